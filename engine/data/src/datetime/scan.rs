@@ -1,0 +1,94 @@
+//! The pieces that every date format is read from. Each consumes input only when it succeeds.
+
+use super::calendar::{MILLIS_PER_HOUR, MILLIS_PER_MINUTE, MILLIS_PER_SECOND};
+
+/// The text that has not been read yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Scanner<'a>(pub &'a [u8]);
+
+impl Scanner<'_> {
+    /// Skips `literal`, in either letter case.
+    pub fn literal(&mut self, literal: &[u8]) -> Option<()> {
+        let (head, rest) = self.0.split_at_checked(literal.len())?;
+        head.eq_ignore_ascii_case(literal).then(|| self.0 = rest)
+    }
+
+    /// Reads from one digit up to `most` of them (18 at the very most, so that they fit).
+    pub fn digits(&mut self, most: usize) -> Option<i64> {
+        let (mut value, mut count) = (0, 0);
+        for digit in self
+            .0
+            .iter()
+            .take(most.min(18))
+            .take_while(|b| b.is_ascii_digit())
+        {
+            value = value * 10 + i64::from(digit - b'0');
+            count += 1;
+        }
+        self.0 = &self.0[count..];
+        (count > 0).then_some(value)
+    }
+
+    /// Like [`Scanner::digits`], after an optional sign.
+    pub fn signed(&mut self, most: usize) -> Option<i64> {
+        self.attempt(|text| Some(text.sign().unwrap_or(1) * text.digits(most)?))
+    }
+
+    /// Reads the digits after a decimal point as a share of `unit`, rounded down.
+    pub fn fraction(&mut self, most: usize, unit: i64) -> Option<i64> {
+        // Joda gives each digit a whole number of tenths of a millisecond.
+        let (mut weight, mut tenths, mut count) = (unit * 10, 0, 0);
+        while count < most.min(18)
+            && let Some(digit) = self.digits(1)
+        {
+            weight /= 10;
+            tenths += digit * weight;
+            count += 1;
+        }
+        (count > 0).then_some(tenths / 10)
+    }
+
+    /// Reads `+hh`, `+hhmm`, `+hh:mm` or a longer form, in milliseconds.
+    pub fn offset(&mut self) -> Option<i32> {
+        self.attempt(|text| {
+            let sign = text.sign()?;
+            let mut millis = text.two_digits_below(24)? * MILLIS_PER_HOUR;
+            let separated = text.0.first() == Some(&b':');
+            let continues = |text: &mut Self, separators: &[u8]| match text.0.split_first() {
+                Some((byte, rest)) if separated && separators.contains(byte) => {
+                    text.0 = rest;
+                    true
+                }
+                Some((byte, _)) => !separated && byte.is_ascii_digit(),
+                None => false,
+            };
+            if continues(text, b":") {
+                millis += text.two_digits_below(60)? * MILLIS_PER_MINUTE;
+                if continues(text, b":") {
+                    millis += text.two_digits_below(60)? * MILLIS_PER_SECOND;
+                    if continues(text, b".,") {
+                        millis += text.fraction(3, MILLIS_PER_SECOND)?;
+                    }
+                }
+            }
+            i32::try_from(sign * millis).ok()
+        })
+    }
+
+    /// Runs `read`, and puts back what it consumed if it fails.
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut copy = *self;
+        let value = read(&mut copy)?;
+        *self = copy;
+        Some(value)
+    }
+
+    fn sign(&mut self) -> Option<i64> {
+        let plus = self.literal(b"+").map(|()| 1);
+        plus.or_else(|| self.literal(b"-").map(|()| -1))
+    }
+
+    fn two_digits_below(&mut self, limit: i64) -> Option<i64> {
+        Some(self.digits(1)? * 10 + self.digits(1)?).filter(|&value| value < limit)
+    }
+}

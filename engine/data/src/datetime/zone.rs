@@ -1,0 +1,183 @@
+//! Time zones: Joda's names and choices, on the rules that `jiff` supplies.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::calendar::{DAYS_PER_CYCLE, MILLIS_PER_DAY, Time};
+use super::iso::last_two_digits;
+use super::scan::Scanner;
+
+const FIXED_TAG: u8 = 0;
+const REGION_TAG: u8 = 1;
+
+/// A fixed offset such as `+05:30`, or a region such as `Europe/Paris`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Zone(Rules);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Rules {
+    /// Milliseconds ahead of UTC.
+    Fixed(i32),
+    /// Always has an IANA name, by which another process finds the same rules.
+    Region(TimeZone),
+}
+
+impl Zone {
+    pub fn utc() -> Self {
+        Self::fixed(0)
+    }
+
+    pub fn fixed(offset_millis: i32) -> Self {
+        Self(Rules::Fixed(offset_millis))
+    }
+
+    /// The zone that `TZ` or the operating system names.
+    pub fn system() -> Self {
+        let system = TimeZone::system();
+        let named = system.iana_name().filter(|name| !name.ends_with("UTC"));
+        named
+            .and_then(Self::parse)
+            .unwrap_or_else(|| Self::fixed(system.to_offset(Timestamp::now()).seconds() * 1000))
+    }
+
+    /// Reads `UTC`, an offset, or a region's name in its exact letter case.
+    pub fn parse(id: &str) -> Option<Self> {
+        if id == "UTC" {
+            return Some(Self::utc());
+        }
+        let mut text = Scanner(id.as_bytes());
+        if let Some(offset) = text.offset() {
+            return text.0.is_empty().then(|| Self::fixed(offset));
+        }
+        let region = TimeZone::get(id).ok()?;
+        (region.iana_name() == Some(id)).then_some(Self(Rules::Region(region)))
+    }
+
+    /// Milliseconds ahead of UTC at an instant.
+    pub fn offset_at(&self, millis: i64) -> i32 {
+        match &self.0 {
+            Rules::Fixed(offset) => *offset,
+            Rules::Region(region) => {
+                region.to_offset(equivalent_timestamp(millis)).seconds() * 1000
+            }
+        }
+    }
+
+    /// A region's abbreviation at an instant, such as `PDT`.
+    pub fn abbreviation_at(&self, millis: i64) -> Option<String> {
+        let Rules::Region(region) = &self.0 else {
+            return (*self == Self::utc()).then(|| "UTC".to_owned());
+        };
+        let info = region.to_offset_info(equivalent_timestamp(millis));
+        let name = info.abbreviation();
+        name.starts_with(char::is_alphabetic)
+            .then(|| name.to_owned())
+    }
+
+    /// The first instant at which the clocks show `local`, or `None` if they skip it.
+    pub fn first_instant_of(&self, local: i64) -> Option<i64> {
+        if let Rules::Fixed(offset) = self.0 {
+            return local.checked_sub(offset.into());
+        }
+        // No zone changes twice in two days, so the offsets on either side are the candidates.
+        [-MILLIS_PER_DAY, MILLIS_PER_DAY]
+            .into_iter()
+            .find_map(|side| {
+                let offset = self.offset_at(local.saturating_add(side));
+                let instant = local.checked_sub(offset.into())?;
+                (self.offset_at(instant) == offset).then_some(instant)
+            })
+    }
+
+    /// Like [`Zone::first_instant_of`], but a skipped time moves forward by the length of the gap.
+    pub fn nearest_instant_of(&self, local: i64) -> Option<i64> {
+        self.first_instant_of(local).or_else(|| {
+            local.checked_sub(self.offset_at(local.saturating_sub(MILLIS_PER_DAY)).into())
+        })
+    }
+
+    pub(super) fn encode(&self, out: &mut Vec<u8>) {
+        match &self.0 {
+            Rules::Fixed(0) => {}
+            Rules::Fixed(offset) => {
+                out.push(FIXED_TAG);
+                out.extend_from_slice(&offset.to_le_bytes());
+            }
+            Rules::Region(region) => {
+                out.push(REGION_TAG);
+                out.extend_from_slice(region.iana_name().unwrap_or("UTC").as_bytes());
+            }
+        }
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [] => Some(Self::utc()),
+            [FIXED_TAG, offset @ ..] => {
+                Some(Self::fixed(i32::from_le_bytes(offset.try_into().ok()?)))
+            }
+            [REGION_TAG, name @ ..] => Self::parse(str::from_utf8(name).ok()?),
+            _ => None,
+        }
+    }
+}
+
+/// An instant within `jiff`'s range at which every zone has the same offset as at `millis`.
+fn equivalent_timestamp(millis: i64) -> Timestamp {
+    const CYCLE: i64 = DAYS_PER_CYCLE * MILLIS_PER_DAY;
+    let millis = if millis >= 2 * CYCLE {
+        CYCLE + millis % CYCLE
+    } else {
+        millis
+    };
+    Timestamp::from_second(millis.div_euclid(1000)).unwrap_or(Timestamp::MIN)
+}
+
+/// Appends `+hh:mm` or `+hhmm`, and then seconds and milliseconds if `colons` and there are any.
+pub fn write_offset(offset_millis: i32, colons: bool, out: &mut Vec<u8>) {
+    let size = Time::of(i64::from(offset_millis).abs());
+    out.push(if offset_millis < 0 { b'-' } else { b'+' });
+    out.extend_from_slice(&last_two_digits(size.hour));
+    if colons {
+        out.push(b':');
+    }
+    out.extend_from_slice(&last_two_digits(size.minute));
+    if colons && (size.second, size.milli) != (0, 0) {
+        out.push(b':');
+        out.extend_from_slice(&last_two_digits(size.second));
+        if size.milli != 0 {
+            out.extend_from_slice(format!(".{:03}", size.milli).as_bytes());
+        }
+    }
+}
+
+/// The name that [`Zone::parse`] reads.
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Rules::Fixed(0) => f.write_str("UTC"),
+            Rules::Fixed(offset) => {
+                let mut text = Vec::new();
+                write_offset(*offset, true, &mut text);
+                f.write_str(&String::from_utf8_lossy(&text))
+            }
+            Rules::Region(region) => f.write_str(region.iana_name().unwrap_or("UTC")),
+        }
+    }
+}
+
+impl Serialize for Zone {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Zone {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let id = String::deserialize(deserializer)?;
+        Self::parse(&id).ok_or_else(|| de::Error::custom(format!("unknown time zone '{id}'")))
+    }
+}
