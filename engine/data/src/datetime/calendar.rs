@@ -71,21 +71,12 @@ impl Date {
 
     /// The local clock's reading at `millis_of_day` on this date.
     pub fn at(self, millis_of_day: i64) -> Option<i64> {
-        self.days()
-            .checked_mul(MILLIS_PER_DAY)?
-            .checked_add(millis_of_day)
+        self.days().checked_mul(MILLIS_PER_DAY)?.checked_add(millis_of_day)
     }
 
     /// The day of the year, from 1.
     pub fn ordinal(self) -> i64 {
-        self.days()
-            - Self {
-                month: 1,
-                day: 1,
-                ..self
-            }
-            .days()
-            + 1
+        self.days() - Self { month: 1, day: 1, ..self }.days() + 1
     }
 
     /// Monday is 1 and Sunday is 7.
@@ -155,10 +146,7 @@ mod tests {
             assert_eq!(ours.days(), days);
             let week = theirs.iso_week_date();
             assert_eq!(ours.week(), (week.year().into(), week.week().into()));
-            assert_eq!(
-                Date::from_week(ours.week().0, ours.week().1, ours.weekday()),
-                Some(ours)
-            );
+            assert_eq!(Date::from_week(ours.week().0, ours.week().1, ours.weekday()), Some(ours));
         }
     }
 }

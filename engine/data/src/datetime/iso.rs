@@ -16,8 +16,7 @@ pub(super) fn parse(text: &[u8]) -> Option<(i64, Option<i32>)> {
         return Some((date.at(0)?, None));
     }
     let may_be_space = text.len() - rest.0.len() == SEPARATOR_POSITION;
-    rest.literal(b"T")
-        .or_else(|| rest.literal(b" ").filter(|()| may_be_space))?;
+    rest.literal(b"T").or_else(|| rest.literal(b" ").filter(|()| may_be_space))?;
     let time = time(&mut rest)?;
     let offset = rest.literal(b"Z").map(|()| 0).or_else(|| rest.offset());
     rest.0.is_empty().then_some((date.at(time)?, offset))
@@ -31,11 +30,7 @@ fn date(text: &mut Scanner) -> Option<Date> {
     if let Some(week) = part(text, b"-W", 2) {
         return Date::from_week(year, week, part(text, b"-", 1).unwrap_or(1));
     }
-    if text
-        .0
-        .get(1..4)
-        .is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
-    {
+    if text.0.get(1..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_digit)) {
         return Date::from_ordinal(year, part(text, b"-", 3)?);
     }
     let month = part(text, b"-", 2).unwrap_or(1);
@@ -50,11 +45,7 @@ fn time(text: &mut Scanner) -> Option<i64> {
     let mut unit = MILLIS_PER_HOUR;
     let mut millis = (hour < 24).then_some(hour * unit)?;
     while unit > MILLIS_PER_SECOND && text.literal(b":").is_some() {
-        unit = if unit == MILLIS_PER_HOUR {
-            MILLIS_PER_MINUTE
-        } else {
-            MILLIS_PER_SECOND
-        };
+        unit = if unit == MILLIS_PER_HOUR { MILLIS_PER_MINUTE } else { MILLIS_PER_SECOND };
         millis += text.digits(2).filter(|&count| count < 60)? * unit;
     }
     if text.literal(b".").or_else(|| text.literal(b",")).is_some() {
@@ -65,10 +56,7 @@ fn time(text: &mut Scanner) -> Option<i64> {
 
 /// Appends `yyyy-MM-ddTHH:mm:ss.SSS`.
 pub(super) fn write_local(local: i64, out: &mut Vec<u8>) {
-    let (date, time) = (
-        Date::from_days(local.div_euclid(MILLIS_PER_DAY)),
-        Time::of(local),
-    );
+    let (date, time) = (Date::from_days(local.div_euclid(MILLIS_PER_DAY)), Time::of(local));
     if date.year < 0 {
         out.push(b'-');
     }

@@ -118,10 +118,7 @@ mod tests {
             ("2020-W53-7", "2021-01-03T00:00:00.000Z"),
             ("2024-03-05 10:20", "2024-03-05T10:20:00.000Z"),
             ("2024-03-05T10.5", "2024-03-05T10:30:00.000Z"),
-            (
-                "2024-03-05T1:2:3,45678-0530",
-                "2024-03-05T01:02:03.456-05:30",
-            ),
+            ("2024-03-05T1:2:3,45678-0530", "2024-03-05T01:02:03.456-05:30"),
             ("20240305", "20240305-01-01T00:00:00.000Z"),
             ("-44-03-15T+01", "-0044-03-15T00:00:00.000+01:00"),
         ] {
@@ -131,14 +128,7 @@ mod tests {
 
     #[test]
     fn refuses_what_is_not_a_date() {
-        for text in [
-            "",
-            "2023-02-29",
-            "2024-01-01T24:00",
-            "2024-01-01Z",
-            "999999999",
-            "é",
-        ] {
+        for text in ["", "2023-02-29", "2024-01-01T24:00", "2024-01-01Z", "999999999", "é"] {
             assert_eq!(reprint(text, "UTC"), None, "{text}");
         }
     }
@@ -168,10 +158,7 @@ mod tests {
                 let mut bytes = Vec::new();
                 original.encode(&mut bytes);
                 let copy = DateTime::decode(&bytes).unwrap();
-                assert_eq!(
-                    (copy.millis(), copy.zone().to_string()),
-                    (millis, id.to_owned())
-                );
+                assert_eq!((copy.millis(), copy.zone().to_string()), (millis, id.to_owned()));
                 assert_eq!(copy.to_string(), original.to_string());
             }
         }

@@ -16,12 +16,7 @@ impl Scanner<'_> {
     /// Reads from one digit up to `most` of them (18 at the very most, so that they fit).
     pub fn digits(&mut self, most: usize) -> Option<i64> {
         let (mut value, mut count) = (0, 0);
-        for digit in self
-            .0
-            .iter()
-            .take(most.min(18))
-            .take_while(|b| b.is_ascii_digit())
-        {
+        for digit in self.0.iter().take(most.min(18)).take_while(|b| b.is_ascii_digit()) {
             value = value * 10 + i64::from(digit - b'0');
             count += 1;
         }

@@ -73,8 +73,7 @@ impl Zone {
         };
         let info = region.to_offset_info(equivalent_timestamp(millis));
         let name = info.abbreviation();
-        name.starts_with(char::is_alphabetic)
-            .then(|| name.to_owned())
+        name.starts_with(char::is_alphabetic).then(|| name.to_owned())
     }
 
     /// The first instant at which the clocks show `local`, or `None` if they skip it.
@@ -83,13 +82,11 @@ impl Zone {
             return local.checked_sub(offset.into());
         }
         // No zone changes twice in two days, so the offsets on either side are the candidates.
-        [-MILLIS_PER_DAY, MILLIS_PER_DAY]
-            .into_iter()
-            .find_map(|side| {
-                let offset = self.offset_at(local.saturating_add(side));
-                let instant = local.checked_sub(offset.into())?;
-                (self.offset_at(instant) == offset).then_some(instant)
-            })
+        [-MILLIS_PER_DAY, MILLIS_PER_DAY].into_iter().find_map(|side| {
+            let offset = self.offset_at(local.saturating_add(side));
+            let instant = local.checked_sub(offset.into())?;
+            (self.offset_at(instant) == offset).then_some(instant)
+        })
     }
 
     /// Like [`Zone::first_instant_of`], but a skipped time moves forward by the length of the gap.
@@ -128,11 +125,7 @@ impl Zone {
 /// An instant within `jiff`'s range at which every zone has the same offset as at `millis`.
 fn equivalent_timestamp(millis: i64) -> Timestamp {
     const CYCLE: i64 = DAYS_PER_CYCLE * MILLIS_PER_DAY;
-    let millis = if millis >= 2 * CYCLE {
-        CYCLE + millis % CYCLE
-    } else {
-        millis
-    };
+    let millis = if millis >= 2 * CYCLE { CYCLE + millis % CYCLE } else { millis };
     Timestamp::from_second(millis.div_euclid(1000)).unwrap_or(Timestamp::MIN)
 }
 

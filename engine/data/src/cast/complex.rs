@@ -1,0 +1,235 @@
+//! Reads tuples, bags and maps from a loader's text.
+//!
+//! The text has no quoting, so the schema guides the reading: a simple field runs to the next
+//! comma, and anything before an expected bracket is passed over.
+
+use arrow::array::{LargeBinaryArray, NullBufferBuilder};
+use arrow::buffer::OffsetBuffer;
+
+use super::{Failures, parse_column, parse_value};
+use crate::value::keep_last_of_each_key;
+use crate::{Bags, Column, Env, Error, MapType, Result, Schema, Type, Value};
+
+/// A key and its value, which is null if it is empty.
+type Entry<'a> = (&'a [u8], &'a [u8]);
+
+/// The tuple, bag or map in `text`; `None` where the text is malformed.
+pub(super) fn parse(
+    text: &[u8],
+    to: &Type,
+    env: &Env,
+    failures: &mut Failures,
+) -> Result<Option<Value>> {
+    match (Reader { rest: text, env, failures }).complex(to) {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Malformed) => Ok(None),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}
+
+/// Reads a column of maps by cutting out all entries first, and then reading them as two columns.
+pub(super) fn parse_maps<'a>(
+    texts: impl ExactSizeIterator<Item = Option<&'a [u8]>>,
+    map: &MapType,
+    env: &Env,
+    failures: &mut Failures,
+) -> Result<Column> {
+    let mut nulls = NullBufferBuilder::new(texts.len());
+    let mut offsets = vec![0];
+    let (mut all, mut entries) = (Vec::new(), Vec::new());
+    for (row, text) in texts.enumerate() {
+        let valid = split_or_note(text, &mut entries, row, failures);
+        nulls.append(valid);
+        keep_last_of_each_key(&mut entries);
+        all.append(&mut entries);
+        offsets.push(all.len() as i64);
+    }
+    let mut inner = Failures::default();
+    // Concrete iterators, so that this generic function does not instantiate itself without end.
+    let keys: Vec<_> = all.iter().map(|(key, _)| Some(*key)).collect();
+    let values: Vec<_> = all.iter().map(|(_, value)| present(value)).collect();
+    let items = vec![
+        parse_column(keys.into_iter(), &Type::Chararray, env, &mut inner)?,
+        parse_column(values.into_iter(), &map.values, env, &mut inner)?,
+    ];
+    let owner = |item: usize| offsets.partition_point(|&offset| offset <= item as i64) - 1;
+    failures.count += inner.count;
+    failures.examples.extend(inner.examples.into_iter().map(|(item, text)| (owner(item), text)));
+    let offsets = OffsetBuffer::new(offsets.into());
+    Bags { offsets, nulls: nulls.finish(), items }.into_column(Type::Map(map.clone()))
+}
+
+/// The value of `key` in each of a column of maps that are still text, with no map being built.
+pub fn lookup_in_text(
+    texts: &LargeBinaryArray,
+    key: &str,
+    values: &Type,
+    env: &Env,
+    failures: &mut Failures,
+) -> Result<Column> {
+    let mut entries = Vec::new();
+    let find = |(row, text)| {
+        split_or_note(text, &mut entries, row, failures);
+        present(entries.iter().rfind(|(name, _)| *name == key.as_bytes())?.1)
+    };
+    let found: Vec<_> = texts.iter().enumerate().map(find).collect();
+    parse_column(found.into_iter(), values, env, failures)
+}
+
+fn present(value: &[u8]) -> Option<&[u8]> {
+    (!value.is_empty()).then_some(value)
+}
+
+/// Replaces `entries` by those of the map in `text`, and says whether there is one.
+#[inline]
+fn split_or_note<'a>(
+    text: Option<&'a [u8]>,
+    entries: &mut Vec<Entry<'a>>,
+    row: usize,
+    failures: &mut Failures,
+) -> bool {
+    entries.clear();
+    let Some(text) = text else { return false };
+    if split_map(text, entries).is_some() {
+        return true;
+    }
+    entries.clear();
+    failures.row = row;
+    failures.note(text);
+    false
+}
+
+/// Adds the entries of the first map in `text`, and gives what follows it.
+#[inline]
+fn split_map<'a>(text: &'a [u8], entries: &mut Vec<Entry<'a>>) -> Option<&'a [u8]> {
+    let (_, mut rest) = split_at_byte(text, b'[')?;
+    if let [b']', after @ ..] = rest {
+        return Some(after);
+    }
+    loop {
+        let (key, after) = split_at_byte(rest, b'#')?;
+        let end = item_end(after, b']')?;
+        entries.push((present(key)?, &after[..end]));
+        rest = &after[end + 1..];
+        if after[end] == b']' {
+            return Some(rest);
+        }
+    }
+}
+
+#[inline]
+fn split_at_byte(text: &[u8], wanted: u8) -> Option<(&[u8], &[u8])> {
+    let at = text.iter().position(|&byte| byte == wanted)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// The place of the first comma or `closer` that no brackets enclose.
+#[inline]
+fn item_end(text: &[u8], closer: u8) -> Option<usize> {
+    let mut awaited = Vec::new();
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b',' if awaited.is_empty() => return Some(at),
+            b'(' => awaited.push(b')'),
+            b'[' => awaited.push(b']'),
+            b'{' => awaited.push(b'}'),
+            b')' | b']' | b'}' => match awaited.last() {
+                None => return (byte == closer).then_some(at),
+                Some(&last) if last == byte => drop(awaited.pop()),
+                // Within a map Pig lets a stray bracket pass; within a tuple it does not.
+                Some(_) if closer == b']' => {}
+                Some(_) => return None,
+            },
+            _ => {}
+        }
+    }
+    None
+}
+
+enum Stop {
+    Malformed,
+    Failed(Error),
+}
+
+struct Reader<'a, 'b> {
+    rest: &'a [u8],
+    env: &'b Env,
+    failures: &'b mut Failures,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn complex(&mut self, ty: &Type) -> Result<Value, Stop> {
+        match ty {
+            Type::Tuple(schema) => Ok(self.tuple(schema)?.map_or(Value::Null, Value::Tuple)),
+            Type::Bag(bag) => self.bag(&bag.rows),
+            Type::Map(map) => self.map(&map.values),
+            _ => Err(Stop::Malformed),
+        }
+    }
+
+    fn bag(&mut self, schema: &Schema) -> Result<Value, Stop> {
+        self.until(b"{")?;
+        let mut rows = Vec::new();
+        loop {
+            rows.extend(self.tuple(schema)?);
+            if self.until(b",}")?.1 == b'}' {
+                return Ok(Value::Bag(rows));
+            }
+        }
+    }
+
+    /// The next tuple, or `None` where the end of a bag comes first.
+    fn tuple(&mut self, schema: &Schema) -> Result<Option<Vec<Value>>, Stop> {
+        let before = self.rest;
+        if let (skipped, b'}') = self.until(b"(}")? {
+            self.rest = &before[skipped.len()..];
+            return Ok(None);
+        }
+        if schema.is_unknown() {
+            return self.untyped_fields().map(Some);
+        }
+        let mut values = Vec::with_capacity(schema.fields().len());
+        for field in schema.fields() {
+            let end = if values.len() + 1 == schema.fields().len() { b")" } else { b"," };
+            let nested = field.ty.is_complex().then(|| self.complex(&field.ty)).transpose()?;
+            let (text, _) = self.until(end)?;
+            values.push(nested.map_or_else(|| self.simple(text, &field.ty), Ok)?);
+        }
+        Ok(Some(values))
+    }
+
+    fn untyped_fields(&mut self) -> Result<Vec<Value>, Stop> {
+        let mut values = Vec::new();
+        loop {
+            let end = item_end(self.rest, b')').ok_or(Stop::Malformed)?;
+            values.push(Value::Bytes(self.rest[..end].to_vec()));
+            let last = self.rest[end] == b')';
+            self.rest = &self.rest[end + 1..];
+            if last {
+                return Ok(values);
+            }
+        }
+    }
+
+    fn map(&mut self, values: &Type) -> Result<Value, Stop> {
+        let mut entries = Vec::new();
+        self.rest = split_map(self.rest, &mut entries).ok_or(Stop::Malformed)?;
+        let entry = |(key, text): Entry| {
+            let value = present(text).map(|text| self.simple(text, values)).transpose()?;
+            Ok((String::from_utf8_lossy(key).into_owned(), value.unwrap_or_default()))
+        };
+        Ok(Value::map(entries.into_iter().map(entry).collect::<Result<Vec<_>, Stop>>()?))
+    }
+
+    fn simple(&mut self, text: &[u8], ty: &Type) -> Result<Value, Stop> {
+        parse_value(text, ty, self.env, self.failures).map_err(Stop::Failed)
+    }
+
+    /// Moves past the next of the `wanted` bytes, and gives the text before it and the byte.
+    fn until(&mut self, wanted: &[u8]) -> Result<(&'a [u8], u8), Stop> {
+        let at = self.rest.iter().position(|byte| wanted.contains(byte)).ok_or(Stop::Malformed)?;
+        let found = (&self.rest[..at], self.rest[at]);
+        self.rest = &self.rest[at + 1..];
+        Ok(found)
+    }
+}

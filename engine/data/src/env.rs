@@ -1,0 +1,42 @@
+//! What a running expression may know of the run around it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::datetime::Zone;
+use crate::{Error, Result, Warnings};
+
+/// The settings and shared state of one run. Clones share the warnings and the interrupt flag.
+#[derive(Clone, Debug)]
+pub struct Env {
+    /// The zone of a datetime that names none.
+    pub zone: Zone,
+    /// When the run began, in milliseconds since 1970, so that every row sees one current time.
+    pub started: i64,
+    /// Whether a failed cast is an error instead of a null.
+    pub strict: bool,
+    pub warnings: Arc<Warnings>,
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl Env {
+    /// Lets a loop that may be long give way to an interrupt.
+    pub fn check_interrupt(&self) -> Result<()> {
+        if self.interrupted.load(Ordering::Relaxed) {
+            return Err(Error::new("interrupted"));
+        }
+        Ok(())
+    }
+}
+
+impl Default for Env {
+    fn default() -> Self {
+        Self {
+            zone: Zone::utc(),
+            started: jiff::Timestamp::now().as_millisecond(),
+            strict: false,
+            warnings: Arc::default(),
+            interrupted: Arc::default(),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Pig's order and equality, as arrays that Arrow's own order and equality can stand in for.
+//!
+//! Every GROUP, JOIN, ORDER and DISTINCT, nested or not, takes its keys from here.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BooleanArray, Int32Array, Int64Array, LargeBinaryArray, LargeBinaryBuilder,
+};
+use arrow::buffer::Buffer;
+use arrow::datatypes::{DataType, Float32Type, Float64Type, Int32Type, Int64Type};
+use bigdecimal::num_bigint::Sign;
+
+use crate::{BigDecimal, Column, Type, Value, layout, tagged};
+
+/// Whether a column of this type is its own key, for equality.
+pub fn is_plain(ty: &Type) -> bool {
+    matches!(ty, Type::Boolean | Type::Int | Type::Long | Type::Chararray | Type::Raw)
+}
+
+/// An array whose values are equal where the column's are, and null where they are.
+pub fn for_equality(column: &Column) -> ArrayRef {
+    if is_plain(column.ty()) { column.array().clone() } else { for_order(column) }
+}
+
+/// An array whose values also sort as the column's do.
+pub fn for_order(column: &Column) -> ArrayRef {
+    match column.ty() {
+        Type::Null => Arc::new(BooleanArray::new_null(column.len())),
+        Type::Boolean | Type::Int | Type::Long | Type::Raw => column.array().clone(),
+        Type::Float => {
+            let keys: Int32Array =
+                column.primitive::<Float32Type>().unary::<_, Int32Type>(of_float);
+            Arc::new(keys)
+        }
+        Type::Double => {
+            Arc::new(column.primitive::<Float64Type>().unary::<_, Int64Type>(of_double))
+        }
+        Type::DateTime => {
+            let millis = |bytes: Option<&[u8]>| Some(tagged::decode_datetime(bytes?)?.millis());
+            Arc::new(column.bytes().iter().map(millis).collect::<Int64Array>())
+        }
+        Type::Chararray => Arc::new(in_utf16_order(column)),
+        _ => {
+            let mut keys = LargeBinaryBuilder::with_capacity(column.len(), 0);
+            for value in column.values() {
+                keys.append_option((!value.is_null()).then(|| of_value(&value)));
+            }
+            Arc::new(keys.finish())
+        }
+    }
+}
+
+/// The type of [`for_equality`]'s array.
+pub fn equality_type(ty: &Type) -> DataType {
+    if is_plain(ty) { layout::data_type(ty) } else { order_type(ty) }
+}
+
+/// The type of [`for_order`]'s array.
+pub fn order_type(ty: &Type) -> DataType {
+    match ty {
+        Type::Null | Type::Boolean => DataType::Boolean,
+        Type::Int | Type::Float => DataType::Int32,
+        Type::Long | Type::Double | Type::DateTime => DataType::Int64,
+        _ => DataType::LargeBinary,
+    }
+}
+
+/// Compares as Java does, by UTF-16 code unit.
+pub fn compare_text(a: &str, b: &str) -> Ordering {
+    a.bytes().map(utf16_rank).cmp(b.bytes().map(utf16_rank))
+}
+
+/// UTF-8 sorts as UTF-16 does, but for U+E000 to U+FFFF, which UTF-16 puts after the surrogates.
+/// Their lead bytes move above those of the four-byte characters, to values that UTF-8 leaves free.
+fn utf16_rank(byte: u8) -> u8 {
+    if byte & 0xFE == 0xEE { byte + 7 } else { byte }
+}
+
+fn in_utf16_order(column: &Column) -> LargeBinaryArray {
+    let keys = LargeBinaryArray::from(column.strings().clone());
+    let offsets = keys.offsets();
+    let used = &keys.value_data()[offsets[0] as usize..offsets[keys.offsets().len() - 1] as usize];
+    if memchr::memchr2(0xEE, 0xEF, used).is_none() {
+        return keys;
+    }
+    let (offsets, bytes, nulls) = keys.into_parts();
+    let ranks: Vec<u8> = bytes.iter().copied().map(utf16_rank).collect();
+    LargeBinaryArray::new(offsets, Buffer::from_vec(ranks), nulls)
+}
+
+/// Java's total order: -0.0 is below 0.0, and all NaNs are one value, above infinity.
+pub fn of_double(number: f64) -> i64 {
+    let bits = if number.is_nan() { f64::NAN } else { number }.to_bits() as i64;
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+fn of_float(number: f32) -> i32 {
+    let bits = if number.is_nan() { f32::NAN } else { number }.to_bits() as i32;
+    bits ^ ((bits >> 31) & i32::MAX)
+}
+
+/// Bytes that sort as the value does. No value's bytes begin with another's.
+pub fn of_value(value: &Value) -> Vec<u8> {
+    let mut out = Vec::new();
+    write(value, &mut out);
+    out
+}
+
+fn write(value: &Value, out: &mut Vec<u8>) {
+    out.push(value.code());
+    match value {
+        Value::Null => {}
+        Value::Boolean(flag) => out.push(u8::from(*flag)),
+        Value::Int(number) => write_integer(i64::from(*number), out),
+        Value::Long(number) => write_integer(*number, out),
+        Value::Float(number) => write_integer(i64::from(of_float(*number)), out),
+        Value::Double(number) => write_integer(of_double(*number), out),
+        Value::BigInteger(number) => write_decimal(&BigDecimal::from(number.clone()), out),
+        Value::BigDecimal(number) => write_decimal(number, out),
+        Value::DateTime(time) => write_integer(time.millis(), out),
+        Value::Chararray(text) => write_bytes(text.bytes().map(utf16_rank), out),
+        Value::Bytes(bytes) => write_bytes(bytes.iter().copied(), out),
+        Value::Tuple(fields) => write_fields(fields, out),
+        Value::Bag(rows) => write_unordered(rows, out, |row, out| write_fields(row, out)),
+        Value::Map(entries) => write_unordered(entries, out, |(key, value), out| {
+            write_bytes(key.bytes().map(utf16_rank), out);
+            write(value, out);
+        }),
+    }
+}
+
+fn write_integer(number: i64, out: &mut Vec<u8>) {
+    out.extend((number ^ i64::MIN).to_be_bytes());
+}
+
+fn write_bytes(bytes: impl Iterator<Item = u8>, out: &mut Vec<u8>) {
+    for byte in bytes {
+        out.push(byte);
+        if byte == 0 {
+            out.push(1);
+        }
+    }
+    out.extend([0, 0]);
+}
+
+/// Pig puts a shorter tuple, bag or map before a longer one, whatever they hold.
+fn write_fields(fields: &[Value], out: &mut Vec<u8>) {
+    write_integer(fields.len() as i64, out);
+    fields.iter().for_each(|field| write(field, out));
+}
+
+fn write_unordered<T>(items: &[T], out: &mut Vec<u8>, write_item: impl Fn(&T, &mut Vec<u8>)) {
+    let key = |item| {
+        let mut key = Vec::new();
+        write_item(item, &mut key);
+        key
+    };
+    let mut keys: Vec<Vec<u8>> = items.iter().map(key).collect();
+    keys.sort_unstable();
+    write_integer(items.len() as i64, out);
+    out.extend(keys.concat());
+}
+
+/// Sign, magnitude, then the digits without trailing zeros, so that 1.0 and 1.00 are one key.
+fn write_decimal(number: &BigDecimal, out: &mut Vec<u8>) {
+    let (unscaled, scale) = number.as_bigint_and_scale();
+    out.push(unscaled.sign() as u8);
+    if unscaled.sign() == Sign::NoSign {
+        return;
+    }
+    let start = out.len();
+    let digits = unscaled.magnitude().to_string();
+    write_integer(digits.len() as i64 - scale, out);
+    out.extend(digits.trim_end_matches('0').bytes().chain([0]));
+    if unscaled.sign() == Sign::Minus {
+        out[start..].iter_mut().for_each(|byte| *byte = !*byte);
+    }
+}

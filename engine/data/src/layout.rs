@@ -1,0 +1,74 @@
+//! How each type lies in Arrow.
+//!
+//! | Pig | Arrow |
+//! | --- | --- |
+//! | boolean, int, long, float, double | the same primitive |
+//! | chararray | `LargeUtf8` |
+//! | Raw | `LargeBinary` |
+//! | Dyn, datetime, biginteger, bigdecimal | `LargeBinary` in the [`tagged`](crate::tagged) form |
+//! | closed tuple | `Struct` of its fields |
+//! | open tuple | `LargeList` of Raw or Dyn |
+//! | bag | `LargeList` of a `Struct` of its schema's columns |
+//! | map | a bag of (key, value) with distinct keys |
+//!
+//! Offsets have 64 bits, so no column or bag can overflow them. Arrow's fields are named by
+//! position, so renaming a Pig field never touches data.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema as ArrowSchema, SchemaRef};
+
+use crate::{MapType, Result, Schema, Type};
+
+pub fn data_type(ty: &Type) -> DataType {
+    match ty {
+        Type::Null => DataType::Null,
+        Type::Boolean => DataType::Boolean,
+        Type::Int => DataType::Int32,
+        Type::Long => DataType::Int64,
+        Type::Float => DataType::Float32,
+        Type::Double => DataType::Float64,
+        Type::Chararray => DataType::LargeUtf8,
+        Type::Raw | Type::Dyn | Type::DateTime | Type::BigInteger | Type::BigDecimal => {
+            DataType::LargeBinary
+        }
+        Type::Tuple(schema) if schema.element().is_some() => {
+            DataType::LargeList(item(DataType::LargeBinary))
+        }
+        Type::Tuple(schema) => row_type(schema),
+        Type::Bag(bag) => DataType::LargeList(item(row_type(&bag.rows))),
+        Type::Map(map) => DataType::LargeList(item(row_type(&entry_schema(map)))),
+    }
+}
+
+/// The Arrow schema of a relation's batches.
+pub fn batch_schema(schema: &Schema) -> SchemaRef {
+    Arc::new(ArrowSchema::new(fields(schema.columns().iter().map(data_type))))
+}
+
+/// A batch of these arrays, which may be none.
+pub fn batch(arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    let schema = ArrowSchema::new(fields(arrays.iter().map(|array| array.data_type().clone())));
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(Arc::new(schema), arrays, &options)?)
+}
+
+/// The rows that a map is a bag of.
+pub fn entry_schema(map: &MapType) -> Schema {
+    let value = crate::Field::new("value", Type::clone(&map.values));
+    Schema::closed([crate::Field::new("key", Type::Chararray), value])
+}
+
+/// Nullable fields named by position.
+pub fn fields(types: impl IntoIterator<Item = DataType>) -> Fields {
+    types.into_iter().enumerate().map(|(at, ty)| Field::new(at.to_string(), ty, true)).collect()
+}
+
+pub(crate) fn item(ty: DataType) -> FieldRef {
+    Arc::new(Field::new_list_field(ty, true))
+}
+
+fn row_type(schema: &Schema) -> DataType {
+    DataType::Struct(fields(schema.columns().iter().map(data_type)))
+}

@@ -1,0 +1,29 @@
+//! Pig's types, schemas and values: their Arrow layout, text form, order and casts.
+
+mod builder;
+pub mod cast;
+mod column;
+pub mod datetime;
+mod env;
+mod error;
+pub mod key;
+pub mod layout;
+pub mod number;
+mod schema;
+pub mod tagged;
+pub mod text;
+mod types;
+mod value;
+mod warnings;
+
+pub use bigdecimal::BigDecimal;
+pub use bigdecimal::num_bigint::BigInt;
+
+pub use builder::Builder;
+pub use column::{Bags, Column};
+pub use env::Env;
+pub use error::{Error, Result};
+pub use schema::{Element, Field, Schema};
+pub use types::{BagType, MapType, Type};
+pub use value::Value;
+pub use warnings::{Warning, Warnings};

@@ -1,0 +1,204 @@
+//! The decimal digits that Java 8 chooses for a floating-point number.
+//!
+//! They read back as the same number but are not always the fewest that do, so no shortest-form
+//! library gives them: 2^62 has seventeen, and 2e23 comes out as 1.9999999999999998E23.
+
+use std::cmp::Ordering;
+use std::num::Wrapping;
+
+use bigdecimal::num_bigint::BigUint;
+use num_traits::{FromPrimitive, Num, ToPrimitive};
+
+/// The magnitude of a finite number, as 0.`digits` times ten to the power of `point`.
+#[derive(Clone, Debug)]
+pub struct Digits {
+    ascii: [u8; 24],
+    len: usize,
+    point: i32,
+}
+
+/// A positive number as an odd `mantissa` times two to the power of `exponent`.
+struct Binary {
+    mantissa: u64,
+    exponent: i32,
+    /// The bits that its type has room for at this magnitude.
+    precision: i32,
+}
+
+impl Digits {
+    pub fn of_double(number: f64) -> Self {
+        let bits = number.abs().to_bits();
+        Self::of_bits(bits & ((1 << 52) - 1), (bits >> 52) as i32, 52, 1023)
+    }
+
+    pub fn of_float(number: f32) -> Self {
+        let bits = u64::from(number.abs().to_bits());
+        Self::of_bits(bits & ((1 << 23) - 1), (bits >> 23) as i32, 23, 127)
+    }
+
+    pub fn digits(&self) -> &[u8] {
+        &self.ascii[..self.len]
+    }
+
+    pub fn point(&self) -> i32 {
+        self.point
+    }
+
+    fn of_bits(fraction: u64, biased: i32, width: i32, bias: i32) -> Self {
+        let full = if biased == 0 { fraction } else { fraction | 1 << width };
+        if full == 0 {
+            return Self::of_integer(0, 0);
+        }
+        let zeros = full.trailing_zeros();
+        let number = Binary {
+            mantissa: full >> zeros,
+            exponent: biased.max(1) - bias - width + zeros as i32,
+            precision: bit_length(full),
+        };
+        if number.exponent >= 0 && number.magnitude() <= 62 {
+            let noise_bits = number.magnitude() - number.precision - 1;
+            let noise_digits = if noise_bits > 1 { (1u64 << noise_bits).ilog10() } else { 0 };
+            return Self::of_integer(number.mantissa << number.exponent, noise_digits);
+        }
+        Scaled::new(&number).digits()
+    }
+
+    /// A whole number is written out in full, less the last digits that its type cannot hold.
+    fn of_integer(number: u64, noise_digits: u32) -> Self {
+        let unit = 10u64.pow(noise_digits);
+        let mut buffer = itoa::Buffer::new();
+        let text = buffer.format((number + unit / 2) / unit);
+        let mut found = Self::new(text.len() as i32 + noise_digits as i32);
+        let significant = text.trim_end_matches('0').len().max(1);
+        text.bytes().take(significant).for_each(|digit| found.push(digit - b'0'));
+        found
+    }
+
+    fn new(point: i32) -> Self {
+        Self { ascii: [0; 24], len: 0, point }
+    }
+
+    fn push(&mut self, digit: u8) {
+        self.ascii[self.len] = b'0' + digit;
+        self.len += 1;
+    }
+
+    fn round_up(&mut self) {
+        for digit in self.ascii[..self.len].iter_mut().rev() {
+            if *digit < b'9' {
+                *digit += 1;
+                return;
+            }
+            *digit = b'0';
+        }
+        self.ascii[0] = b'1';
+        self.point += 1;
+    }
+}
+
+impl Binary {
+    /// The power of two of the leading bit.
+    fn magnitude(&self) -> i32 {
+        self.exponent + bit_length(self.mantissa) - 1
+    }
+
+    /// The power of ten of the leading digit, or one more: Java's straight-line estimate.
+    fn decimal_magnitude(&self) -> i32 {
+        let leading = self.mantissa as f64 / (1u64 << self.mantissa.ilog2()) as f64;
+        let logarithm = (leading - 1.5) * 0.289529654 + 0.176091259;
+        (logarithm + f64::from(self.magnitude()) * 0.301029995663981).floor() as i32
+    }
+}
+
+fn bit_length(number: u64) -> i32 {
+    64 - number.leading_zeros() as i32
+}
+
+/// The number over a power of ten as a ratio of integers, with the distance within which a decimal
+/// still reads back as the number. Each is a power of five times a power of two.
+struct Scaled {
+    mantissa: u64,
+    decimal_magnitude: i32,
+    numerator: (i32, i32),
+    denominator: (i32, i32),
+    margin: (i32, i32),
+}
+
+impl Scaled {
+    fn new(number: &Binary) -> Self {
+        let decimal_magnitude = number.decimal_magnitude();
+        let (up, down) = ((-decimal_magnitude).max(0), decimal_magnitude.max(0));
+        // Below a power of two the neighbour is half as far, and Java takes that for both sides.
+        let half_gap = number.magnitude() - number.precision - i32::from(number.mantissa == 1);
+        let twos = [up + number.exponent, down, up + half_gap];
+        let least = twos[0].min(twos[1]).min(twos[2]);
+        Self {
+            mantissa: number.mantissa,
+            decimal_magnitude,
+            numerator: (up, twos[0] - least),
+            denominator: (down, twos[1] - least),
+            margin: (up, twos[2] - least),
+        }
+    }
+
+    /// Java works in the narrowest integers that it reckons will do. They can overflow, and they
+    /// treat the margin's edge differently, so the width shows in the digits.
+    fn digits(&self) -> Digits {
+        let bits = |(fives, twos): (i32, i32)| match fives {
+            0 => twos,
+            1..=26 => twos + bit_length(5u64.pow(fives as u32)),
+            _ => twos + 3 * fives,
+        };
+        let numerator = bit_length(self.mantissa) + bits(self.numerator);
+        match numerator.max(bits((self.denominator.0 + 1, self.denominator.1 + 1))) {
+            ..32 => self.generate::<Wrapping<i32>>(false),
+            32..64 => self.generate::<Wrapping<i64>>(false),
+            64..112 => self.generate::<u128>(true),
+            _ => self.generate::<BigUint>(true),
+        }
+    }
+
+    /// Steele and White's method: give digits until the rest falls within the margin.
+    fn generate<T>(&self, edge_counts: bool) -> Digits
+    where
+        T: Num + Clone + Ord + FromPrimitive + ToPrimitive,
+    {
+        let of = |number: u64| T::from_u64(number).unwrap_or_else(T::zero);
+        let power = |(fives, twos): (i32, i32)| {
+            num_traits::pow(of(5), fives as usize) * num_traits::pow(of(2), twos as usize)
+        };
+        let unit = power(self.denominator);
+        let whole = unit.clone() * of(10);
+        let mut rest = of(self.mantissa) * power(self.numerator);
+        let mut margin = power(self.margin);
+        let mut found = Digits::new(self.decimal_magnitude + 1);
+        let mut first = true;
+        loop {
+            let digit = (rest.clone() / unit.clone()).to_u8().unwrap_or(0);
+            rest = rest % unit.clone() * of(10);
+            margin = margin * of(10);
+            let overflowed = !first && margin <= T::zero();
+            let reach = (rest.clone() + margin.clone()).cmp(&whole);
+            let low = overflowed || rest < margin;
+            let high = overflowed || reach.is_gt() || (edge_counts && reach.is_eq());
+            if first && digit == 0 && !high {
+                found.point -= 1;
+            } else {
+                found.push(digit);
+            }
+            // The scientific form always has a second digit.
+            let needs_more = std::mem::take(&mut first) && !(-2..9).contains(&found.point);
+            if needs_more || found.len == 0 || !(low || high) {
+                continue;
+            }
+            let nearer_above = || match rest.clone().cmp(&(whole.clone() - rest.clone())) {
+                Ordering::Equal => digit % 2 == 1,
+                order => order.is_gt(),
+            };
+            if high && (!low || nearer_above()) {
+                found.round_up();
+            }
+            return found;
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Numbers as Java reads, writes and computes with them.
+
+pub mod decimal;
+mod digits;
+mod parse;
+mod write;
+
+pub use digits::Digits;
+pub use parse::{parse_big_integer, parse_double, parse_float, parse_long};
+pub use write::{write_double, write_float};

@@ -1,0 +1,65 @@
+//! Java's text for floating-point numbers.
+
+use super::Digits;
+
+/// Java 8's `Double.toString`.
+pub fn write_double(number: f64, out: &mut Vec<u8>) {
+    if !write_shortest(number, number, 15, out) {
+        write_exact(number, || Digits::of_double(number), out);
+    }
+}
+
+/// Java 8's `Float.toString`.
+pub fn write_float(number: f32, out: &mut Vec<u8>) {
+    if !write_shortest(number, number.into(), 6, out) {
+        write_exact(number.into(), || Digits::of_float(number), out);
+    }
+}
+
+/// Everyday numbers of few digits have the shortest text in Java too, and that is far quicker.
+fn write_shortest(number: impl ryu::Float, wide: f64, digits: usize, out: &mut Vec<u8>) -> bool {
+    if !(1e-3..1e7).contains(&wide.abs()) {
+        return false;
+    }
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format_finite(number);
+    let short = text.len() <= digits + 1;
+    if short {
+        out.extend_from_slice(text.as_bytes());
+    }
+    short
+}
+
+fn write_exact(number: f64, digits: impl FnOnce() -> Digits, out: &mut Vec<u8>) {
+    if number.is_nan() {
+        return out.extend_from_slice(b"NaN");
+    }
+    if number.is_sign_negative() {
+        out.push(b'-');
+    }
+    if number.is_infinite() {
+        return out.extend_from_slice(b"Infinity");
+    }
+    let found = digits();
+    let (digits, point) = (found.digits(), found.point());
+    let or_zero = |digits| if <[u8]>::is_empty(digits) { b"0".as_slice() } else { digits };
+    match point {
+        1..=7 => {
+            let (whole, fraction) = digits.split_at(digits.len().min(point as usize));
+            out.extend_from_slice(whole);
+            out.resize(out.len() + point as usize - whole.len(), b'0');
+            out.push(b'.');
+            out.extend_from_slice(or_zero(fraction));
+        }
+        -2..=0 => {
+            out.extend_from_slice(&b"0.00"[..(2 - point) as usize]);
+            out.extend_from_slice(digits);
+        }
+        _ => {
+            out.extend([digits[0], b'.']);
+            out.extend_from_slice(or_zero(&digits[1..]));
+            out.push(b'E');
+            out.extend_from_slice(itoa::Buffer::new().format(point - 1).as_bytes());
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The text that Pig prints and stores for a value.
+
+use arrow::array::{Array, Float64Array, Int32Array, Int64Array, LargeBinaryArray};
+
+use crate::{Column, Type, Value, number};
+
+/// Writes a value as PigStorage stores it. Null is no text at all.
+pub fn write_value(value: &Value, out: &mut Vec<u8>) {
+    write(value, MapHistory::Fresh, out);
+}
+
+/// Writes a row as DUMP prints it.
+pub fn write_dumped_row(fields: &[Value], out: &mut Vec<u8>) {
+    write_tuple(fields, MapHistory::Deserialised, out);
+}
+
+/// A value cut short and quoted, to stand in a message.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const LONGEST: usize = 60;
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * LONGEST + 4)]);
+    let shown = text.chars().take(LONGEST).fold(String::new(), |mut shown, letter| {
+        if letter.is_control() {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+        shown
+    });
+    format!("'{shown}{}'", if text.chars().nth(LONGEST).is_some() { "…" } else { "" })
+}
+
+/// Writes the values of one column, with the choice of type made once.
+pub enum ColumnWriter<'a> {
+    Int(&'a Int32Array),
+    Long(&'a Int64Array),
+    Double(&'a Float64Array),
+    Bytes(LargeBinaryArray),
+    Other(&'a Column),
+}
+
+impl<'a> ColumnWriter<'a> {
+    pub fn new(column: &'a Column) -> Self {
+        match column.ty() {
+            Type::Int => Self::Int(column.primitive()),
+            Type::Long => Self::Long(column.primitive()),
+            Type::Double => Self::Double(column.primitive()),
+            Type::Chararray => Self::Bytes(column.strings().clone().into()),
+            Type::Raw => Self::Bytes(column.bytes().clone()),
+            _ => Self::Other(column),
+        }
+    }
+
+    /// Writes what [`write_value`] would.
+    #[inline]
+    pub fn write(&self, row: usize, out: &mut Vec<u8>) {
+        match self {
+            Self::Int(array) if array.is_valid(row) => write_integer(array.value(row), out),
+            Self::Long(array) if array.is_valid(row) => write_integer(array.value(row), out),
+            Self::Double(array) if array.is_valid(row) => {
+                number::write_double(array.value(row), out);
+            }
+            Self::Bytes(array) if array.is_valid(row) => out.extend_from_slice(array.value(row)),
+            Self::Other(column) => write_value(&column.value(row), out),
+            _ => {}
+        }
+    }
+}
+
+#[inline]
+fn write_integer(number: impl itoa::Integer, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+fn write(value: &Value, history: MapHistory, out: &mut Vec<u8>) {
+    match value {
+        Value::Null => {}
+        Value::Boolean(flag) => out.extend_from_slice(if *flag { b"true" } else { b"false" }),
+        Value::Int(number) => write_integer(*number, out),
+        Value::Long(number) => write_integer(*number, out),
+        Value::Float(number) => number::write_float(*number, out),
+        Value::Double(number) => number::write_double(*number, out),
+        Value::BigInteger(number) => out.extend(number.to_string().bytes()),
+        Value::BigDecimal(number) => out.extend(number::decimal::to_text(number).bytes()),
+        Value::DateTime(time) => time.write_text(out),
+        Value::Chararray(text) => out.extend_from_slice(text.as_bytes()),
+        Value::Bytes(bytes) => out.extend_from_slice(bytes),
+        Value::Tuple(fields) => write_tuple(fields, history, out),
+        Value::Bag(rows) => write_list(b"{}", rows, out, |row, out| write_tuple(row, history, out)),
+        Value::Map(entries) => {
+            write_list(b"[]", history.order(entries), out, |(key, value), out| {
+                out.extend(key.bytes().chain(*b"#"));
+                write(value, history, out);
+            });
+        }
+    }
+}
+
+fn write_tuple(fields: &[Value], history: MapHistory, out: &mut Vec<u8>) {
+    write_list(b"()", fields, out, |field, out| write(field, history, out));
+}
+
+fn write_list<T>(
+    brackets: &[u8; 2],
+    items: impl IntoIterator<Item = T>,
+    out: &mut Vec<u8>,
+    write_item: impl Fn(T, &mut Vec<u8>),
+) {
+    out.push(brackets[0]);
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        write_item(item, out);
+    }
+    out.push(brackets[1]);
+}
+
+/// Pig prints a map in the order of a Java hash table, whose size depends on how it was made.
+#[derive(Clone, Copy)]
+enum MapHistory {
+    /// Begun empty, as by a loader.
+    Fresh,
+    /// Read back from a temporary file with its size known, as everything that DUMP prints is.
+    Deserialised,
+}
+
+impl MapHistory {
+    fn order(self, entries: &[(String, Value)]) -> Vec<&(String, Value)> {
+        let mut buckets = match self {
+            Self::Fresh => 16,
+            Self::Deserialised => entries.len().next_power_of_two(),
+        };
+        while entries.len() * 4 > buckets * 3 {
+            buckets *= 2;
+        }
+        let mut ordered: Vec<_> = entries.iter().collect();
+        ordered.sort_by_cached_key(|(key, _)| {
+            let hash = java_hash(key) as u32;
+            (hash ^ (hash >> 16)) as usize & (buckets - 1)
+        });
+        ordered
+    }
+}
+
+/// Java's hash code of a string.
+pub fn java_hash(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash: i32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+}

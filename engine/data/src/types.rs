@@ -1,0 +1,180 @@
+//! Pig's types, with the detail that fixes their physical layout.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Element, Schema};
+
+/// A type. `Display` gives the form that DESCRIBE prints, which hides physical detail: `Null`,
+/// `Raw` and `Dyn` all show as `bytearray`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    /// Always null: the `null` literal, or a field that nothing reads.
+    Null,
+    Boolean,
+    Int,
+    Long,
+    Float,
+    Double,
+    BigInteger,
+    BigDecimal,
+    DateTime,
+    Chararray,
+    /// A bytearray that holds a text loader's bytes. A cast reads them as that loader would.
+    Raw,
+    /// A bytearray that may hold a value of any type, each tagged with its own.
+    Dyn,
+    Tuple(Schema),
+    Bag(BagType),
+    Map(MapType),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BagType {
+    pub rows: Schema,
+    /// The `t` of `{t: (x: int)}`.
+    pub tuple_name: Option<Arc<str>>,
+    /// Shown as `{}` rather than `{()}`: a function's result for which Pig knows no tuple at all.
+    pub bare: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MapType {
+    pub values: Arc<Type>,
+    /// Whether DESCRIBE shows the type of the values, or just `map[]`.
+    pub declared: bool,
+}
+
+impl Type {
+    pub fn bag(rows: Schema) -> Self {
+        Self::Bag(BagType { rows, tuple_name: None, bare: false })
+    }
+
+    pub fn named_bag(tuple_name: &str, rows: Schema) -> Self {
+        Self::Bag(BagType { rows, tuple_name: Some(tuple_name.into()), bare: false })
+    }
+
+    /// A bag of anything, shown as `{}`.
+    pub fn bare_bag() -> Self {
+        Self::Bag(BagType { rows: Schema::unknown(Element::Dyn), tuple_name: None, bare: true })
+    }
+
+    /// A map of `values`, shown as `map[]` where they are bytearrays.
+    pub fn map(values: Type) -> Self {
+        Self::Map(MapType { declared: !values.is_bytearray(), values: Arc::new(values) })
+    }
+
+    pub fn is_bytearray(&self) -> bool {
+        matches!(self, Self::Null | Self::Raw | Self::Dyn)
+    }
+
+    pub fn is_number(&self) -> bool {
+        use Type::*;
+        matches!(self, Int | Long | Float | Double | BigInteger | BigDecimal)
+    }
+
+    pub fn is_complex(&self) -> bool {
+        matches!(self, Self::Tuple(_) | Self::Bag(_) | Self::Map(_))
+    }
+
+    /// The fields of a tuple, or of a bag's tuples.
+    pub fn schema(&self) -> Option<&Schema> {
+        match self {
+            Self::Tuple(schema) | Self::Bag(BagType { rows: schema, .. }) => Some(schema),
+            _ => None,
+        }
+    }
+
+    /// The same tuple or bag with other fields. Any other type is returned as it is.
+    pub fn with_schema(&self, schema: Schema) -> Self {
+        match self {
+            Self::Tuple(_) => Self::Tuple(schema),
+            Self::Bag(bag) => Self::Bag(BagType { rows: schema, ..bag.clone() }),
+            other => other.clone(),
+        }
+    }
+
+    /// Whether a column of this type is also one of `other`, whatever their names.
+    pub fn same_layout(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Tuple(a), Self::Tuple(b)) => a.same_layout(b),
+            (Self::Bag(a), Self::Bag(b)) => a.rows.same_layout(&b.rows),
+            (Self::Map(a), Self::Map(b)) => a.values.same_layout(&b.values),
+            _ => self == other,
+        }
+    }
+
+    /// The type's keyword, such as `bag`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Null | Self::Raw | Self::Dyn => "bytearray",
+            Self::Boolean => "boolean",
+            Self::Int => "int",
+            Self::Long => "long",
+            Self::Float => "float",
+            Self::Double => "double",
+            Self::BigInteger => "biginteger",
+            Self::BigDecimal => "bigdecimal",
+            Self::DateTime => "datetime",
+            Self::Chararray => "chararray",
+            Self::Tuple(_) => "tuple",
+            Self::Bag(_) => "bag",
+            Self::Map(_) => "map",
+        }
+    }
+
+    /// Pig's number for the type. Numbers widen towards the larger code, and values of unlike
+    /// types sort by it.
+    pub fn code(&self) -> u8 {
+        match self {
+            Self::Null | Self::Raw | Self::Dyn => code::BYTEARRAY,
+            Self::Boolean => code::BOOLEAN,
+            Self::Int => code::INT,
+            Self::Long => code::LONG,
+            Self::Float => code::FLOAT,
+            Self::Double => code::DOUBLE,
+            Self::BigInteger => code::BIGINTEGER,
+            Self::BigDecimal => code::BIGDECIMAL,
+            Self::DateTime => code::DATETIME,
+            Self::Chararray => code::CHARARRAY,
+            Self::Tuple(_) => code::TUPLE,
+            Self::Bag(_) => code::BAG,
+            Self::Map(_) => code::MAP,
+        }
+    }
+}
+
+pub(crate) mod code {
+    pub const NULL: u8 = 1;
+    pub const BOOLEAN: u8 = 5;
+    pub const INT: u8 = 10;
+    pub const LONG: u8 = 15;
+    pub const FLOAT: u8 = 20;
+    pub const DOUBLE: u8 = 25;
+    pub const DATETIME: u8 = 30;
+    pub const BYTEARRAY: u8 = 50;
+    pub const CHARARRAY: u8 = 55;
+    pub const BIGINTEGER: u8 = 65;
+    pub const BIGDECIMAL: u8 = 70;
+    pub const MAP: u8 = 100;
+    pub const TUPLE: u8 = 110;
+    pub const BAG: u8 = 120;
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tuple(schema) => write!(f, "({schema})"),
+            Self::Bag(BagType { bare: true, .. }) => f.write_str("{}"),
+            Self::Bag(BagType { tuple_name: Some(name), rows, .. }) => {
+                write!(f, "{{{name}: ({rows})}}")
+            }
+            Self::Bag(bag) => write!(f, "{{({})}}", bag.rows),
+            Self::Map(MapType { declared: true, values }) => write!(f, "map[{values}]"),
+            Self::Map(_) => f.write_str("map[]"),
+            simple => f.write_str(simple.name()),
+        }
+    }
+}
