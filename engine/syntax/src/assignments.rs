@@ -1,0 +1,62 @@
+//! Reads `name=value`, as `-p` and parameter files give it.
+
+use std::ops::Range;
+
+use crate::Diagnostic;
+use crate::lexer::{line_length, name_length, quoted_length};
+use crate::parameters::leading_name;
+use crate::sources::Source;
+
+/// A parameter's name, and where its value is written.
+pub(crate) type Assignment<'a> = (&'a str, Range<usize>);
+
+/// The one assignment that is the whole text.
+pub(crate) fn single(source: &Source) -> Result<Assignment<'_>, Diagnostic> {
+    let text = source.text.as_str();
+    let (name, start) = head(source, text.len() - text.trim_start().len())?;
+    Ok((name, start..start + text[start..].trim_end().len()))
+}
+
+/// The assignments of a parameter file, in which `#` starts a comment.
+pub(crate) fn in_file(source: &Source) -> Result<Vec<Assignment<'_>>, Diagnostic> {
+    let text = source.text.as_str();
+    let mut assignments = Vec::new();
+    let mut at = 0;
+    loop {
+        let rest = text[at..].trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        at = text.len() - rest.len();
+        if rest.is_empty() {
+            return Ok(assignments);
+        } else if rest.starts_with('#') {
+            at += line_length(rest);
+        } else {
+            let (name, start) = head(source, at)?;
+            at = start + value_length(&text[start..]);
+            assignments.push((name, start..at));
+        }
+    }
+}
+
+/// The name at `at`, and the offset of the value after its `=`.
+fn head(source: &Source, at: usize) -> Result<(&str, usize), Diagnostic> {
+    let rest = &source.text[at..];
+    let parts = leading_name(rest).and_then(|name| {
+        let value = rest[name.len()..].trim_start().strip_prefix('=')?;
+        Some((name, source.text.len() - value.trim_start_matches([' ', '\t']).len()))
+    });
+    parts.ok_or_else(|| {
+        Diagnostic::error(source.span.part(at..at + line_length(rest)), "expected `name=value`")
+            .hint("a parameter's name starts with a letter and has letters, digits and `_`")
+    })
+}
+
+/// A bare value runs to the end of its line. As in Pig, only a plain word can have a comment after it.
+fn value_length(rest: &str) -> usize {
+    let line = &rest[..line_length(rest)];
+    let word = name_length(line);
+    match quoted_length(rest) {
+        Some(length) => length,
+        None if leading_name(line).is_some() && line[word..].trim_start().starts_with('#') => word,
+        None => line.trim_end().len(),
+    }
+}

@@ -1,0 +1,57 @@
+//! Decides whether a prompt should wait for another line.
+
+use crate::lexer::{Kind, Token, line_length, name_length, token_at, tokens_from};
+use crate::words::{is_reserved, line_statement};
+
+/// Whether the text ends where a statement does. Text with a mistake in it may well be complete.
+pub fn is_complete(text: &str) -> bool {
+    let mut offset = 0;
+    loop {
+        let first = token_at(text, offset);
+        if first.kind == Kind::End {
+            return true;
+        }
+        match statement_end(text, first) {
+            Some(end) => offset = end,
+            None => return false,
+        }
+    }
+}
+
+fn statement_end(text: &str, first: Token) -> Option<usize> {
+    let rest = &text[first.start..];
+    let (word, after) = rest.split_at(name_length(rest));
+    if first.is("%") || first.is("\\") || line_statement(word, after).is_some() {
+        return Some(first.start + command_length(rest));
+    }
+    let is_alias = first.kind == Kind::Word && !is_reserved(first.text);
+    if is_alias && token_at(text, first.end()).kind == Kind::End {
+        return Some(text.len());
+    }
+    let (mut parentheses, mut braces) = (0_i64, 0_i64);
+    // Once a schema or an expression has begun, braces are a bag and no longer a block.
+    let mut may_be_block = true;
+    for token in tokens_from(text, first.start) {
+        parentheses += i64::from(token.is("(")) - i64::from(token.is(")"));
+        braces += i64::from(token.is("{")) - i64::from(token.is("}"));
+        let outermost = parentheses <= 0 && braces <= 0;
+        match token.text {
+            ";" if braces <= 0 => return Some(token.end()),
+            "}" if outermost && may_be_block => return Some(token.end()),
+            "/*" | "`" => return None,
+            // Only a constructor's argument may span lines, so any other open string is a mistake.
+            "'" => return (parentheses <= 0).then_some(text.len()),
+            _ if outermost && ["AS", "BY", "GENERATE"].iter().any(|word| token.is(word)) => {
+                may_be_block = false;
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+/// A command ends with its line, or at a semicolon outside quotes.
+fn command_length(rest: &str) -> usize {
+    let line = &rest[..line_length(rest)];
+    tokens_from(line, 0).find(|token| token.is(";")).map_or(line.len(), |token| token.end())
+}

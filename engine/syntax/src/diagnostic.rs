@@ -1,0 +1,115 @@
+//! Errors, warnings and notes about a script.
+
+use std::fmt;
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// What went wrong, where, and how to mend it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub span: Option<Span>,
+    pub hint: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Diagnostic {
+    pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, span, message)
+    }
+
+    pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, span, message)
+    }
+
+    /// A diagnostic of severity [`Severity::Note`].
+    pub fn notice(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, span, message)
+    }
+
+    fn new(severity: Severity, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        let span = span.into().filter(|span| *span != Span::default());
+        Self { severity, message: message.into(), span, hint: None, notes: Vec::new() }
+    }
+
+    /// Says how to mend the fault.
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        self.maybe_hint(Some(hint))
+    }
+
+    /// Replaces the hint where there is a better one.
+    #[must_use]
+    pub fn maybe_hint(mut self, hint: Option<impl Into<String>>) -> Self {
+        self.hint = hint.map(Into::into).or(self.hint);
+        self
+    }
+
+    /// Hints at the candidate that `name` is a slip for, where there is one.
+    #[must_use]
+    pub fn did_you_mean<S: AsRef<str>>(
+        self,
+        name: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let hint = suggest(name, candidates).map(|found| match found.as_ref() {
+            found if found.eq_ignore_ascii_case(name) => {
+                format!("did you mean `{found}`? Letter case matters in names")
+            }
+            found => format!("did you mean `{found}`?"),
+        });
+        self.maybe_hint(hint)
+    }
+
+    /// Adds a fact that helps to understand the fault.
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Gives a place to a diagnostic that has none.
+    #[must_use]
+    pub fn or_at(mut self, span: Span) -> Self {
+        self.span = self.span.or(Some(span));
+        self
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The candidate that `name` is most likely a slip for: a wrong letter case, or a few wrong letters.
+pub fn suggest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    /// Comparing costs the product of the lengths, and nobody types a longer name.
+    const LONGEST_NAME: usize = 200;
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    let lowered = name.to_lowercase();
+    let tolerance = name.chars().count().div_ceil(4).min(3) - usize::from(matches!(name.len(), 1));
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.as_ref() != name)
+        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| {
+            (strsim::osa_distance(&lowered, &candidate.as_ref().to_lowercase()), candidate)
+        })
+        .filter(|(distance, _)| *distance <= tolerance)
+        // Ties go by spelling, so that the order of a hash map cannot change a message.
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,65 @@
+//! Backslash escapes.
+
+use std::ops::Range;
+
+/// The value of the text between a string's quotes, or the place of an escape that Pig refuses.
+pub(crate) fn unescape(text: &str) -> Result<String, Range<usize>> {
+    let mut value = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.find('\\') {
+        value += &rest[..at];
+        rest = &rest[at..];
+        let (char, length) = match (unicode_escape(rest), rest[1..].chars().next()) {
+            (Some(escape), _) => escape,
+            (_, Some('n')) => ('\n', 2),
+            (_, Some('t')) => ('\t', 2),
+            (_, Some('r')) => ('\r', 2),
+            (_, Some('b')) => ('\x08', 2),
+            (_, Some('f')) => ('\x0c', 2),
+            // Pig's lexer ignores letter case, so it lets these by, and they then mean themselves.
+            (_, Some(char @ ('\\' | '\'' | 'N' | 'T' | 'R' | 'B' | 'F'))) => (char, 2),
+            (_, Some('U')) if hex_unit(&rest[2..]).is_some() => ('U', 2),
+            (_, other) => {
+                let start = text.len() - rest.len();
+                return Err(start..start + 1 + other.map_or(0, char::len_utf8));
+            }
+        };
+        value.push(char);
+        rest = &rest[length..];
+    }
+    Ok(value + rest)
+}
+
+/// Resolves `\uXXXX` and no other escape, as Pig does wherever it reads a command or a parameter.
+pub(crate) fn resolve_unicode(text: &str) -> String {
+    let mut value = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.find('\\') {
+        value += &rest[..at];
+        rest = &rest[at..];
+        if let Some((char, length)) = unicode_escape(rest) {
+            value.push(char);
+            rest = &rest[length..];
+        } else {
+            let (kept, after) = rest.split_at(if rest.starts_with(r"\\") { 2 } else { 1 });
+            value += kept;
+            rest = after;
+        }
+    }
+    value + rest
+}
+
+/// The character that `rest` starts with as `\uXXXX`, or as two of those, and the escape's length.
+fn unicode_escape(rest: &str) -> Option<(char, usize)> {
+    let unit = |at: usize| hex_unit(rest.get(at..)?.strip_prefix("\\u")?);
+    match char::decode_utf16(std::iter::once(unit(0)?).chain(unit(6))).next()? {
+        Ok(char) => Some((char, 6 * char.len_utf16())),
+        // This is how Java writes half of a surrogate pair.
+        Err(_) => Some(('?', 6)),
+    }
+}
+
+fn hex_unit(rest: &str) -> Option<u16> {
+    let digits = rest.get(..4).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+    u16::from_str_radix(digits, 16).ok()
+}

@@ -1,0 +1,245 @@
+//! Turns one script or cell into statements, following its imports and expanding its macro calls.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::ast::{Statement, StatementKind, Text};
+use crate::grammar::{Item, parse_item};
+use crate::limits::{MAX_EXPANSION_DEPTH, MAX_MACRO_CALLS, TextBudget};
+use crate::macros::{Call, Macro};
+use crate::masks::Masks;
+use crate::parameters::Standing;
+use crate::preprocess::preprocess;
+use crate::sources::{MacroCall, Source};
+use crate::{Definitions, Diagnostic, Host, Mode, Sources, Span};
+
+const SEARCH_PATH_SETTING: &str = "pig.import.search.path";
+
+/// A statement, and its text with everything expanded.
+pub(crate) struct Expanded {
+    pub statement: Statement,
+    pub text: String,
+}
+
+/// What is left of a script once its macros are defined.
+enum Step {
+    Ready(Expanded),
+    Call(Call),
+}
+
+pub(crate) struct Expander<'a> {
+    sources: &'a mut Sources,
+    definitions: &'a mut Definitions,
+    host: &'a dyn Host,
+    mode: Mode,
+    masks: Masks,
+    budget: TextBudget,
+    calls: usize,
+    /// These two are not kept between cells, so that a macro can be edited and defined again.
+    imported: HashSet<String>,
+    defined: HashSet<String>,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(
+        sources: &'a mut Sources,
+        definitions: &'a mut Definitions,
+        host: &'a dyn Host,
+        mode: Mode,
+    ) -> Self {
+        Self {
+            sources,
+            definitions,
+            host,
+            mode,
+            masks: Masks::default(),
+            budget: TextBudget::default(),
+            calls: 0,
+            imported: HashSet::new(),
+            defined: HashSet::new(),
+        }
+    }
+
+    /// Calls are expanded last because, as in Pig, a call may come before its macro's definition.
+    pub fn run(mut self, source_name: &str, text: &str) -> Result<Vec<Expanded>, Diagnostic> {
+        let mut steps = Vec::new();
+        self.read(source_name, text, 0, &mut steps)?;
+        let mut out = Vec::with_capacity(steps.len());
+        for step in steps {
+            match step {
+                Step::Ready(expanded) => out.push(expanded),
+                Step::Call(call) => self.call(&call, &mut out)?,
+            }
+        }
+        Ok(out)
+    }
+
+    fn read(
+        &mut self,
+        source_name: &str,
+        text: &str,
+        depth: usize,
+        steps: &mut Vec<Step>,
+    ) -> Result<(), Diagnostic> {
+        self.budget.spend(text.len(), Span::default())?;
+        let typed = self.sources.add(source_name, text)?;
+        let parameters = &mut self.definitions.parameters;
+        let rewrite = preprocess(&typed, 0..text.len(), parameters, self.host, &mut self.budget)?;
+        let source = match rewrite.text() == text {
+            true => typed,
+            false => self.sources.add_rewrite(rewrite, None)?,
+        };
+        let mut offset = 0;
+        while let Some(item) = parse_item(&source, &mut offset, self.mode, &mut self.masks)? {
+            match item {
+                Item::Statement(statement) => {
+                    self.notice_search_path(&statement);
+                    steps.push(Step::Ready(self.with_text(&source, statement)));
+                }
+                Item::Macro(definition) => self.define(definition)?,
+                Item::Call(call) => steps.push(Step::Call(call)),
+                Item::Import(path) => self.import(&path, depth + 1, steps)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn notice_search_path(&mut self, statement: &Statement) {
+        if let StatementKind::Set { key: Some(key), value: Some(value) } = &statement.kind
+            && key.value == SEARCH_PATH_SETTING
+        {
+            self.definitions.import_search_path.clone_from(&value.value);
+        }
+    }
+
+    fn with_text(&mut self, source: &Source, statement: Statement) -> Expanded {
+        Expanded { text: self.masks.take_text(source, statement.span), statement }
+    }
+
+    fn define(&mut self, definition: Macro) -> Result<(), Diagnostic> {
+        definition.check()?;
+        let name = definition.name.clone();
+        let earlier = self.definitions.macros.insert(name.text.clone(), Arc::new(definition));
+        if self.defined.insert(name.text.clone()) {
+            return Ok(());
+        }
+        let place = earlier.and_then(|earlier| self.sources.location(earlier.name.span));
+        Err(Diagnostic::error(name.span, format!("the macro `{}` is defined twice", name.text))
+            .maybe_hint(place.map(|place| format!("rename this one or the one at {place}"))))
+    }
+
+    fn import(
+        &mut self,
+        path: &Text,
+        depth: usize,
+        steps: &mut Vec<Step>,
+    ) -> Result<(), Diagnostic> {
+        // A file is read once, which also ends a cycle of imports.
+        if !self.imported.insert(path.value.clone()) {
+            return Ok(());
+        }
+        if depth > MAX_EXPANSION_DEPTH {
+            let message = format!("imports are nested more than {MAX_EXPANSION_DEPTH} deep");
+            return Err(Diagnostic::error(path.span, message));
+        }
+        let (name, text) = self.find_import(&path.value).map_err(|cause| {
+            Diagnostic::error(path.span, format!("cannot import '{}': {cause}", path.value)).hint(
+                format!(
+                    "a path is looked for in the working folder, then in {SEARCH_PATH_SETTING}"
+                ),
+            )
+        })?;
+        self.read(&name, &text, depth, steps).map_err(|error| error.or_at(path.span))
+    }
+
+    /// The path at which the file was found, and its text.
+    fn find_import(&self, path: &str) -> Result<(String, String), String> {
+        let read = |path: String| self.host.read_file(&path).map(|text| (path, text));
+        read(path.to_owned()).or_else(|cause| {
+            let anchored = ["/", "./", "../"].iter().any(|start| path.starts_with(start));
+            let folders = self.definitions.import_search_path.split(',').map(str::trim);
+            folders
+                .filter(|folder| !anchored && !folder.is_empty())
+                .find_map(|folder| read(Path::new(folder).join(path).display().to_string()).ok())
+                .ok_or(cause)
+        })
+    }
+
+    fn call(&mut self, call: &Call, out: &mut Vec<Expanded>) -> Result<(), Diagnostic> {
+        let definition = self.callee(call)?;
+        let body = self.body_for(&definition, call)?;
+        let name = &call.name.text;
+        let earlier_calls = self.definitions.call_counts.entry(name.clone()).or_default();
+        let shared = call.arguments.iter().chain(&call.results).map(|name| name.text.clone());
+        self.masks.enter(name, *earlier_calls, shared.collect());
+        *earlier_calls += 1;
+        let mut offset = 0;
+        while let Some(item) = parse_item(&body, &mut offset, Mode::Script, &mut self.masks)? {
+            match item {
+                Item::Statement(statement) if belongs_in_macro(&statement.kind) => {
+                    out.push(self.with_text(&body, statement));
+                }
+                Item::Call(inner) => self.call(&inner, out)?,
+                Item::Statement(statement) => {
+                    return Err(not_in_macro(statement.span, "a command"));
+                }
+                Item::Macro(inner) => return Err(not_in_macro(inner.name.span, "another macro")),
+                Item::Import(path) => return Err(not_in_macro(path.span, "an IMPORT")),
+            }
+        }
+        self.masks.leave();
+        Ok(())
+    }
+
+    /// The macro that is called, provided that the call may go ahead.
+    fn callee(&mut self, call: &Call) -> Result<Arc<Macro>, Diagnostic> {
+        let name = &call.name.text;
+        let refusal = |message: String| Diagnostic::error(call.name.span, message);
+        let Some(definition) = self.definitions.macros.get(name) else {
+            return Err(refusal(format!("there is no macro `{name}`"))
+                .hint("DEFINE or IMPORT it; a function is called inside FOREACH … GENERATE")
+                .did_you_mean(name, self.definitions.macros.keys()));
+        };
+        definition.check_call(call)?;
+        self.calls += 1;
+        if self.masks.is_inside(name) {
+            Err(refusal(format!("the macro `{name}` calls itself"))
+                .hint("Pig Latin has no way to end a recursion; write the steps out"))
+        } else if self.masks.depth() >= MAX_EXPANSION_DEPTH {
+            Err(refusal(format!("macro calls are nested more than {MAX_EXPANSION_DEPTH} deep")))
+        } else if self.calls > MAX_MACRO_CALLS {
+            Err(refusal(format!("the script makes more than {MAX_MACRO_CALLS} macro calls")))
+        } else {
+            Ok(Arc::clone(definition))
+        }
+    }
+
+    /// The macro's body with the call's arguments and the script's parameters in place.
+    fn body_for(&mut self, definition: &Macro, call: &Call) -> Result<Arc<Source>, Diagnostic> {
+        self.budget.spend(definition.body.len(), call.span)?;
+        let mut parameters = self.definitions.parameters.clone();
+        for (parameter, argument) in definition.parameters.iter().zip(&call.arguments) {
+            let range = call.source.span.range_of(argument.span);
+            let value = parameters.evaluate(&call.source, range, self.host, &mut self.budget)?;
+            parameters.set(&parameter.text, &value, Standing::Given);
+        }
+        for (result, alias) in definition.results.iter().zip(&call.results) {
+            parameters.set(&result.text, &alias.text, Standing::Given);
+        }
+        let (source, body) = (&definition.source, definition.body.clone());
+        let rewrite = preprocess(source, body, &mut parameters, self.host, &mut self.budget)?;
+        let call = MacroCall { name: call.name.text.clone(), span: call.span };
+        self.sources.add_rewrite(rewrite, Some(call))
+    }
+}
+
+fn belongs_in_macro(kind: &StatementKind) -> bool {
+    use StatementKind::*;
+    matches!(kind, Assign { .. } | Realias { .. } | Store(_) | Split(_) | Assert { .. })
+        || matches!(kind, DefineFunction { .. } | DefineCommand { .. } | Register { .. })
+}
+
+fn not_in_macro(span: Span, what: &str) -> Diagnostic {
+    Diagnostic::error(span, format!("a macro cannot hold {what}")).hint("move it out of the macro")
+}

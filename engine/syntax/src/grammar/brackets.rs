@@ -1,0 +1,129 @@
+//! Expressions that start with a bracket: casts, binconds, groupings, tuples, bags and maps.
+//!
+//! Brackets around nothing but literals make a literal, and otherwise a call. The difference shows
+//! in DESCRIBE, and in that `(5)` is a tuple while `(x)` and `(-5)` are not.
+
+use super::condition::{operand, require_value};
+use super::schema::{type_meant_by, unknown_type};
+use super::{Grammar, Parsed};
+use crate::ast::*;
+use crate::lexer::Kind;
+
+impl Grammar<'_> {
+    pub(super) fn round_brackets(&mut self) -> Parsed<Expr> {
+        let start = self.token.start;
+        self.expect("(")?;
+        if let Some(to) = self.cast_target()? {
+            let value = operand(self.unary()?)?;
+            return Ok(self.node(start, ExprKind::Cast { to, value }));
+        }
+        if self.eat(")") {
+            return Ok(self.node(start, tuple(Vec::new())));
+        }
+        let several = self.at_several_columns();
+        let first = if several { self.several_columns() } else { self.condition() }?;
+        let kind = if !several && self.eat("?") {
+            self.bincond(first)
+        } else if several || self.token.is(",") || as_literal(&first).is_some() {
+            self.rest_of_tuple(first)
+        } else {
+            // A grouping leaves no node, and its parentheses stay outside the span.
+            return self.expect(")").map(|()| first);
+        }?;
+        Ok(self.node(start, kind))
+    }
+
+    /// The type and closing parenthesis of a cast, if one comes next.
+    fn cast_target(&mut self) -> Parsed<Option<Type>> {
+        let before = self.consumed;
+        if self.at_type_keyword() {
+            let ty = self.ty()?;
+            self.expect(")")?;
+            return Ok(Some(ty));
+        }
+        if self.token.is("[") {
+            // `([int]) m` is a cast, while `([a, b])` is a map in parentheses.
+            if let Ok(ty) = self.ty()
+                && self.eat(")")
+                && self.at_operand()
+            {
+                return Ok(Some(ty));
+            }
+            self.seek(before);
+        } else if self.at_name() && self.peek().is(")") {
+            let name = self.token_as_name();
+            self.advance();
+            if self.at_operand() && type_meant_by(&name.text).is_some() {
+                return Err(unknown_type(&name));
+            }
+            self.seek(before);
+        }
+        Ok(None)
+    }
+
+    /// Whether the current token can only be the start of a value.
+    fn at_operand(&self) -> bool {
+        let continues = ["IN", "WHEN", "THEN", "ELSE", "END"].iter().any(|w| self.token.is(w));
+        (self.at_name() && !continues)
+            || self.at_scalar()
+            || self.token.kind == Kind::Position
+            || ["(", "[", "CASE", "GROUP"].iter().any(|text| self.token.is(text))
+    }
+
+    fn bincond(&mut self, condition: Expr) -> Parsed<ExprKind> {
+        let then = Box::new(self.value()?);
+        self.expect(":")?;
+        let otherwise = Box::new(self.value()?);
+        self.expect(")")?;
+        Ok(ExprKind::Bincond { condition: Box::new(condition), then, otherwise })
+    }
+
+    fn rest_of_tuple(&mut self, first: Expr) -> Parsed<ExprKind> {
+        let mut fields = vec![require_value(first)?];
+        while self.eat(",") {
+            fields.push(self.argument()?);
+        }
+        self.close_list(")")?;
+        Ok(tuple(fields))
+    }
+
+    pub(super) fn curly_brackets(&mut self) -> Parsed<ExprKind> {
+        self.expect("{")?;
+        let arguments = self.list_until("}", Self::argument)?;
+        let rows = arguments.iter().map(|argument| match as_literal(argument)? {
+            Literal::Tuple(fields) => Some(fields.clone()),
+            _ => None,
+        });
+        Ok(match rows.collect() {
+            Some(rows) => ExprKind::Literal(Literal::Bag(rows)),
+            None => ExprKind::Construct { constructor: Constructor::Bag, arguments },
+        })
+    }
+
+    pub(super) fn square_brackets(&mut self) -> Parsed<ExprKind> {
+        let first = self.peek();
+        if first.is("]") || (first.kind == Kind::String && self.after(first).is("#")) {
+            return self.constant().map(ExprKind::Literal);
+        }
+        self.expect("[")?;
+        let arguments = self.list_until("]", Self::argument)?;
+        Ok(ExprKind::Construct { constructor: Constructor::Map, arguments })
+    }
+}
+
+fn tuple(arguments: Vec<Expr>) -> ExprKind {
+    match arguments.iter().map(|argument| as_literal(argument).cloned()).collect() {
+        Some(fields) => ExprKind::Literal(Literal::Tuple(fields)),
+        None => ExprKind::Construct { constructor: Constructor::Tuple, arguments },
+    }
+}
+
+/// The literal, where brackets treat it as one. They do not treat big or negative numbers so.
+fn as_literal(expr: &Expr) -> Option<&Literal> {
+    match &expr.kind {
+        ExprKind::Literal(Literal::BigInteger(_) | Literal::BigDecimal(_)) => None,
+        ExprKind::Literal(Literal::Int(..0) | Literal::Long(..0)) => None,
+        ExprKind::Literal(literal) => Some(literal),
+        _ => None,
+    }
+}

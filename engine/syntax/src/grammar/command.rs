@@ -1,0 +1,230 @@
+//! Statements that end with their line: Grunt's commands and a notebook's `%` lines.
+
+use super::{Grammar, Parsed};
+use crate::ast::*;
+use crate::escapes::{resolve_unicode, unescape};
+use crate::lexer::{Kind, comment_length, line_length, name_length, quoted_length};
+use crate::words::{LineStatement, line_statement};
+use crate::{Diagnostic, suggest};
+
+/// The options that commands share, and EXPLAIN's own.
+#[derive(Default)]
+struct Options {
+    parameters: Vec<Text>,
+    parameter_files: Vec<Text>,
+    script: Option<Text>,
+    out: Option<Text>,
+    format: Option<ExplainFormat>,
+    brief: bool,
+}
+
+const SCRIPT_OPTIONS: &[&str] = &["-param", "-param_file"];
+const ILLUSTRATE_OPTIONS: &[&str] = &["-param", "-param_file", "-script", "-out"];
+const EXPLAIN_OPTIONS: &[&str] =
+    &["-param", "-param_file", "-script", "-out", "-brief", "-dot", "-xml"];
+
+impl<'a> Grammar<'a> {
+    /// Parses a line statement if one starts here.
+    pub(super) fn line_statement(&mut self) -> Parsed<Option<StatementKind>> {
+        let start = self.token.start;
+        let rest = &self.text()[start..];
+        let sigil = usize::from(rest.starts_with(['%', '\\']));
+        let (word, after) = rest.split_at(sigil + name_length(&rest[sigil..]));
+        if let Some(name) = word.strip_prefix('%') {
+            self.seek(start + word.len());
+            return self.magic(name, start).map(Some);
+        }
+        let Some(statement) = line_statement(word, after) else { return Ok(None) };
+        self.seek(start + word.len());
+        let kind = match statement {
+            LineStatement::Dump => StatementKind::Dump(self.subject_or_previous(start)?),
+            LineStatement::Describe => describe(self.subject_or_previous(start)?),
+            LineStatement::Explain => {
+                let options = self.options(EXPLAIN_OPTIONS)?;
+                let (format, brief) =
+                    (options.format.unwrap_or(ExplainFormat::Text), options.brief);
+                StatementKind::Explain { subject: self.inspection(options)?, format, brief }
+            }
+            LineStatement::Illustrate => {
+                let options = self.options(ILLUSTRATE_OPTIONS)?;
+                StatementKind::Illustrate(self.inspection(options)?)
+            }
+            LineStatement::Register => self.register()?,
+            LineStatement::Set => self.set()?,
+            LineStatement::Run => {
+                let call = self.script_call()?;
+                StatementKind::Run(call.ok_or_else(|| self.missing("the path of a script"))?)
+            }
+            LineStatement::Exec => StatementKind::Exec(self.script_call()?),
+            LineStatement::Plain(command, counts, usage) => {
+                let words = self.words(*command == Command::Sh)?;
+                let stray_option = *command == Command::History
+                    && words.iter().any(|word| !word.value.eq_ignore_ascii_case("-n"));
+                if stray_option || !counts.contains(&words.len()) {
+                    let message = format!("these are not the arguments that `{word}` takes");
+                    let error = Diagnostic::error(self.since(start), message);
+                    return Err(error.hint(format!("write `{word}{usage}`")));
+                }
+                StatementKind::Command { command: *command, words }
+            }
+        };
+        let starts_another = line_statement(self.token.text, "").is_some();
+        if self.word_ahead().is_some() && !starts_another {
+            return Err(self.unexpected("the end of the line"));
+        }
+        Ok(Some(kind))
+    }
+
+    fn magic(&mut self, name: &str, start: usize) -> Parsed<StatementKind> {
+        let name = Name { text: name.to_ascii_lowercase(), span: self.since(start) };
+        if name.text.is_empty() {
+            return Err(Diagnostic::error(name.span, "expected a name right after `%`"));
+        }
+        // A script skips `%` lines, so a slip here would silently lose a parameter.
+        if let Some(meant) = suggest(&name.text, ["declare", "default"]) {
+            let error = Diagnostic::error(name.span, format!("there is no `%{}`", name.text));
+            return Err(error.hint(format!("did you mean `%{meant}`?")));
+        }
+        Ok(StatementKind::Magic { name, words: self.words(false)? })
+    }
+
+    /// The relation that a command names, if it names one.
+    fn subject(&mut self) -> Parsed<Option<Relation>> {
+        let continues_below =
+            self.at_name() && self.peek().is(";") && line_statement(self.token.text, "").is_none();
+        (self.word_ahead().is_some() || continues_below).then(|| self.relation()).transpose()
+    }
+
+    fn subject_or_previous(&mut self, start: usize) -> Parsed<Relation> {
+        Ok(self.subject()?.unwrap_or(Relation::Previous(self.since(start))))
+    }
+
+    fn inspection(&mut self, options: Options) -> Parsed<Inspection> {
+        let Options { parameters, parameter_files, script, out, .. } = options;
+        let script = script.map(|path| ScriptCall { path, parameters, parameter_files });
+        Ok(Inspection { relation: self.subject()?, script, out })
+    }
+
+    fn script_call(&mut self) -> Parsed<Option<ScriptCall>> {
+        let Options { parameters, parameter_files, .. } = self.options(SCRIPT_OPTIONS)?;
+        Ok(self.word(false)?.map(|path| ScriptCall { path, parameters, parameter_files }))
+    }
+
+    fn options(&mut self, known: &[&str]) -> Parsed<Options> {
+        let mut options = Options::default();
+        while self.token.is("-")
+            && let Some(option) = self.word(false)?
+        {
+            let name = option.value.to_ascii_lowercase();
+            let mut value = || self.word(false)?.ok_or_else(|| self.missing("the option's value"));
+            match known.iter().find(|known| **known == name).copied() {
+                Some("-param") => options.parameters.push(value()?),
+                Some("-param_file") => options.parameter_files.push(value()?),
+                Some("-script") => options.script = Some(value()?),
+                Some("-out") => options.out = Some(value()?),
+                Some("-dot") => options.format = Some(ExplainFormat::Dot),
+                Some("-xml") => options.format = Some(ExplainFormat::Xml),
+                Some("-brief") => options.brief = true,
+                _ => {
+                    return Err(Diagnostic::error(option.span, format!("unknown option `{name}`"))
+                        .hint(format!("the options are {}", known.join(", ")))
+                        .did_you_mean(&name, known));
+                }
+            }
+        }
+        Ok(options)
+    }
+
+    fn register(&mut self) -> Parsed<StatementKind> {
+        let path = self.word(false)?.ok_or_else(|| self.missing("a path"))?;
+        let (mut language, mut namespace) = (None, None);
+        if self.eat("USING") {
+            language = Some(self.word(false)?.ok_or_else(|| self.missing("a language"))?);
+            if self.eat("AS") {
+                namespace = Some(self.any_word("a name for the file's functions")?);
+            }
+        }
+        Ok(StatementKind::Register { path, language, namespace })
+    }
+
+    fn set(&mut self) -> Parsed<StatementKind> {
+        let (key, value) = (self.word(false)?, self.word(false)?);
+        let has_equals = key.as_ref().is_some_and(|key| key.value.contains('='));
+        if let Some(key) = &key
+            && (has_equals || self.word_ahead().is_some())
+        {
+            let span = self.words(false)?.last().map_or(key.span, |last| key.span.to(last.span));
+            return Err(Diagnostic::error(span, "SET takes a key and one value")
+                .hint("write `SET key 'value'`, with no `=`"));
+        }
+        Ok(StatementKind::Set { key, value })
+    }
+
+    fn missing(&self, what: &str) -> Diagnostic {
+        Diagnostic::error(self.since(self.consumed), format!("expected {what}"))
+    }
+
+    fn words(&mut self, with_escapes: bool) -> Parsed<Vec<Text>> {
+        std::iter::from_fn(|| self.word(with_escapes).transpose()).collect()
+    }
+
+    /// The next word of the line, without the single quotes that may surround it.
+    fn word(&mut self, with_escapes: bool) -> Parsed<Option<Text>> {
+        let Some((start, word)) = self.word_ahead() else { return Ok(None) };
+        if word.starts_with(['‘', '’', '“', '”']) || word == "//" {
+            return Err(self.unexpected("a word"));
+        }
+        self.seek(start + word.len());
+        let inner = word.strip_prefix('\'').and_then(|word| word.strip_suffix('\''));
+        let inner = inner.unwrap_or(word);
+        let unescaped = with_escapes.then(|| unescape(inner).ok()).flatten();
+        let value = unescaped.unwrap_or_else(|| resolve_unicode(inner));
+        Ok(Some(Text { value, span: self.since(start) }))
+    }
+
+    /// The next word and its offset, unless the line or the statement ends first.
+    fn word_ahead(&self) -> Option<(usize, &'a str)> {
+        let mut rest = self.text()[self.consumed..].trim_start_matches([' ', '\t']);
+        // `/*/logs` is a path, while `/* logs */` is a comment.
+        while let Some(length) = comment_length(rest)
+            && (length >= bare_length(rest))
+            && !rest.starts_with("/*/")
+        {
+            rest = rest[length..].trim_start_matches([' ', '\t']);
+        }
+        let mut length = bare_length(rest);
+        if let Some(quote) = rest[..length].find('\'')
+            && let Some(quoted) = quoted_length(&rest[quote..])
+            && line_length(&rest[quote..quote + quoted]) == quoted
+        {
+            length = quote + quoted + bare_length(&rest[quote + quoted..]);
+        }
+        (length > 0).then(|| (self.text().len() - rest.len(), &rest[..length]))
+    }
+
+    /// A name in a place where even a keyword will do.
+    pub(super) fn any_word(&mut self, what: &str) -> Parsed<Name> {
+        match self.token.kind {
+            Kind::Word => Ok(self.token_as_name()),
+            _ => Err(self.unexpected(what)),
+        }
+    }
+}
+
+fn bare_length(rest: &str) -> usize {
+    rest.find([' ', '\t', '\r', '\n', ';']).unwrap_or(rest.len())
+}
+
+fn describe(relation: Relation) -> StatementKind {
+    if let Relation::Alias(name) = &relation
+        && let Some((outer, inner)) = name.text.split_once("::")
+    {
+        let part = |text: &str, start: usize| Name {
+            text: text.to_owned(),
+            span: name.span.part(start..start + text.len()),
+        };
+        let nested = Some(part(inner, outer.len() + 2));
+        return StatementKind::Describe { relation: Relation::Alias(part(outer, 0)), nested };
+    }
+    StatementKind::Describe { relation, nested: None }
+}

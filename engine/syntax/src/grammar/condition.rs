@@ -1,0 +1,91 @@
+//! Conditions: OR binds weakest, then AND, then NOT, then the comparisons.
+
+use super::mistakes::BINCOND_HINT;
+use super::{Grammar, Parsed};
+use crate::Diagnostic;
+use crate::ast::*;
+
+const COMPARISONS: &[(&str, Comparison)] = &[
+    ("==", Comparison::Equal),
+    ("!=", Comparison::NotEqual),
+    ("<", Comparison::Less),
+    ("<=", Comparison::LessOrEqual),
+    (">", Comparison::Greater),
+    (">=", Comparison::GreaterOrEqual),
+    ("EQ", Comparison::Equal),
+    ("NEQ", Comparison::NotEqual),
+    ("LT", Comparison::Less),
+    ("LTE", Comparison::LessOrEqual),
+    ("GT", Comparison::Greater),
+    ("GTE", Comparison::GreaterOrEqual),
+];
+
+impl Grammar<'_> {
+    pub(super) fn condition(&mut self) -> Parsed<Expr> {
+        self.chain("OR", ExprKind::Or, |grammar| {
+            grammar.chain("AND", ExprKind::And, Self::negation)
+        })
+    }
+
+    fn chain(
+        &mut self,
+        keyword: &'static str,
+        join: fn(Vec<Expr>) -> ExprKind,
+        operand: fn(&mut Self) -> Parsed<Expr>,
+    ) -> Parsed<Expr> {
+        let start = self.token.start;
+        let first = operand(self)?;
+        if !self.eat(keyword) {
+            return Ok(first);
+        }
+        let mut operands = vec![first, operand(self)?];
+        while self.eat(keyword) {
+            operands.push(operand(self)?);
+        }
+        Ok(self.node(start, join(operands)))
+    }
+
+    fn negation(&mut self) -> Parsed<Expr> {
+        let start = self.token.start;
+        if self.eat("NOT") {
+            let operand = self.nested(Self::negation)?;
+            return Ok(self.node(start, ExprKind::Not(Box::new(operand))));
+        }
+        let left = self.sum()?;
+        self.comparison(start, left)
+    }
+
+    /// The test that follows `left`, or `left` itself where none does.
+    fn comparison(&mut self, start: usize, left: Expr) -> Parsed<Expr> {
+        let kind = if let Some(operator) = self.eat_one_of(COMPARISONS) {
+            ExprKind::Compare { operator, left: operand(left)?, right: Box::new(self.value()?) }
+        } else if self.eat("MATCHES") {
+            ExprKind::Matches { text: operand(left)?, pattern: Box::new(self.value()?) }
+        } else if self.eat("IS") {
+            let negated = self.eat("NOT");
+            self.expect("NULL")?;
+            ExprKind::IsNull { value: operand(left)?, negated }
+        } else if self.eat("IN") {
+            ExprKind::In { value: operand(left)?, list: self.parenthesised(Self::value)? }
+        } else {
+            return Ok(left);
+        };
+        Ok(self.node(start, kind))
+    }
+}
+
+/// Refuses a condition, which parentheses can bring to a place where Pig wants a value.
+pub(super) fn require_value(expr: Expr) -> Parsed<Expr> {
+    use ExprKind::*;
+    match expr.kind {
+        Compare { .. } | Matches { .. } | IsNull { .. } | In { .. } | Not(_) | And(_) | Or(_) => {
+            Err(Diagnostic::error(expr.span, "a condition is not a value in Pig")
+                .hint(BINCOND_HINT))
+        }
+        _ => Ok(expr),
+    }
+}
+
+pub(super) fn operand(expr: Expr) -> Parsed<Box<Expr>> {
+    require_value(expr).map(Box::new)
+}

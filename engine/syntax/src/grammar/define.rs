@@ -1,0 +1,110 @@
+//! DEFINE, for functions, streaming commands and macros.
+
+use std::sync::Arc;
+
+use super::{Grammar, Parsed};
+use crate::ast::*;
+use crate::lexer::{Kind, closing_brace};
+use crate::macros::Macro;
+
+impl Grammar<'_> {
+    /// What follows `DEFINE name`, unless that is a macro.
+    pub(super) fn definition(&mut self, name: Name) -> Parsed<StatementKind> {
+        Ok(match self.backticks() {
+            Some(text) => {
+                StatementKind::DefineCommand { name, command: self.stream_command(text)? }
+            }
+            None => StatementKind::DefineFunction { name, function: self.function_spec()? },
+        })
+    }
+
+    pub(super) fn function_spec(&mut self) -> Parsed<FunctionSpec> {
+        let start = self.token.start;
+        let name = self.class_name()?;
+        let arguments =
+            self.clause("(", |grammar| grammar.list_until(")", Self::constructor_argument))?;
+        Ok(FunctionSpec { name, arguments: arguments.unwrap_or_default(), span: self.since(start) })
+    }
+
+    fn constructor_argument(&mut self) -> Parsed<Text> {
+        let next = self.peek();
+        if self.token.kind == Kind::String && (next.is(",") || next.is(")")) {
+            // This is the one place where a string may span lines.
+            return self.string_token();
+        }
+        self.string("an argument in quotes")
+    }
+
+    /// A name such as `org.example.Outer$Inner`.
+    pub(super) fn class_name(&mut self) -> Parsed<Name> {
+        let start = self.token.start;
+        let mut text = self.any_word("the name of a function")?.text;
+        while self.token.is(".") || self.token.is("$") {
+            text += self.advance().text;
+            text += &self.any_word("the rest of the function's name")?.text;
+        }
+        Ok(Name { text, span: self.since(start) })
+    }
+
+    pub(super) fn backticks(&mut self) -> Option<Text> {
+        (self.token.kind == Kind::Backticks).then(|| {
+            let Name { text, span } = self.token_as_name();
+            Text { value: text[1..text.len() - 1].to_owned(), span }
+        })
+    }
+
+    fn stream_command(&mut self, command: Text) -> Parsed<StreamCommand> {
+        let path = |grammar: &mut Self| grammar.string("a path in quotes");
+        let (mut ship, mut cache, mut inputs, mut outputs) = (vec![], vec![], vec![], vec![]);
+        let mut stderr = None;
+        loop {
+            if self.eat("SHIP") {
+                self.expect("(")?;
+                ship.extend(self.list_until(")", path)?);
+            } else if self.eat("CACHE") {
+                cache.extend(self.parenthesised(path)?);
+            } else if self.eat("INPUT") {
+                inputs.extend(self.parenthesised(Self::stream_handle)?);
+            } else if self.eat("OUTPUT") {
+                outputs.extend(self.parenthesised(Self::stream_handle)?);
+            } else if self.eat("STDERR") {
+                self.expect("(")?;
+                if !self.token.is(")") {
+                    let folder = path(self)?;
+                    stderr = Some(StreamLog { folder, limit: self.clause("LIMIT", Self::count)? });
+                }
+                self.expect(")")?;
+            } else {
+                return Ok(StreamCommand { command, ship, cache, inputs, outputs, stderr });
+            }
+        }
+    }
+
+    fn stream_handle(&mut self) -> Parsed<StreamHandle> {
+        let start = self.token.start;
+        let standard = self.eat("STDIN") || self.eat("STDOUT");
+        let file = (!standard).then(|| self.string("stdin, stdout or a path")).transpose()?;
+        let using = self.clause("USING", Self::function_spec)?;
+        Ok(StreamHandle { file, using, span: self.since(start) })
+    }
+
+    /// What follows `DEFINE name` for a macro.
+    pub(super) fn macro_definition(&mut self, name: Name) -> Parsed<Macro> {
+        self.expect("(")?;
+        let parameters = self.list_until(")", |grammar| grammar.name("the name of a parameter"))?;
+        self.expect("RETURNS")?;
+        let results = match self.eat("VOID") {
+            true => Vec::new(),
+            false => self.separated(|grammar| grammar.name("the name of a result"))?,
+        };
+        if !self.token.is("{") {
+            return Err(self.unexpected("`{`"));
+        }
+        let close = closing_brace(self.text(), self.token.start).ok_or_else(|| {
+            self.error("this macro's body is never closed").hint("end it with `};`")
+        })?;
+        let body = self.token.end()..close.start;
+        self.seek(close.end());
+        Ok(Macro { name, parameters, results, source: Arc::clone(self.source), body })
+    }
+}

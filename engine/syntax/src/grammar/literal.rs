@@ -1,0 +1,109 @@
+//! Numbers, strings and constants.
+
+use super::{Grammar, Parsed};
+use crate::Diagnostic;
+use crate::ast::{Literal, Text};
+use crate::escapes::unescape;
+use crate::lexer::Kind;
+use crate::words::is_one_of;
+
+impl Grammar<'_> {
+    /// A literal of any type, with nothing to compute inside it.
+    pub(super) fn constant(&mut self) -> Parsed<Literal> {
+        self.nested(|grammar| {
+            if grammar.token.is("(") {
+                grammar.constant_fields().map(Literal::Tuple)
+            } else if grammar.eat("{") {
+                grammar.list_until("}", Self::constant_fields).map(Literal::Bag)
+            } else if grammar.eat("[") {
+                grammar.list_until("]", Self::map_entry).map(Literal::Map)
+            } else if grammar.at_scalar() {
+                grammar.scalar(false)
+            } else if grammar.peek().kind == Kind::Number && grammar.eat("-") {
+                grammar.scalar(true)
+            } else {
+                let note = "a map of computed values is written `['key', value]`";
+                Err(grammar.unexpected("a constant").note(note))
+            }
+        })
+    }
+
+    fn constant_fields(&mut self) -> Parsed<Vec<Literal>> {
+        self.expect("(")?;
+        self.list_until(")", Self::constant)
+    }
+
+    fn map_entry(&mut self) -> Parsed<(String, Literal)> {
+        let key = self.string("a key in quotes")?;
+        self.expect("#")?;
+        Ok((key.value, self.constant()?))
+    }
+
+    pub(super) fn at_scalar(&self) -> bool {
+        matches!(self.token.kind, Kind::Number | Kind::String)
+            || is_one_of(self.token.text, &["NULL", "TRUE", "FALSE"])
+    }
+
+    /// The scalar that comes next. `negative` says that a number's minus sign has been consumed.
+    pub(super) fn scalar(&mut self, negative: bool) -> Parsed<Literal> {
+        let literal = match self.token.kind {
+            Kind::String => return Ok(Literal::Chararray(self.string("a string")?.value)),
+            Kind::Number => self.number(negative)?,
+            _ if self.token.is("NULL") => Literal::Null,
+            _ => Literal::Boolean(self.token.is("TRUE")),
+        };
+        self.advance();
+        Ok(literal)
+    }
+
+    /// The value of the current token, which is a number. It is not consumed.
+    pub(super) fn number(&self, negative: bool) -> Parsed<Literal> {
+        let text = self.token.text;
+        let digits = text.trim_end_matches(char::is_alphabetic);
+        let signed = format!("{}{digits}", if negative { "-" } else { "" });
+        let whole = digits.bytes().all(|byte| byte.is_ascii_digit());
+        let literal = match text[digits.len()..].to_ascii_uppercase().as_str() {
+            "BI" => Some(Literal::BigInteger(signed.clone())),
+            "BD" => Some(Literal::BigDecimal(signed.clone())),
+            "L" => signed.parse().ok().map(Literal::Long),
+            "F" => signed.parse().ok().map(Literal::Float),
+            _ if whole => signed.parse().ok().map(Literal::Int),
+            _ => signed.parse().ok().map(Literal::Double),
+        };
+        literal.ok_or_else(|| {
+            let (too_small, hint) = match signed.parse::<i64>() {
+                Ok(_) => ("an int", "add `L` to make it a long"),
+                Err(_) => ("a long", "end it with `BI` to make it a biginteger"),
+            };
+            self.error(format!("this number is too large for {too_small}")).hint(hint)
+        })
+    }
+
+    /// A whole number with no suffix, as after PARALLEL.
+    pub(super) fn count(&mut self) -> Parsed<u32> {
+        let count = self.token.text.parse().map_err(|_| self.unexpected("a whole number"))?;
+        self.advance();
+        Ok(count)
+    }
+
+    /// A string on one line. `what` says what it is for.
+    pub(super) fn string(&mut self, what: &str) -> Parsed<Text> {
+        if self.token.kind != Kind::String || self.token.text.contains(['\r', '\n']) {
+            return Err(self.unexpected(what));
+        }
+        self.string_token()
+    }
+
+    pub(super) fn string_token(&mut self) -> Parsed<Text> {
+        let span = self.here();
+        let quoted = self.advance().text;
+        let inner = &quoted[1..quoted.len() - 1];
+        let value = unescape(inner).map_err(|place| {
+            let escape = &inner[place.clone()];
+            let span = span.part(place.start + 1..place.end + 1);
+            Diagnostic::error(span, format!("`{escape}` is not an escape in Pig"))
+                .hint(format!("for a backslash, as in a regex, write two: `\\{escape}`"))
+        })?;
+        Ok(Text { value, span })
+    }
+}

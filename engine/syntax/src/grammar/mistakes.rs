@@ -1,0 +1,162 @@
+//! Says what is wrong with a token that no rule wants, and what its author probably meant.
+
+use super::Grammar;
+use crate::lexer::{Kind, line_length};
+use crate::words::{LINE_STATEMENTS, OPERATORS, is_one_of, is_reserved};
+use crate::{Diagnostic, suggest};
+
+pub(super) const BINCOND_HINT: &str =
+    "to make a value of a condition, write `(condition ? true : false)`, with the parentheses";
+
+/// Words of SQL, and what Pig has in their place.
+const SQL_HABITS: &[(&str, &str)] = &[
+    ("SELECT", "Pig picks fields with `b = FOREACH a GENERATE x, y;`"),
+    ("FROM", "Pig names the input first: `b = FOREACH a GENERATE x, y;`"),
+    ("WHERE", "Pig picks rows with `b = FILTER a BY condition;`"),
+    ("HAVING", "Pig picks groups with a FILTER after the GROUP"),
+    ("ON", "Pig joins with `c = JOIN a BY x, b BY y;`"),
+    ("LIKE", "Pig matches text with a regex: `name MATCHES 'A.*'`"),
+    ("BETWEEN", "write `x >= low AND x <= high`"),
+    ("SORT", "Pig sorts with `b = ORDER a BY x;`"),
+    ("INSERT", "Pig writes rows with `STORE a INTO 'folder';`"),
+    ("CREATE", "Pig reads a table with `a = LOAD 'path' AS (x:int);`"),
+];
+
+impl Grammar<'_> {
+    /// The error for the current token, where the rules wanted `expected`.
+    pub(super) fn unexpected(&self, expected: &str) -> Diagnostic {
+        if let Some(error) = self.malformed_token() {
+            return error;
+        }
+        let token = self.token;
+        if token.kind == Kind::End {
+            let place = self.since(self.consumed);
+            return Diagnostic::error(place, format!("expected {expected}, but the text ends"));
+        }
+        let shown = &token.text[..token.text.floor_char_boundary(60)];
+        self.error(format!("expected {expected}, but found `{shown}`")).maybe_hint(self.mend())
+    }
+
+    fn mend(&self) -> Option<String> {
+        let token = self.token;
+        let follows_value = self.tried.contains(&"+");
+        let in_condition = self.tried.contains(&"==");
+        let hint = match token.text {
+            "=" if in_condition => "write `==` to compare; `=` only defines an alias",
+            "?" => "a bincond needs parentheses of its own: `(condition ? a : b)`",
+            "==" | "!=" | "<" | "<=" | ">" | ">=" if in_condition => "join comparisons with AND",
+            "==" | "!=" | "<" | "<=" | ">" | ">=" if follows_value => BINCOND_HINT,
+            ";" | ")" if self.text()[..self.consumed].ends_with(',') => "remove the last comma",
+            _ if token.kind != Kind::Word => return None,
+            _ if token.is("NOT") && in_condition => "put NOT first: `NOT x IN (1, 2)`",
+            word if follows_value && is_one_of(word, &["IS", "IN", "MATCHES"]) => BINCOND_HINT,
+            word => {
+                let keywords =
+                    self.tried.iter().filter(|text| text.starts_with(char::is_alphabetic));
+                return sql_habit(word).or_else(|| misspelling(word, keywords.copied()));
+            }
+        };
+        Some(hint.to_owned())
+    }
+
+    /// The error for a token that is wrong wherever it stands.
+    pub(super) fn malformed_token(&self) -> Option<Diagnostic> {
+        let token = self.token;
+        let spans_lines = token.kind == Kind::String && token.text.contains(['\r', '\n']);
+        if spans_lines || token.is("'") {
+            let end = token.start + line_length(&self.text()[token.start..]);
+            let span = self.source.span.part(token.start..end);
+            let error = Diagnostic::error(span, "this string is not closed on its line");
+            return Some(error.hint("end it with `'`; a quote inside a string is written `\\'`"));
+        }
+        let (message, hint) = match token.text {
+            _ if token.kind != Kind::Stray => return None,
+            "/*" => ("this comment is never closed", "end it with `*/`"),
+            "`" => ("this command is never closed", "end it with a backtick"),
+            "//" => ("`//` does not start a comment in Pig", "write `--` instead"),
+            "\"" => ("Pig has no strings in double quotes", "use single quotes: 'text'"),
+            "‘" | "’" | "“" | "”" | "´" | "′" => {
+                ("this is a curly quote", "retype it as a straight single quote: '")
+            }
+            "–" | "—" | "−" => {
+                ("this is a dash", "retype it as `-`, or as `--` for a comment")
+            }
+            "<>" => ("`<>` is not an operator in Pig", "write `!=` instead"),
+            "&&" => ("`&&` is not an operator in Pig", "write AND instead"),
+            "||" => ("`||` is not an operator in Pig", "write OR, or CONCAT(a, b) to join text"),
+            "!" => ("`!` is not an operator in Pig", "write NOT instead"),
+            "_" => ("a name cannot start with `_`", "start it with a letter"),
+            other if other.chars().all(char::is_whitespace) => {
+                ("this is not an ordinary space", "delete it and type a space")
+            }
+            other if other.chars().all(char::is_alphabetic) => {
+                ("a name cannot hold this letter", "use A to Z, digits and `_`")
+            }
+            other => return Some(self.error(format!("unexpected character `{other}`"))),
+        };
+        Some(self.error(message).hint(hint))
+    }
+
+    /// The error where a name for `what` is wanted and the current token is none.
+    pub(super) fn not_a_name(&self, what: &str) -> Diagnostic {
+        let word = self.token.text;
+        let next = self.peek();
+        // A keyword with more words after it is more likely in its place, and the name left out.
+        let used_as_name = next.kind == Kind::End
+            || (next.kind == Kind::Symbol && !next.is("("))
+            || is_one_of(next.text, &["AS", "BY", "GENERATE", "INTO", "IF", "IS"]);
+        if self.token.kind == Kind::Word && is_reserved(word) && used_as_name {
+            self.error(format!("`{word}` is a reserved word, so it cannot be {what}"))
+                .hint(format!("choose another name, such as `{word}_1`"))
+        } else if self.token.kind == Kind::String && what == "an alias" {
+            self.unexpected(what).hint("an alias has no quotes; a file is read with LOAD")
+        } else {
+            self.unexpected(what)
+        }
+    }
+
+    /// The error for a statement that starts with neither a keyword nor `alias =`.
+    pub(super) fn unknown_statement(&self) -> Diagnostic {
+        let word = self.token.text;
+        if self.token.is("#") {
+            return self.error("`#` does not start a comment in Pig").hint("write `--` instead");
+        } else if self.token.is("grunt") && self.peek().is(">") {
+            return self.error("`grunt>` is Pig's prompt").hint("leave it out");
+        } else if self.token.kind != Kind::Word {
+            return self.unexpected("a statement");
+        }
+        let commands = LINE_STATEMENTS.iter().map(|(name, _)| *name);
+        let keywords = ["ASSERT", "DEFINE", "IMPORT", "SPLIT", "STORE"].into_iter().chain(commands);
+        let lacks_equals = is_one_of(self.peek().text, OPERATORS) || self.peek().is("==");
+        let hint = sql_habit(word)
+            .or_else(|| lacks_equals.then(|| format!("to define an alias, write `{word} = …`")))
+            .or_else(|| word.eq_ignore_ascii_case("exit").then(|| "did you mean `quit`?".into()))
+            .or_else(|| misspelling(word, keywords));
+        self.error(format!("no statement starts with `{word}`")).maybe_hint(hint)
+    }
+
+    /// The error for a statement that should have ended.
+    pub(super) fn unfinished_statement(&self) -> Diagnostic {
+        let next = self.peek();
+        let starts_statement = (self.token.kind == Kind::Word && next.is("="))
+            || is_one_of(self.token.text, &["DEFINE", "GENERATE", "SPLIT", "STORE", "%", "=>"])
+            || LINE_STATEMENTS.iter().any(|(name, _)| self.token.is(name));
+        if starts_statement && self.on_new_line() {
+            Diagnostic::error(self.since(self.consumed), "this statement has no semicolon")
+                .hint("end it with `;`")
+        } else {
+            self.unexpected("`;`")
+        }
+    }
+}
+
+fn sql_habit(word: &str) -> Option<String> {
+    let (_, hint) = SQL_HABITS.iter().find(|(sql, _)| sql.eq_ignore_ascii_case(word))?;
+    Some((*hint).to_owned())
+}
+
+fn misspelling<'k>(word: &str, keywords: impl Iterator<Item = &'k str>) -> Option<String> {
+    // Nearly every short word is one slip away from some short keyword.
+    let keywords = keywords.filter(|keyword| keyword.len() > 2 && word.len() > 2);
+    suggest(word, keywords).map(|keyword| format!("did you mean `{keyword}`?"))
+}

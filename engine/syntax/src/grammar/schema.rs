@@ -1,0 +1,143 @@
+//! Schemas and types.
+
+use super::{Grammar, Parsed};
+use crate::ast::{FieldDef, Name, Schema, Type};
+use crate::words::is_one_of;
+use crate::{Diagnostic, suggest};
+
+const SIMPLE_TYPES: &[(&str, Type)] = &[
+    ("int", Type::Int),
+    ("long", Type::Long),
+    ("float", Type::Float),
+    ("double", Type::Double),
+    ("chararray", Type::Chararray),
+    ("bytearray", Type::Bytearray),
+    ("boolean", Type::Boolean),
+    ("datetime", Type::DateTime),
+    ("biginteger", Type::BigInteger),
+    ("bigdecimal", Type::BigDecimal),
+];
+
+/// Pig's types, and what other languages call them.
+const FOREIGN_TYPES: &[(&str, &[&str])] = &[
+    ("chararray", &["varchar", "char", "string", "str", "text"]),
+    ("int", &["integer", "smallint", "tinyint", "short"]),
+    ("long", &["bigint"]),
+    ("double", &["real", "number"]),
+    ("bigdecimal", &["decimal", "numeric"]),
+    ("boolean", &["bool"]),
+    ("datetime", &["date", "time", "timestamp"]),
+    ("bytearray", &["binary", "blob", "bytes"]),
+    ("bag", &["array", "list"]),
+    ("tuple", &["struct"]),
+];
+
+impl Grammar<'_> {
+    /// What follows AS. Parentheses here hold the fields, and do not make a tuple.
+    pub(super) fn schema(&mut self) -> Parsed<Schema> {
+        let start = self.token.start;
+        let fields = match self.eat("(") {
+            true => self.list_until(")", Self::field)?,
+            false => vec![self.field()?],
+        };
+        Ok(Schema { fields, span: self.since(start) })
+    }
+
+    pub(super) fn field(&mut self) -> Parsed<FieldDef> {
+        let start = self.token.start;
+        let unnamed = (self.at_type_keyword() && !self.peek().is(":"))
+            || is_one_of(self.token.text, &["(", "{", "["]);
+        if unnamed {
+            let ty = Some(self.ty()?);
+            return Ok(FieldDef { name: None, ty, span: self.since(start) });
+        }
+        let name = self.name("the name of a field")?;
+        self.masks.check_field(&name)?;
+        if self.at_type_keyword() {
+            let hint = format!("write `{}:{}`", name.text, self.token.text);
+            return Err(self.unexpected("`:` between the name and the type").hint(hint));
+        }
+        let ty = self.clause(":", Self::ty)?;
+        Ok(FieldDef { name: Some(name), ty, span: self.since(start) })
+    }
+
+    pub(super) fn at_type_keyword(&self) -> bool {
+        type_names().any(|name| self.token.is(name))
+    }
+
+    pub(super) fn ty(&mut self) -> Parsed<Type> {
+        self.nested(|grammar| {
+            if let Some(simple) = grammar.eat_one_of(SIMPLE_TYPES) {
+                Ok(simple)
+            } else if grammar.token.is("TUPLE") || grammar.token.is("(") {
+                grammar.tuple_fields().map(Type::Tuple)
+            } else if grammar.eat("BAG") || grammar.token.is("{") {
+                grammar.bag_type()
+            } else if grammar.eat("MAP") || grammar.token.is("[") {
+                grammar.map_type()
+            } else if grammar.at_name() {
+                Err(unknown_type(&grammar.token_as_name()))
+            } else {
+                Err(grammar.unexpected("a type"))
+            }
+        })
+    }
+
+    fn tuple_fields(&mut self) -> Parsed<Vec<FieldDef>> {
+        self.eat("TUPLE");
+        self.expect("(")?;
+        self.list_until(")", Self::field)
+    }
+
+    fn bag_type(&mut self) -> Parsed<Type> {
+        let form = "a bag holds tuples: `{(x:int, y:chararray)}`, or `{}` for any";
+        self.expect("{").map_err(|error| error.note(form))?;
+        let tuple_name = self.inner_name()?;
+        if !is_one_of(self.token.text, &["TUPLE", "(", "}"]) {
+            return Err(self.unexpected("a tuple").note(form));
+        }
+        let fields = (!self.token.is("}")).then(|| self.tuple_fields()).transpose()?;
+        self.expect("}")?;
+        Ok(Type::Bag { tuple_name, fields })
+    }
+
+    fn map_type(&mut self) -> Parsed<Type> {
+        let form = "a map's keys are always text, so its type is `map[int]`, or `map[]` for any";
+        self.expect("[").map_err(|error| error.note(form))?;
+        if self.eat("]") {
+            return Ok(Type::Map(None));
+        }
+        let start = self.token.start;
+        let (name, ty) = (self.inner_name()?, Some(self.ty()?));
+        let value = FieldDef { name, ty, span: self.since(start) };
+        self.expect("]").map_err(|error| error.note(form))?;
+        Ok(Type::Map(Some(Box::new(value))))
+    }
+
+    /// The `name:` that may stand inside a bag's or a map's brackets. `null:` is no name.
+    fn inner_name(&mut self) -> Parsed<Option<Name>> {
+        if !self.peek().is(":") {
+            return Ok(None);
+        }
+        let name = (!self.eat("NULL")).then(|| self.name("a name")).transpose()?;
+        self.expect(":")?;
+        Ok(name)
+    }
+}
+
+fn type_names() -> impl Iterator<Item = &'static str> {
+    SIMPLE_TYPES.iter().map(|(name, _)| *name).chain(["tuple", "bag", "map"])
+}
+
+pub(super) fn type_meant_by(word: &str) -> Option<&'static str> {
+    let foreign = FOREIGN_TYPES.iter().find(|(_, names)| is_one_of(word, names));
+    foreign.map(|(name, _)| *name).or_else(|| suggest(word, type_names()))
+}
+
+pub(super) fn unknown_type(name: &Name) -> Diagnostic {
+    let hint = match type_meant_by(&name.text) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("the types are {}", type_names().collect::<Vec<_>>().join(", ")),
+    };
+    Diagnostic::error(name.span, format!("Pig has no type `{}`", name.text)).hint(hint)
+}

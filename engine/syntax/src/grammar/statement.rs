@@ -1,0 +1,189 @@
+//! Statements that end in a semicolon.
+
+use std::sync::Arc;
+
+use super::{Grammar, Item, Parsed};
+use crate::ast::*;
+use crate::lexer::Kind;
+use crate::macros::Call;
+use crate::words::{OPERATORS, is_one_of};
+use crate::{Diagnostic, Mode};
+
+impl Grammar<'_> {
+    pub(super) fn item(&mut self, mode: Mode) -> Parsed<Item> {
+        let start = self.token.start;
+        if let Some(kind) = self.line_statement()? {
+            return Ok(Item::Statement(Statement { kind, span: self.since(start) }));
+        }
+        let next = self.peek();
+        let kind = if self.token.kind == Kind::Word && (next.is("=") || next.is(",")) {
+            let mut aliases = self.separated(|grammar| grammar.name("an alias"))?;
+            self.expect("=")?;
+            if aliases.len() > 1 || self.at_macro_call() {
+                return self.macro_call(start, aliases);
+            }
+            self.assignment(aliases.remove(0))?
+        } else if self.eat("=>") {
+            let alias = Name { text: ANONYMOUS_ALIAS.to_owned(), span: self.since(start) };
+            StatementKind::Assign { alias, operator: self.operator()? }
+        } else if self.eat("DEFINE") {
+            let name = self.name("the name of a function, a command or a macro")?;
+            if self.token.is("(") {
+                return self.macro_definition(name).map(Item::Macro);
+            }
+            self.definition(name)?
+        } else if self.eat("IMPORT") {
+            let path = self.string("a path in quotes")?;
+            self.end_statement()?;
+            return Ok(Item::Import(path));
+        } else if self.at_macro_call() {
+            return self.macro_call(start, Vec::new());
+        } else if self.at_bare_alias() {
+            let kind = StatementKind::Show(self.relation()?);
+            return Ok(Item::Statement(Statement { kind, span: self.since(start) }));
+        } else {
+            self.unnamed_statement(mode)?
+        };
+        let span = self.since(start);
+        // A FOREACH block needs no semicolon after its brace.
+        if self.block_end != Some(self.consumed) {
+            self.end_statement()?;
+        }
+        Ok(Item::Statement(Statement { kind, span }))
+    }
+
+    fn assignment(&mut self, alias: Name) -> Parsed<StatementKind> {
+        if self.eat("STORE") {
+            // Pig takes an alias before STORE and makes no use of it.
+            return self.store_statement();
+        }
+        if self.at_bare_alias() {
+            let source = match self.token.kind {
+                Kind::Word => {
+                    let name = self.token_as_name();
+                    Relation::Alias(self.masks.reference(name))
+                }
+                _ => self.relation()?,
+            };
+            return Ok(StatementKind::Realias { alias: self.masks.definition(alias), source });
+        }
+        let alias = self.masks.definition(alias);
+        Ok(StatementKind::Assign { alias, operator: self.operator()? })
+    }
+
+    fn unnamed_statement(&mut self, mode: Mode) -> Parsed<StatementKind> {
+        if self.eat("STORE") {
+            self.store_statement()
+        } else if self.eat("SPLIT") {
+            self.split().map(StatementKind::Split)
+        } else if self.eat("ASSERT") {
+            let input = self.relation()?;
+            self.expect("BY")?;
+            let condition = self.condition()?;
+            let message = self.clause(",", |grammar| grammar.string("a message in quotes"))?;
+            Ok(StatementKind::Assert { input, condition, message })
+        } else if !is_one_of(self.token.text, OPERATORS) && !self.token.is("(") {
+            Err(self.unknown_statement())
+        } else if mode == Mode::Script {
+            Err(self
+                .error("the result of this operator has no alias")
+                .hint("put `name =` before it"))
+        } else {
+            Ok(StatementKind::Show(Relation::Inline(Box::new(self.operator()?))))
+        }
+    }
+
+    /// Whether an alias or `@` stands alone, up to a semicolon or the end of its line.
+    fn at_bare_alias(&self) -> bool {
+        let next = self.peek();
+        let line_ends = self.text()[self.token.end()..next.start].contains(['\r', '\n']);
+        (self.at_name() || self.token.is("@"))
+            && (next.is(";")
+                || next.kind == Kind::End
+                || (line_ends && !is_one_of(self.token.text, OPERATORS)))
+    }
+
+    fn at_macro_call(&self) -> bool {
+        let open = self.peek();
+        // `RANK (LOAD …)` is an operator, though a macro may be named `rank`.
+        self.at_name() && open.is("(") && !self.inline_operator_follows()
+    }
+
+    fn inline_operator_follows(&self) -> bool {
+        is_one_of(self.token.text, OPERATORS) && is_one_of(self.after(self.peek()).text, OPERATORS)
+    }
+
+    fn macro_call(&mut self, start: usize, results: Vec<Name>) -> Parsed<Item> {
+        let name = self.name("the name of a macro")?;
+        self.expect("(")?;
+        let arguments = self.list_until(")", Self::macro_argument).map_err(|error| {
+            error.note("a macro's argument is a name, a number, a position or any text in quotes")
+        })?;
+        let span = self.since(start);
+        self.end_statement()?;
+        Ok(Item::Call(Call { name, results, arguments, source: Arc::clone(self.source), span }))
+    }
+
+    fn macro_argument(&mut self) -> Parsed<Name> {
+        let start = self.token.start;
+        if self.token.is("-") && self.peek().kind == Kind::Number {
+            self.advance();
+        }
+        match self.token.kind {
+            Kind::Number | Kind::Position => drop(self.advance()),
+            Kind::String => drop(self.string("an argument")?),
+            _ => drop(self.name("an argument without quotes")?),
+        }
+        Ok(Name { text: self.text()[start..self.consumed].to_owned(), span: self.since(start) })
+    }
+
+    fn store_statement(&mut self) -> Parsed<StatementKind> {
+        let store = self.store()?;
+        self.clause("PARALLEL", Self::count)?;
+        Ok(StatementKind::Store(store))
+    }
+
+    /// What follows STORE.
+    pub(super) fn store(&mut self) -> Parsed<Store> {
+        let input = self.relation()?;
+        self.expect("INTO").map_err(|error| match error.hint {
+            Some(_) => error,
+            None => error.hint("write `STORE alias INTO 'folder';`, or DUMP to see the rows"),
+        })?;
+        let path = self.string("a path in quotes")?;
+        Ok(Store { input, path, using: self.clause("USING", Self::function_spec)? })
+    }
+
+    fn split(&mut self) -> Parsed<Split> {
+        let input = self.relation()?;
+        self.expect("INTO")?;
+        let start = self.token.start;
+        let mut split = Split { input, branches: Vec::new(), otherwise: None };
+        loop {
+            let alias = self.name("an alias")?;
+            let alias = self.masks.definition(alias);
+            if !split.branches.is_empty() && self.eat("OTHERWISE") {
+                split.otherwise = Some(Otherwise { alias, all: self.eat("ALL") });
+                return Ok(split);
+            }
+            self.expect("IF")?;
+            split.branches.push(SplitBranch { alias, condition: self.condition()? });
+            if !self.eat(",") {
+                break;
+            }
+        }
+        if split.branches.len() == 1 && self.at_statement_end() {
+            let error = Diagnostic::error(self.since(start), "SPLIT needs two or more branches");
+            return Err(error.hint("add `, rest OTHERWISE`, or use FILTER"));
+        }
+        Ok(split)
+    }
+
+    pub(super) fn at_statement_end(&self) -> bool {
+        self.token.is(";") || self.token.kind == Kind::End
+    }
+
+    fn end_statement(&self) -> Parsed<()> {
+        if self.at_statement_end() { Ok(()) } else { Err(self.unfinished_statement()) }
+    }
+}

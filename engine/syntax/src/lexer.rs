@@ -1,0 +1,164 @@
+//! Finds the token at an offset.
+//!
+//! There is no token stream, because Grunt's commands and macro bodies are not made of Pig's tokens.
+//! Lexing never fails: what is no token is [`Kind::Stray`], and the grammar says why.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A keyword or a name, with any `::` prefixes.
+    Word,
+    /// A number, with any suffix.
+    Number,
+    /// `$0`
+    Position,
+    /// Text in single quotes, which may span lines.
+    String,
+    /// A command in backticks.
+    Backticks,
+    Symbol,
+    /// A character that Pig has no use for, or the opening of a quote or comment that never ends.
+    Stray,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub start: usize,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
+    /// Whether this is the given symbol, or the given keyword in any letter case.
+    pub fn is(&self, text: &str) -> bool {
+        self.text.eq_ignore_ascii_case(text)
+    }
+}
+
+/// The first token at or after `offset`.
+pub(crate) fn token_at(text: &str, offset: usize) -> Token<'_> {
+    let start = skip_blanks(text, offset);
+    let (kind, length) = measure(&text[start..]);
+    Token { kind, text: &text[start..start + length], start }
+}
+
+/// The tokens from `offset` to the end of the text.
+pub(crate) fn tokens_from(text: &str, offset: usize) -> impl Iterator<Item = Token<'_>> {
+    std::iter::successors(Some(token_at(text, offset)), |last| Some(token_at(text, last.end())))
+        .take_while(|token| token.kind != Kind::End)
+}
+
+/// The `}` that matches the `{` at `offset`.
+pub(crate) fn closing_brace(text: &str, offset: usize) -> Option<Token<'_>> {
+    let mut depth = 0_usize;
+    let never_ends = |token: &Token| token.is("/*") || token.is("'");
+    let mut tokens = tokens_from(text, offset).take_while(|token| !never_ends(token));
+    tokens.find(|token| {
+        depth = (depth + usize::from(token.is("{"))).saturating_sub(token.is("}").into());
+        depth == 0
+    })
+}
+
+fn skip_blanks(text: &str, offset: usize) -> usize {
+    let mut rest = &text[offset..];
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '\r', '\n', '\x0c', '\u{feff}']);
+        match comment_length(rest) {
+            Some(length) => rest = &rest[length..],
+            None => return text.len() - rest.len(),
+        }
+    }
+}
+
+/// The length of the comment that `rest` starts with, unless it never ends.
+pub(crate) fn comment_length(rest: &str) -> Option<usize> {
+    if rest.starts_with("--") || rest.starts_with("#!") {
+        return Some(line_length(rest));
+    }
+    Some(rest.strip_prefix("/*")?.find("*/")? + 4)
+}
+
+pub(crate) fn line_length(rest: &str) -> usize {
+    rest.find(['\r', '\n']).unwrap_or(rest.len())
+}
+
+/// The length, quotes included, of the quoted text that `rest` starts with.
+pub(crate) fn quoted_length(rest: &str) -> Option<usize> {
+    let bytes = rest.as_bytes();
+    let quote = *bytes.first().filter(|byte| b"'\"`".contains(byte))?;
+    let mut at = 1;
+    while *bytes.get(at)? != quote {
+        at += if bytes[at] == b'\\' && quote != b'`' { 2 } else { 1 };
+    }
+    Some(at + 1)
+}
+
+/// The length of the run of letters, digits and underscores that `rest` starts with.
+pub(crate) fn name_length(rest: &str) -> usize {
+    rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}
+
+fn measure(rest: &str) -> (Kind, usize) {
+    let quoted = |kind| quoted_length(rest).map_or((Kind::Stray, 1), |length| (kind, length));
+    match rest.as_bytes() {
+        [] => (Kind::End, 0),
+        [first, ..] if first.is_ascii_alphabetic() => (Kind::Word, word_length(rest)),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
+        [b'$', b'0'..=b'9', ..] => (Kind::Position, 1 + digits(&rest[1..])),
+        [b'\'', ..] => quoted(Kind::String),
+        [b'`', ..] => quoted(Kind::Backticks),
+        [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b'.', b'.', ..] => {
+            (Kind::Symbol, 2)
+        }
+        [b'/', b'*' | b'/', ..] | [b'<', b'>', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
+            (Kind::Stray, 2)
+        }
+        [first, ..] if b"()[]{}<>=;:,.#$?@&+-*/%".contains(first) => (Kind::Symbol, 1),
+        _ => (Kind::Stray, rest.ceil_char_boundary(1)),
+    }
+}
+
+fn word_length(rest: &str) -> usize {
+    let mut length = name_length(rest);
+    while let Some(next) = rest[length..].strip_prefix("::")
+        && next.starts_with(|first: char| first.is_ascii_alphabetic())
+    {
+        length += 2 + name_length(next);
+    }
+    length
+}
+
+fn number_length(rest: &str) -> usize {
+    let bytes = rest.as_bytes();
+    let whole = digits(rest);
+    let mut length = whole;
+    if let [b'.', b'0'..=b'9', ..] = bytes[length..] {
+        length += 1 + digits(&rest[length + 1..]);
+    }
+    match bytes[length..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => length += 1 + digits(&rest[length + 1..]),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => length += 2 + digits(&rest[length + 2..]),
+        _ => {}
+    }
+    match bytes[length..] {
+        [b'b' | b'B', b'd' | b'D', ..] => length + 2,
+        [b'b' | b'B', b'i' | b'I', ..] if length == whole => length + 2,
+        [b'l' | b'L', ..] if length == whole => length + 1,
+        [b'f' | b'F', ..] => length + 1,
+        _ => length,
+    }
+}
+
+fn digits(rest: &str) -> usize {
+    rest.bytes().take_while(u8::is_ascii_digit).count()
+}

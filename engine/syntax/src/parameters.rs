@@ -1,0 +1,144 @@
+//! The values of parameters, and how `$name` is replaced with them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::escapes::resolve_unicode;
+use crate::lexer::name_length;
+use crate::limits::TextBudget;
+use crate::sources::{Rewrite, Source};
+use crate::{Diagnostic, Host, suggest};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Parameters {
+    values: HashMap<Arc<str>, Parameter>,
+}
+
+#[derive(Clone, Debug)]
+struct Parameter {
+    /// The text that a use is replaced with.
+    text: Arc<str>,
+    standing: Standing,
+}
+
+/// Decides whether a `%default` replaces a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Given,
+    Default,
+    /// The default of an earlier cell, which yields so that editing and rerunning that cell works.
+    EarlierDefault,
+}
+
+impl Parameters {
+    pub fn set(&mut self, name: &str, text: &str, standing: Standing) {
+        self.values.insert(name.into(), Parameter { text: text.into(), standing });
+    }
+
+    pub fn wants_default(&self, name: &str) -> bool {
+        self.values.get(name).is_none_or(|value| value.standing == Standing::EarlierDefault)
+    }
+
+    pub fn start_cell(&mut self) {
+        for value in self.values.values_mut().filter(|value| value.standing == Standing::Default) {
+            value.standing = Standing::EarlierDefault;
+        }
+    }
+
+    /// The text for a value that is written at `range`: bare, in quotes or in backticks.
+    pub fn evaluate(
+        &self,
+        source: &Source,
+        range: Range<usize>,
+        host: &dyn Host,
+        budget: &mut TextBudget,
+    ) -> Result<String, Diagnostic> {
+        let quote = match source.text[range.clone()].as_bytes() {
+            [first @ (b'\'' | b'"' | b'`'), .., last] if first == last => Some(*first),
+            _ => None,
+        };
+        let margin = usize::from(quote.is_some());
+        let mut inner = Rewrite::default();
+        self.substitute(source, range.start + margin..range.end - margin, &mut inner, budget)?;
+        let mut value = resolve_unicode(inner.text());
+        if quote == Some(b'`') {
+            let output = host.run_command(&value).map_err(|cause| {
+                Diagnostic::error(source.span.part(range), format!("the command failed: {cause}"))
+            })?;
+            value = output.trim().to_owned();
+        }
+        Ok(as_pasted(&value))
+    }
+
+    /// Appends the text at `range` to `out`, with `$name` and `${name}` replaced and `\$` unescaped.
+    pub fn substitute(
+        &self,
+        source: &Source,
+        range: Range<usize>,
+        out: &mut Rewrite,
+        budget: &mut TextBudget,
+    ) -> Result<(), Diagnostic> {
+        let text = &source.text[..range.end];
+        let mut copied = range.start;
+        for (offset, _) in text[range.start..].match_indices('$') {
+            let at = range.start + offset;
+            let backslashes = text[copied..at].bytes().rev().take_while(|b| *b == b'\\').count();
+            // Pig drops a backslash from an even run too, and then cannot read its own result.
+            if backslashes % 2 == 1 {
+                out.copy(source, copied..at - 1);
+                copied = at;
+            } else if backslashes == 0
+                && let Some((name, length)) = reference(&text[at..])
+            {
+                let span = source.span.part(at..at + length);
+                let value =
+                    self.values.get(name).ok_or_else(|| self.undefined(name).or_at(span))?;
+                budget.spend(value.text.len(), span)?;
+                out.copy(source, copied..at);
+                out.replace(span, &value.text);
+                copied = at + length;
+            }
+        }
+        out.copy(source, copied..range.end);
+        Ok(())
+    }
+
+    fn undefined(&self, name: &str) -> Diagnostic {
+        let hint = match suggest(name, self.values.keys()) {
+            Some(known) => format!("did you mean `${known}`?"),
+            None => format!(
+                "give it one with `%default {name} VALUE` or `-p {name}=VALUE`, \
+                 or write `\\${name}` for the text itself"
+            ),
+        };
+        Diagnostic::error(None, format!("the parameter `{name}` has no value")).hint(hint)
+    }
+}
+
+/// The name of the parameter that `rest` starts with.
+pub(crate) fn leading_name(rest: &str) -> Option<&str> {
+    let name = &rest[..name_length(rest)];
+    name.trim_start_matches('_').starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
+}
+
+/// The name in the `$name` or `${name}` that `rest` starts with, and the length of the whole.
+pub(crate) fn reference(rest: &str) -> Option<(&str, usize)> {
+    match rest.strip_prefix("${") {
+        Some(braced) => leading_name(braced)
+            .filter(|name| braced[name.len()..].starts_with('}'))
+            .map(|name| (name, name.len() + 3)),
+        None => leading_name(rest.strip_prefix('$')?).map(|name| (name, name.len() + 1)),
+    }
+}
+
+/// Pig pastes a value as the replacement of a Java regex, which uses up one level of backslashes.
+/// Scripts depend on it: they write `%default SEPARATOR '\\t'` for a tab.
+fn as_pasted(value: &str) -> String {
+    let mut pasted = String::with_capacity(value.len());
+    let mut chars = value.chars();
+    while let Some(char) = chars.next() {
+        pasted.push(if char == '\\' { chars.next().unwrap_or(char) } else { char });
+    }
+    pasted.replace("\\$", "$")
+}

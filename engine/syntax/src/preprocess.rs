@@ -1,0 +1,164 @@
+//! Pig's preprocessor: obeys `%declare` and `%default`, and substitutes parameters everywhere but in
+//! comments and in the definitions of macros, which are substituted when they are called.
+
+use std::ops::Range;
+
+use crate::lexer::{self, Kind, comment_length, line_length, name_length, quoted_length};
+use crate::limits::TextBudget;
+use crate::parameters::{Parameters, Standing, leading_name};
+use crate::sources::{Rewrite, Source};
+use crate::words::line_statement;
+use crate::{Diagnostic, Host};
+
+pub(crate) fn preprocess(
+    source: &Source,
+    range: Range<usize>,
+    parameters: &mut Parameters,
+    host: &dyn Host,
+    budget: &mut TextBudget,
+) -> Result<Rewrite, Diagnostic> {
+    let text = &source.text[..range.end];
+    let mut out = Rewrite::default();
+    let mut scanner = Scanner { text, at: range.start, in_command: false, at_statement: true };
+    let mut done = range.start;
+    while let Some((start, special)) = scanner.next_special() {
+        parameters.substitute(source, done..start, &mut out, budget)?;
+        match special {
+            Special::Verbatim => out.copy(source, start..scanner.at),
+            Special::Directive(standing) => {
+                let (name, value) = scanner.directive().map_err(|message| {
+                    let line = start..start + line_length(&text[start..]);
+                    Diagnostic::error(source.span.part(line), message).hint(
+                        "write `%declare NAME VALUE` or `%default NAME VALUE`, \
+                         with quotes around a value that has spaces",
+                    )
+                })?;
+                if standing == Standing::Given || parameters.wants_default(name) {
+                    let value = parameters.evaluate(source, value, host, budget)?;
+                    parameters.set(name, &value, standing);
+                }
+            }
+        }
+        done = scanner.at;
+    }
+    parameters.substitute(source, done..range.end, &mut out, budget)?;
+    Ok(out)
+}
+
+enum Special {
+    /// A comment or a macro's definition.
+    Verbatim,
+    Directive(Standing),
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+    /// In one of Grunt's commands, where the `/*` of `logs/*` opens no comment.
+    in_command: bool,
+    at_statement: bool,
+}
+
+impl<'a> Scanner<'a> {
+    /// Moves past the next stretch that is not plainly substituted, and returns its start.
+    fn next_special(&mut self) -> Option<(usize, Special)> {
+        loop {
+            let start = self.at;
+            let (before, rest) = self.text.split_at(start);
+            let first = rest.chars().next()?;
+            let in_path = self.in_command && !before.ends_with([' ', '\t']);
+            if !in_path && let Some(length) = comment_length(rest) {
+                self.at += length;
+                return Some((start, Special::Verbatim));
+            }
+            if !self.in_command && rest.starts_with("/*") {
+                // The comment never ends, which the grammar reports.
+                self.at = self.text.len();
+                return Some((start, Special::Verbatim));
+            }
+            if rest.starts_with("\\'") || rest.starts_with("\\\"") {
+                // An escaped quote opens nothing.
+                self.at += 2;
+                continue;
+            }
+            let percent = usize::from(first == '%');
+            let word = &rest[..percent + name_length(&rest[percent..])];
+            self.at += quoted_length(rest).unwrap_or(word.len().max(first.len_utf8()));
+            if word.eq_ignore_ascii_case("%declare") {
+                return Some((start, Special::Directive(Standing::Given)));
+            } else if word.eq_ignore_ascii_case("%default") {
+                return Some((start, Special::Directive(Standing::Default)));
+            } else if word.eq_ignore_ascii_case("define")
+                && let Some(end) = self.macro_end()
+            {
+                self.at = end;
+                return Some((start, Special::Verbatim));
+            }
+            if matches!(first, ';' | '\r' | '\n') {
+                (self.in_command, self.at_statement) = (false, true);
+            } else if !first.is_whitespace() && std::mem::take(&mut self.at_statement) {
+                self.in_command = line_statement(word, &rest[word.len()..]).is_some();
+            }
+        }
+    }
+
+    /// The end of the macro whose DEFINE was just passed, if that defines a macro.
+    fn macro_end(&self) -> Option<usize> {
+        let mut tokens = lexer::tokens_from(self.text, self.at);
+        if tokens.next()?.kind != Kind::Word || !tokens.next()?.is("(") {
+            return None;
+        }
+        let open = tokens.find(|token| token.is("{") || token.is(";"));
+        Some(match open {
+            Some(open) if open.is(";") => open.start,
+            _ => open
+                .and_then(|open| lexer::closing_brace(self.text, open.start))
+                .map_or(self.text.len(), |close| close.end()),
+        })
+    }
+
+    /// Moves past the name and the value that follow `%declare` or `%default`.
+    fn directive(&mut self) -> Result<(&'a str, Range<usize>), &'static str> {
+        self.skip_spaces();
+        let name = leading_name(&self.text[self.at..]).ok_or("expected a parameter's name")?;
+        self.at += name.len();
+        self.skip_spaces();
+        let start = self.at;
+        if let Some(length) = quoted_length(&self.text[start..]) {
+            self.at += length;
+            return Ok((name, start..self.at));
+        }
+        if self.text[start..].starts_with(['\'', '"', '`']) {
+            return Err("the quote around the value is never closed");
+        }
+        // As in Pig, a semicolon after a bare value is part of it.
+        while let rest = &self.text[self.at..]
+            && let Some(first) = rest.chars().next()
+            && !first.is_ascii_whitespace()
+            && !rest.starts_with("--")
+        {
+            self.at += quoted_length(rest).unwrap_or(first.len_utf8());
+        }
+        let value = start..self.at;
+        self.skip_spaces();
+        let rest = &self.text[self.at..];
+        if value.is_empty() {
+            Err("the parameter is given no value")
+        } else if line_length(rest) > 0 && !rest.starts_with(';') && !rest.starts_with("--") {
+            Err("more than one word follows the parameter's name")
+        } else {
+            Ok((name, value))
+        }
+    }
+
+    fn skip_spaces(&mut self) {
+        loop {
+            let rest = self.text[self.at..].trim_start_matches([' ', '\t']);
+            self.at = self.text.len() - rest.len();
+            match comment_length(rest) {
+                Some(length) if rest.starts_with("/*") => self.at += length,
+                _ => return,
+            }
+        }
+    }
+}

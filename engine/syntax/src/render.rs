@@ -1,0 +1,107 @@
+//! Draws a diagnostic: the cause, the line with the place underlined, the notes and the hint.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::sources::Trace;
+use crate::{Diagnostic, Severity, Sources};
+
+/// Bytes of a long line that are kept before the place, and of the place and after it.
+const CONTEXT_BYTES: usize = 70;
+const MOST_MESSAGE_BYTES: usize = 4000;
+const MOST_MACRO_CALLS: usize = 4;
+
+impl Diagnostic {
+    /// Plain text, with no line break at the end.
+    pub fn render(&self, sources: &Sources) -> String {
+        self.draw(sources, &Renderer::plain())
+    }
+
+    /// The same text with ANSI colours.
+    pub fn render_ansi(&self, sources: &Sources) -> String {
+        self.draw(sources, &Renderer::styled())
+    }
+
+    fn draw(&self, sources: &Sources, renderer: &Renderer) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let mut group = Group::with_title(level.secondary_title(inert(&self.message)));
+        let mut notes = Vec::new();
+        if let Some(trace) = self.span.and_then(|span| sources.trace(span)) {
+            group = group.element(snippet(&trace));
+            notes = origin_notes(sources, &trace);
+        }
+        for note in notes.iter().chain(&self.notes) {
+            group = group.element(Level::NOTE.message(inert(note)));
+        }
+        if let Some(hint) = &self.hint {
+            group = group.element(Level::HELP.with_name("hint").message(inert(hint)));
+        }
+        renderer.clone().term_width(4 * CONTEXT_BYTES).render(&[group])
+    }
+}
+
+/// The first line of the place, cut where it is long.
+fn snippet<'a>(trace: &Trace<'a>) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    let text = trace.text;
+    let start = text.floor_char_boundary(trace.range.start);
+    let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+    let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
+    let end = text.floor_char_boundary(trace.range.end.clamp(start, line_end));
+    let (line, place) = excerpt(&text[line_start..line_end], start - line_start..end - line_start);
+    Snippet::source(line)
+        .line_start(text[..line_start].matches('\n').count() + 1)
+        .path(inert(trace.source_name))
+        .annotation(AnnotationKind::Primary.span(place))
+}
+
+fn excerpt(line: &str, place: Range<usize>) -> (String, Range<usize>) {
+    let (mut from, mut to) = (0, line.len());
+    if line.len() > 3 * CONTEXT_BYTES {
+        from = line.floor_char_boundary(place.start.saturating_sub(CONTEXT_BYTES));
+        to = line.floor_char_boundary(place.start + 2 * CONTEXT_BYTES);
+    }
+    let mut shown = String::from(if from > 0 { "..." } else { "" });
+    shown += &inert(&line[from..place.start]);
+    let start = shown.len();
+    shown += &inert(&line[place.start..place.end.min(to)]);
+    let end = shown.len();
+    shown += &inert(&line[place.end.min(to)..to]);
+    shown += if to < line.len() { "..." } else { "" };
+    (shown, start..end)
+}
+
+/// Notes on the parameter and the macro calls that the place was reached through.
+fn origin_notes(sources: &Sources, trace: &Trace) -> Vec<String> {
+    let parameter = trace.parameter.map(|(name, value)| {
+        let (value, _) = excerpt(value, 0..0);
+        format!("`{name}` stands for `{value}` here")
+    });
+    let calls = std::iter::successors(trace.call, |call| sources.trace(call.span)?.call);
+    let calls = calls.take(MOST_MACRO_CALLS).filter_map(|call| {
+        Some(format!("in the macro `{}`, called at {}", call.name, sources.location(call.span)?))
+    });
+    parameter.into_iter().chain(calls).collect()
+}
+
+/// The text, cut where it is huge, with what could steer a terminal made visible.
+fn inert(text: &str) -> String {
+    let kept = &text[..text.floor_char_boundary(MOST_MESSAGE_BYTES)];
+    let mut shown = String::with_capacity(kept.len());
+    for char in kept.chars() {
+        let reorders_text = matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders_text || (char.is_control() && !matches!(char, '\n' | '\t')) {
+            shown.extend(char.escape_default());
+        } else {
+            shown.push(char);
+        }
+    }
+    if kept.len() < text.len() {
+        shown += "...";
+    }
+    shown
+}

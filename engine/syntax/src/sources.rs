@@ -1,0 +1,229 @@
+//! Spans, and the texts that they point into.
+//!
+//! All the texts of a session lie end to end in one space of offsets, so a span is two numbers.
+//! Text made by substituting parameters or expanding a macro remembers where each piece came from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Diagnostic;
+
+/// A stretch of some text in [`Sources`]. The default span points nowhere.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`, which lies in the same text.
+    pub fn to(self, last: Span) -> Span {
+        if self == Span::default() {
+            return last;
+        }
+        Span { start: self.start, end: last.end.max(self.end) }
+    }
+
+    /// The part of this span that lies at `range`, counted in bytes from its start.
+    pub(crate) fn part(self, range: Range<usize>) -> Span {
+        let at = |offset: usize| self.start + offset.min(self.len()) as u32;
+        Span { start: at(range.start), end: at(range.end) }
+    }
+
+    /// Where `inner` lies, counted in bytes from the start of this span.
+    pub(crate) fn range_of(self, inner: Span) -> Range<usize> {
+        let at = |offset: u32| (offset.saturating_sub(self.start) as usize).min(self.len());
+        at(inner.start)..at(inner.end)
+    }
+
+    fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+}
+
+/// Every text that a parser has read or made. Clones share the texts.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    sources: Vec<Arc<Source>>,
+}
+
+/// A place in a text that the user typed. Lines and columns count from one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub source_name: &'a str,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl std::fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.source_name, self.line, self.column)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub text: String,
+    pub span: Span,
+    origin: Origin,
+}
+
+impl Source {
+    /// A text that is in no [`Sources`], so that all its spans point nowhere.
+    pub fn detached(text: &str) -> Self {
+        let origin = Origin::Typed { name: String::new() };
+        Self { text: text.to_owned(), span: Span::default(), origin }
+    }
+}
+
+#[derive(Debug)]
+enum Origin {
+    Typed { name: String },
+    Rewritten { pieces: Vec<Piece>, call: Option<MacroCall> },
+}
+
+/// The call that a macro's body was expanded for.
+#[derive(Clone, Debug)]
+pub(crate) struct MacroCall {
+    pub name: String,
+    pub span: Span,
+}
+
+/// A stretch of rewritten text, which runs to the start of the next piece.
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    start: usize,
+    from: Span,
+    /// Whether the text is a copy of `from`, and not a replacement for it.
+    copied: bool,
+}
+
+/// A text that is being made from another.
+#[derive(Debug, Default)]
+pub(crate) struct Rewrite {
+    text: String,
+    pieces: Vec<Piece>,
+}
+
+impl Rewrite {
+    pub fn copy(&mut self, source: &Source, range: Range<usize>) {
+        self.push(&source.text[range.clone()], source.span.part(range), true);
+    }
+
+    pub fn replace(&mut self, from: Span, text: &str) {
+        self.push(text, from, false);
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn push(&mut self, text: &str, from: Span, copied: bool) {
+        match self.pieces.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if copied && last.copied && last.from.end == from.start => {
+                last.from.end = from.end;
+            }
+            _ => self.pieces.push(Piece { start: self.text.len(), from, copied }),
+        }
+        self.text.push_str(text);
+    }
+}
+
+/// A span followed back to typed text.
+pub(crate) struct Trace<'a> {
+    pub source_name: &'a str,
+    pub text: &'a str,
+    pub range: Range<usize>,
+    /// The macro call that the span lies in.
+    pub call: Option<&'a MacroCall>,
+    /// The parameter that the span lies in, and the text that it was replaced with.
+    pub parameter: Option<(&'a str, &'a str)>,
+}
+
+impl Sources {
+    /// The text that was parsed, with the values of parameters in place.
+    pub fn text(&self, span: Span) -> &str {
+        let text = self.containing(span).and_then(|s| s.text.get(s.span.range_of(span)));
+        text.unwrap_or_default()
+    }
+
+    /// Where the user typed the start of the span. In a macro, that is a place in its body.
+    pub fn location(&self, span: Span) -> Option<Location<'_>> {
+        let trace = self.trace(span)?;
+        let before = trace.text.get(..trace.range.start)?;
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        Some(Location {
+            source_name: trace.source_name,
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+        })
+    }
+
+    pub(crate) fn trace(&self, mut span: Span) -> Option<Trace<'_>> {
+        let (mut call, mut parameter) = (None, None);
+        loop {
+            let source = self.containing(span)?;
+            let range = source.span.range_of(span);
+            let pieces = match &source.origin {
+                Origin::Typed { name } => {
+                    let text = source.text.as_str();
+                    return Some(Trace { source_name: name, text, range, call, parameter });
+                }
+                Origin::Rewritten { pieces, call: own_call } => {
+                    call = call.or(own_call.as_ref());
+                    pieces
+                }
+            };
+            let index_at = |at| pieces.partition_point(|piece| piece.start <= at).checked_sub(1);
+            let last_index = index_at(range.end.saturating_sub(1))?;
+            let first_index = index_at(range.start)?.min(last_index);
+            let (first, last) = (pieces[first_index], pieces[last_index]);
+            if first_index == last_index && !first.copied && !range.is_empty() {
+                let end = pieces.get(last_index + 1).map_or(source.text.len(), |next| next.start);
+                let replaced = (self.text(first.from), &source.text[first.start..end]);
+                parameter = Some(replaced).filter(|(name, _)| name.starts_with('$')).or(parameter);
+            }
+            let origin = |piece: Piece, at: usize| match piece.copied {
+                true => piece.from.part(at - piece.start..at - piece.start),
+                false => piece.from,
+            };
+            span = origin(first, range.start).to(origin(last, range.end));
+        }
+    }
+
+    pub(crate) fn add(&mut self, name: &str, text: &str) -> Result<Arc<Source>, Diagnostic> {
+        self.push(text.to_owned(), Origin::Typed { name: name.to_owned() })
+    }
+
+    pub(crate) fn add_rewrite(
+        &mut self,
+        Rewrite { text, pieces }: Rewrite,
+        call: Option<MacroCall>,
+    ) -> Result<Arc<Source>, Diagnostic> {
+        self.push(text, Origin::Rewritten { pieces, call })
+    }
+
+    fn push(&mut self, text: String, origin: Origin) -> Result<Arc<Source>, Diagnostic> {
+        // The gap of one keeps the empty span at a text's end apart from the next text.
+        let start = self.sources.last().map_or(0, |last| last.span.end) + 1;
+        let end = u32::try_from(start as usize + text.len()).ok().filter(|&end| end < u32::MAX);
+        let Some(end) = end else {
+            let error = Diagnostic::error(None, "this session has read 4 GB of Pig Latin");
+            return Err(error.hint("start a new session"));
+        };
+        let source = Arc::new(Source { text, span: Span { start, end }, origin });
+        self.sources.push(Arc::clone(&source));
+        Ok(source)
+    }
+
+    fn containing(&self, span: Span) -> Option<&Source> {
+        let count = self.sources.partition_point(|source| source.span.start <= span.start);
+        let source = self.sources.get(count.checked_sub(1)?)?;
+        (span.start <= source.span.end).then_some(source)
+    }
+}

@@ -1,0 +1,95 @@
+//! The words that mean something to Pig, in any letter case.
+
+use std::ops::RangeInclusive;
+
+use crate::ast::Command;
+
+/// The keywords that cannot be names. RANK, CUBE, IN, WHEN, THEN, ELSE and END can.
+#[rustfmt::skip]
+pub const RESERVED_WORDS: &[&str] = &[
+    "ALL", "AND", "AS", "ASC", "ASSERT", "BAG", "BIGDECIMAL", "BIGINTEGER", "BOOLEAN", "BY",
+    "BYTEARRAY", "CACHE", "CASE", "CHARARRAY", "COGROUP", "CROSS", "DATETIME", "DEFINE", "DENSE",
+    "DESC", "DISTINCT", "DOUBLE", "EQ", "FALSE", "FILTER", "FLATTEN", "FLOAT", "FOREACH", "FULL",
+    "GENERATE", "GROUP", "GT", "GTE", "IF", "IMPORT", "INNER", "INPUT", "INT", "INTO", "INVOKE",
+    "IS", "JOIN", "LEFT", "LIMIT", "LOAD", "LONG", "LT", "LTE", "MAP", "MAPREDUCE", "MATCHES",
+    "NATIVE", "NEQ", "NOT", "NULL", "ONSCHEMA", "OR", "ORDER", "OTHERWISE", "OUTER", "OUTPUT",
+    "PARALLEL", "PARTITION", "REGISTER", "RETURNS", "RIGHT", "ROLLUP", "SAMPLE", "SHIP", "SPLIT",
+    "STDERR", "STDIN", "STDOUT", "STORE", "STREAM", "THROUGH", "TRUE", "TUPLE", "UNION", "USING",
+    "VOID",
+];
+
+#[rustfmt::skip]
+pub(crate) const OPERATORS: &[&str] = &[
+    "COGROUP", "CROSS", "CUBE", "DISTINCT", "FILTER", "FOREACH", "GROUP", "JOIN", "LIMIT", "LOAD",
+    "MAPREDUCE", "NATIVE", "ORDER", "RANK", "SAMPLE", "STREAM", "UNION",
+];
+
+pub(crate) fn is_one_of(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+pub(crate) fn is_reserved(word: &str) -> bool {
+    is_one_of(word, RESERVED_WORDS)
+}
+
+/// A statement that ends with its line, and so needs no semicolon.
+#[derive(Clone, Debug)]
+pub(crate) enum LineStatement {
+    Dump,
+    Describe,
+    Explain,
+    Illustrate,
+    Register,
+    Set,
+    Run,
+    Exec,
+    /// A command, how many words it takes, and how they are written.
+    Plain(Command, RangeInclusive<usize>, &'static str),
+}
+
+pub(crate) const LINE_STATEMENTS: &[(&str, LineStatement)] = {
+    use LineStatement::*;
+    const ANY: usize = usize::MAX;
+    &[
+        ("DUMP", Dump),
+        ("\\d", Dump),
+        ("DESCRIBE", Describe),
+        ("\\de", Describe),
+        ("EXPLAIN", Explain),
+        ("\\e", Explain),
+        ("ILLUSTRATE", Illustrate),
+        ("\\i", Illustrate),
+        ("REGISTER", Register),
+        ("SET", Set),
+        ("run", Run),
+        ("exec", Exec),
+        ("aliases", Plain(Command::Aliases, 0..=0, "")),
+        ("cat", Plain(Command::Cat, 1..=ANY, " PATH...")),
+        ("cd", Plain(Command::Cd, 0..=1, " [FOLDER]")),
+        ("clear", Plain(Command::Clear, 0..=0, "")),
+        ("copyFromLocal", Plain(Command::CopyFromLocal, 2..=2, " FROM TO")),
+        ("copyToLocal", Plain(Command::CopyToLocal, 2..=2, " FROM TO")),
+        ("cp", Plain(Command::Cp, 2..=2, " FROM TO")),
+        ("fs", Plain(Command::Fs, 1..=ANY, " -COMMAND ARGUMENT...")),
+        ("help", Plain(Command::Help, 0..=0, "")),
+        ("history", Plain(Command::History, 0..=1, " [-n]")),
+        ("kill", Plain(Command::Kill, 1..=1, " JOB")),
+        ("ls", Plain(Command::Ls, 0..=1, " [PATH]")),
+        ("mkdir", Plain(Command::Mkdir, 1..=1, " FOLDER")),
+        ("mv", Plain(Command::Mv, 2..=2, " FROM TO")),
+        ("pwd", Plain(Command::Pwd, 0..=0, "")),
+        ("quit", Plain(Command::Quit, 0..=0, "")),
+        ("\\q", Plain(Command::Quit, 0..=0, "")),
+        ("rm", Plain(Command::Rm, 1..=ANY, " PATH...")),
+        ("rmf", Plain(Command::Rmf, 1..=ANY, " PATH...")),
+        ("sh", Plain(Command::Sh, 1..=ANY, " COMMAND ARGUMENT...")),
+        ("sql", Plain(Command::Sql, 1..=ANY, " STATEMENT")),
+    ]
+};
+
+/// The line statement that starts with `word`. In `set = …` the word is an alias instead.
+pub(crate) fn line_statement(word: &str, rest: &str) -> Option<&'static LineStatement> {
+    let (_, statement) =
+        LINE_STATEMENTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?;
+    (!rest.trim_start_matches([' ', '\t']).starts_with(['=', ','])).then_some(statement)
+}
