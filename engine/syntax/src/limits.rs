@@ -3,7 +3,7 @@
 use crate::{Diagnostic, Span};
 
 /// Levels of brackets, casts, signs, NOTs, types and inline operators.
-pub const MAX_NESTING: usize = 100;
+pub const MAX_NESTING: usize = 200;
 /// The height of an expression's tree, which a chain such as `a + b + …` adds to.
 /// AND, OR, IN and CASE are flat, so they may be any length.
 pub const MAX_EXPRESSION_HEIGHT: usize = 1000;

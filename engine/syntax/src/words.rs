@@ -87,9 +87,13 @@ pub(crate) const LINE_STATEMENTS: &[(&str, LineStatement)] = {
     ]
 };
 
-/// The line statement that starts with `word`. In `set = …` the word is an alias instead.
+/// The line statement that starts with `word`. In `set = …` or `run(…)` the word is a name instead.
 pub(crate) fn line_statement(word: &str, rest: &str) -> Option<&'static LineStatement> {
+    use LineStatement::{Describe, Dump, Explain, Illustrate};
     let (_, statement) =
         LINE_STATEMENTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?;
-    (!rest.trim_start_matches([' ', '\t']).starts_with(['=', ','])).then_some(statement)
+    let next = rest.trim_start_matches([' ', '\t']);
+    let takes_relation = matches!(statement, Dump | Describe | Explain | Illustrate);
+    let is_name = next.starts_with(['=', ',']) || (next.starts_with('(') && !takes_relation);
+    (!is_name).then_some(statement)
 }

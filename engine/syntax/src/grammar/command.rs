@@ -68,7 +68,7 @@ impl<'a> Grammar<'a> {
                 StatementKind::Command { command: *command, words }
             }
         };
-        let starts_another = line_statement(self.token.text, "").is_some();
+        let starts_another = line_statement(self.token.text, "").is_some() || self.peek().is("=");
         if self.word_ahead().is_some() && !starts_another {
             return Err(self.unexpected("the end of the line"));
         }
@@ -149,9 +149,8 @@ impl<'a> Grammar<'a> {
 
     fn set(&mut self) -> Parsed<StatementKind> {
         let (key, value) = (self.word(false)?, self.word(false)?);
-        let has_equals = key.as_ref().is_some_and(|key| key.value.contains('='));
         if let Some(key) = &key
-            && (has_equals || self.word_ahead().is_some())
+            && self.word_ahead().is_some()
         {
             let span = self.words(false)?.last().map_or(key.span, |last| key.span.to(last.span));
             return Err(Diagnostic::error(span, "SET takes a key and one value")

@@ -23,6 +23,9 @@ use crate::sources::Source;
 use crate::words::is_reserved;
 use crate::{Diagnostic, Mode, Span};
 
+/// Ample for one level of nesting in an unoptimised build, whose frames are large.
+const STACK_PER_LEVEL: usize = 256 << 10;
+
 type Parsed<T> = Result<T, Diagnostic>;
 
 /// A statement, or something that the expander turns into statements.
@@ -185,14 +188,14 @@ impl<'a> Grammar<'a> {
         if self.eat(close) { Ok(()) } else { Err(self.unexpected(&format!("`,` or `{close}`"))) }
     }
 
-    /// Every rule that can reach itself passes through here, which bounds the stack.
+    /// Every rule that can reach itself passes through here, so no thread's stack is too small.
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting > MAX_NESTING {
             let error = self.error(format!("this is nested more than {MAX_NESTING} levels deep"));
             return Err(error.hint("split it into several statements"));
         }
         self.nesting += 1;
-        let parsed = rule(self);
+        let parsed = stacker::maybe_grow(STACK_PER_LEVEL, 8 * STACK_PER_LEVEL, || rule(self));
         self.nesting -= 1;
         parsed
     }

@@ -1,0 +1,63 @@
+//! Tests of the parser through its public API.
+
+mod commands;
+mod conformance;
+mod errors;
+mod limits;
+mod macros;
+mod parameters;
+mod trees;
+
+use std::collections::HashMap;
+
+use pigbook_syntax::ast::{Statement, StatementKind};
+use pigbook_syntax::{Host, Mode, Parser};
+
+/// Files in memory, and a shell whose only command is `echo`.
+#[derive(Default)]
+struct Files(HashMap<String, String>);
+
+impl Files {
+    fn of(files: &[(&str, &str)]) -> Self {
+        Self(files.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect())
+    }
+}
+
+impl Host for Files {
+    fn read_file(&self, path: &str) -> Result<String, String> {
+        self.0.get(path).cloned().ok_or_else(|| "no such file".to_owned())
+    }
+
+    fn run_command(&self, command: &str) -> Result<String, String> {
+        let words = command.strip_prefix("echo ").ok_or("exit status 127")?;
+        Ok(format!("{words}\n"))
+    }
+}
+
+/// The statements, or the rendered error.
+fn try_parse(parser: &mut Parser, text: &str, mode: Mode) -> Result<Vec<Statement>, String> {
+    let parsed = parser.parse("script.pig", text, mode, &Files::default());
+    parsed.map_err(|error| error.render(parser.sources()))
+}
+
+fn parse(text: &str) -> Vec<StatementKind> {
+    let parsed = try_parse(&mut Parser::new(), text, Mode::Interactive);
+    let statements = parsed.unwrap_or_else(|error| panic!("{error}"));
+    statements.into_iter().map(|statement| statement.kind).collect()
+}
+
+fn error_of(text: &str) -> String {
+    match try_parse(&mut Parser::new(), text, Mode::Script) {
+        Ok(_) => panic!("this should not parse: {text}"),
+        Err(error) => error,
+    }
+}
+
+fn expand_with(parser: &mut Parser, text: &str, files: &Files) -> String {
+    let expanded = parser.expand("script.pig", text, files);
+    expanded.unwrap_or_else(|error| panic!("{}", error.render(parser.sources())))
+}
+
+fn expand(text: &str) -> String {
+    expand_with(&mut Parser::new(), text, &Files::default())
+}
