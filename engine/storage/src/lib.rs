@@ -1,0 +1,19 @@
+//! Loaders, storers and the file system.
+//!
+//! A [`FileSystem`] turns what a script wrote into a [`Location`], and that into files. A
+//! [`Loader`] reads byte ranges of them as [`Chunk`]s, whose columns are parsed on demand. An
+//! [`Output`] collects the parts that a [`Storer`] writes, and commits them all or not at all.
+
+mod chunk;
+mod compression;
+mod files;
+mod loader;
+mod options;
+mod schema_file;
+mod store;
+mod text;
+
+pub use chunk::{Chunk, Chunks};
+pub use files::{FileSystem, InputFile, Location};
+pub use loader::Loader;
+pub use store::{Output, Part, PartWriter, Phase, Staging, Storer};

@@ -1,0 +1,133 @@
+//! The local disk, with errors that name their file.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use pigbook_data::{Error, Result};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::io::Errno;
+
+/// Words an error as "cannot `verb` 'path': cause".
+pub fn failure<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    move |error| Error::new(format!("cannot {verb} '{}': {}", path.display(), cause(&error)))
+}
+
+/// An error's text, without the system's number for it.
+pub fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}
+
+/// What a path is, following links.
+pub fn status(path: &Path) -> Result<Metadata> {
+    fs::metadata(path).map_err(failure("read", path))
+}
+
+/// What a path is, where a link is itself.
+pub fn own_status(path: &Path) -> Option<Metadata> {
+    fs::symlink_metadata(path).ok()
+}
+
+/// A path that may not be looked at counts as present, so that its use reports the true cause.
+pub fn exists(path: &Path) -> bool {
+    let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory];
+    !fs::symlink_metadata(path).is_err_and(|error| absent.contains(&error.kind()))
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    path.is_dir()
+}
+
+/// The path with every link followed, or as it is where that fails.
+pub fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// What a folder holds, by name.
+pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
+    let mut paths: Vec<PathBuf> = list().map_err(failure("list", folder))?;
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(failure("read", path))
+}
+
+pub fn open_at(path: &Path, offset: u64) -> Result<File> {
+    let mut file = open(path)?;
+    // A pipe cannot seek even to where it is.
+    if offset > 0 {
+        file.seek(SeekFrom::Start(offset)).map_err(failure("read", path))?;
+    }
+    Ok(file)
+}
+
+/// Makes a file that must not exist yet.
+pub fn create(path: &Path) -> Result<File> {
+    File::create_new(path).map_err(failure("write", path))
+}
+
+pub fn append(path: &Path) -> Result<File> {
+    OpenOptions::new().append(true).create(true).open(path).map_err(failure("write", path))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    fs::write(path, bytes).map_err(failure("write", path))
+}
+
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    io::copy(&mut open(from)?, &mut create(to)?).map(drop).map_err(failure("write", to))
+}
+
+pub fn make_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn make_folders(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(failure("make the folder", path))
+}
+
+/// Deletes a file, a link, or a folder with all that it holds.
+pub fn remove(path: &Path) -> Result<()> {
+    let is_folder = own_status(path).is_some_and(|status| status.is_dir());
+    let removed = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    removed.map_err(failure("delete", path))
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+/// Renames, unless `to` exists.
+pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
+        Err(errno) if is_unsupported(errno) && exists(to) => Err(ErrorKind::AlreadyExists.into()),
+        Err(errno) if is_unsupported(errno) => rename(from, to),
+        other => Ok(other?),
+    }
+}
+
+/// Makes two paths change places: in one step where the file system can, and else by way of
+/// `spare`.
+pub fn exchange(new: &Path, old: &Path, spare: &Path) -> io::Result<()> {
+    match renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE) {
+        Err(errno) if is_unsupported(errno) => {
+            rename(old, spare)?;
+            rename(new, old).or_else(|error| rename(spare, old).and(Err(error)))?;
+            rename(spare, new)
+        }
+        other => Ok(other?),
+    }
+}
+
+fn is_unsupported(errno: Errno) -> bool {
+    [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
+}
+
+/// Locks a folder until the handle is dropped or the process dies; `None` if another holds it.
+pub fn lock(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|handle| handle.try_lock().is_ok())
+}

@@ -1,0 +1,160 @@
+//! Paths, globs and comma lists as a script writes them.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobMatcher};
+use pigbook_data::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{FileSystem, normalise};
+
+const MOST_ALTERNATIVES: usize = 100_000;
+
+/// A path, glob or comma list, fixed against the working folder and mounts. `Display` gives it as
+/// it was written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    written: String,
+    pub(super) entries: Vec<Entry>,
+}
+
+/// One item of a comma list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub written: String,
+    /// The path if no character of it is special.
+    pub literal: PathBuf,
+    /// One for each way of choosing among braces; none where the entry is no glob.
+    pub patterns: Vec<Pattern>,
+}
+
+/// A folder, whose own name is never a glob, and a glob for each level below it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Pattern {
+    pub base: PathBuf,
+    pub levels: Vec<String>,
+}
+
+impl FileSystem {
+    /// Touches no file.
+    pub fn locate(&self, written: &str) -> Result<Location> {
+        let entries = split_outside_braces(written).into_iter().map(|path| self.entry(path));
+        Ok(Location { written: written.to_owned(), entries: entries.collect::<Result<_>>()? })
+    }
+
+    pub(super) fn entry(&self, written: &str) -> Result<Entry> {
+        let mut patterns = Vec::new();
+        if is_glob(written) {
+            for choice in expand_braces(written)? {
+                let (base, rest) = self.anchor(&choice)?;
+                let levels: Vec<&str> = rest.split('/').filter(|level| !level.is_empty()).collect();
+                let plain = levels.iter().take_while(|level| !is_glob(level)).count();
+                patterns.push(Pattern {
+                    base: normalise(&base.join(levels[..plain].join("/"))),
+                    levels: levels[plain..].iter().map(|&level| level.to_owned()).collect(),
+                });
+            }
+        }
+        Ok(Entry { written: written.to_owned(), literal: self.resolve(written)?, patterns })
+    }
+}
+
+impl Location {
+    /// Whether reading this location could meet what a STORE writes to `output`.
+    pub fn may_read(&self, output: &Location) -> bool {
+        let meets = |entry: &Entry, output: &Path| {
+            is_nested(&entry.literal, output)
+                || entry.patterns.iter().any(|pattern| pattern.may_reach(output))
+        };
+        let mut outputs = output.entries.iter();
+        outputs.any(|output| self.entries.iter().any(|entry| meets(entry, &output.literal)))
+    }
+
+    /// The one path that a STORE writes.
+    pub(crate) fn as_output(&self) -> Result<&Path> {
+        match &self.entries[..] {
+            [entry] => Ok(&entry.literal),
+            _ => Err(Error::new(format!("STORE writes to one place, but '{self}' is a list"))
+                .hint("take the comma out of the path")),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written)
+    }
+}
+
+impl Pattern {
+    fn may_reach(&self, output: &Path) -> bool {
+        let Ok(below) = output.strip_prefix(&self.base) else {
+            return self.base.starts_with(output);
+        };
+        let fits = |(level, name)| matcher(level).is_ok_and(|glob| glob.is_match(name));
+        self.levels.iter().any(|level| level == "..")
+            || self.levels.iter().map(String::as_str).zip(below).all(fits)
+    }
+}
+
+pub(super) fn matcher(level: &str) -> Result<GlobMatcher> {
+    let invalid = |error: globset::Error| {
+        Error::new(format!("'{level}' is not a valid glob: {}", error.kind()))
+    };
+    Ok(Glob::new(level).map_err(invalid)?.compile_matcher())
+}
+
+pub(super) fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{', '\\'])
+}
+
+fn is_nested(a: &Path, b: &Path) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
+
+/// The bytes of `text` that no backslash escapes, each with its place and its depth in braces.
+fn with_depths(text: &str) -> impl Iterator<Item = (usize, u8, usize)> {
+    let (mut depth, mut escaped) = (0usize, false);
+    text.bytes().enumerate().filter_map(move |(at, byte)| {
+        if std::mem::take(&mut escaped) {
+            return None;
+        }
+        match byte {
+            b'\\' => escaped = true,
+            b'{' => depth += 1,
+            b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some((at, byte, depth))
+    })
+}
+
+fn split_outside_braces(text: &str) -> Vec<&str> {
+    let commas = with_depths(text).filter(|&(_, byte, depth)| byte == b',' && depth == 0);
+    let mut start = 0;
+    let item = |end| &text[std::mem::replace(&mut start, end + 1)..end];
+    commas.map(|(at, ..)| at).chain([text.len()]).map(item).collect()
+}
+
+/// Braces may hold slashes, so they are multiplied out before a glob is cut into levels.
+fn expand_braces(glob: &str) -> Result<Vec<String>> {
+    let (mut pending, mut done) = (vec![glob.to_owned()], Vec::new());
+    while let Some(text) = pending.pop() {
+        let mut bytes = with_depths(&text);
+        let open = bytes.find(|&(_, byte, _)| byte == b'{');
+        let close = bytes.find(|&(_, byte, depth)| byte == b'}' && depth == 0);
+        match open.zip(close) {
+            Some(((open, ..), (close, ..))) => {
+                let choices = split_outside_braces(&text[open + 1..close]).into_iter();
+                pending.extend(choices.map(|it| [&text[..open], it, &text[close + 1..]].concat()));
+            }
+            None => done.push(text.clone()),
+        }
+        if pending.len() + done.len() > MOST_ALTERNATIVES {
+            let message = format!("the braces of '{glob}' make over {MOST_ALTERNATIVES} paths");
+            return Err(Error::new(message).hint("use * or [a-z] for some of them"));
+        }
+    }
+    Ok(done)
+}

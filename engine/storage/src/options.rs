@@ -1,0 +1,187 @@
+//! The class names and arguments of loaders and storers.
+
+use pigbook_data::{Error, Result};
+use pigbook_syntax::suggest;
+use serde::{Deserialize, Serialize};
+
+const PACKAGES: [&str; 7] = [
+    "org.apache.pig.builtin",
+    "org.apache.pig.piggybank.storage",
+    "org.apache.pig.piggybank.storage.apachelog",
+    "org.apache.pig.piggybank.storage.avro",
+    "org.apache.parquet.pig",
+    "parquet.pig",
+    "pigbook",
+];
+
+/// A short name, the most arguments that it takes, and what makes its format of them.
+pub type Class<T> = (&'static str, usize, fn(&[&str]) -> Result<T>);
+
+/// Makes the format that `class` names. `role` is "loader" or "storer".
+pub fn instantiate<T>(
+    classes: &[Class<T>],
+    role: &str,
+    class: &str,
+    arguments: &[String],
+) -> Result<(String, T)> {
+    let (package, short) = class.rsplit_once('.').unwrap_or((PACKAGES[0], class));
+    let known = classes.iter().find(|(name, ..)| *name == short);
+    let Some((name, most, make)) = known.filter(|_| PACKAGES.contains(&package)) else {
+        let names: Vec<_> = classes.iter().map(|(name, ..)| *name).collect();
+        let hint = match known.map(|(name, ..)| name).or_else(|| suggest(short, &names)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("the {role}s are {}", names.join(", ")),
+        };
+        return Err(Error::new(format!("there is no {role} named `{class}`")).hint(hint));
+    };
+    if arguments.len() > *most {
+        let takes = match most {
+            0 => "no arguments".to_owned(),
+            1 => "at most one argument".to_owned(),
+            _ => format!("at most {most} arguments"),
+        };
+        return Err(Error::new(format!("{name} takes {takes}, but was given {}", arguments.len())));
+    }
+    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    Ok(((*name).to_owned(), make(&arguments)?))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PigStorageOptions {
+    pub delimiter: u8,
+    pub schema: bool,
+    pub ignores_schema: bool,
+    pub tag_file: bool,
+    pub tag_path: bool,
+    pub overwrite: bool,
+}
+
+impl Default for PigStorageOptions {
+    fn default() -> Self {
+        Self {
+            delimiter: b'\t',
+            schema: false,
+            ignores_schema: false,
+            tag_file: false,
+            tag_path: false,
+            overwrite: false,
+        }
+    }
+}
+
+impl PigStorageOptions {
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let delimiter = arguments.first().map_or(Ok(b'\t'), |text| delimiter(text))?;
+        let mut options = Self { delimiter, ..Self::default() };
+        let mut words = arguments.iter().skip(1).flat_map(|text| text.split([' ', '='])).peekable();
+        while let Some(word) = words.next() {
+            match word.trim_start_matches('-') {
+                "" => {}
+                "schema" => options.schema = true,
+                "noschema" => options.ignores_schema = true,
+                "tagFile" | "tagsource" => options.tag_file = true,
+                "tagPath" => options.tag_path = true,
+                "overwrite" => {
+                    let value = words.next_if(|word| !word.starts_with('-'));
+                    options.overwrite = value.is_none_or(|it| it.eq_ignore_ascii_case("true"));
+                }
+                _ => {
+                    let known = ["-schema", "-noschema", "-tagFile", "-tagPath", "-overwrite"];
+                    return Err(unknown_option("PigStorage", word, &known));
+                }
+            }
+        }
+        Ok(options)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExcelOptions {
+    pub delimiter: u8,
+    pub multiline: bool,
+    pub line_ends: LineEnds,
+    pub skips_header: bool,
+    pub writes_header: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LineEnds {
+    Unchanged,
+    Unix,
+    Windows,
+}
+
+impl ExcelOptions {
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let choice = |at: usize, known: &[&'static str]| match arguments.get(at) {
+            None => Ok(known[0]),
+            Some(word) => (known.iter().copied().find(|it| it.eq_ignore_ascii_case(word)))
+                .ok_or_else(|| {
+                    unknown_option(&format!("argument {} of CSVExcelStorage", at + 1), word, known)
+                }),
+        };
+        let delimiter = arguments.first().map_or(Ok(b','), |text| delimiter(text))?;
+        if delimiter == b'"' {
+            return Err(Error::new("the quote cannot be CSVExcelStorage's delimiter"));
+        }
+        let multiline = choice(1, &["NO_MULTILINE", "YES_MULTILINE"])? == "YES_MULTILINE";
+        let line_ends = match choice(2, &["NOCHANGE", "UNIX", "WINDOWS"])? {
+            "UNIX" => LineEnds::Unix,
+            "WINDOWS" => LineEnds::Windows,
+            _ => LineEnds::Unchanged,
+        };
+        let header = choice(
+            3,
+            &[
+                "DEFAULT",
+                "READ_INPUT_HEADER",
+                "SKIP_INPUT_HEADER",
+                "WRITE_OUTPUT_HEADER",
+                "SKIP_OUTPUT_HEADER",
+            ],
+        )?;
+        Ok(Self {
+            delimiter,
+            multiline,
+            line_ends,
+            skips_header: header == "SKIP_INPUT_HEADER",
+            writes_header: header == "WRITE_OUTPUT_HEADER",
+        })
+    }
+}
+
+pub fn unknown_option(owner: &str, word: &str, known: &[&str]) -> Error {
+    let hint = match suggest(word, known) {
+        Some(meant) => format!("did you mean '{meant}'?"),
+        None => format!("the choices are {}", known.join(", ")),
+    };
+    Error::new(format!("'{word}' is not an option for {owner}")).hint(hint)
+}
+
+/// One character, or an escape that outlived the script's own: `\t`, `\x` and hex digits, or `\u`
+/// and digits, which Pig reads as decimal.
+pub fn delimiter(text: &str) -> Result<u8> {
+    let mut letters = text.chars();
+    let byte = match (letters.next(), letters.next(), letters.as_str()) {
+        (Some(letter), None, _) => u8::try_from(letter).ok(),
+        (Some('\\'), Some('t'), "") => Some(b'\t'),
+        (Some('\\'), Some('x'), digits) => u8::from_str_radix(digits, 16).ok(),
+        (Some('\\'), Some('u'), digits) => digits.parse().ok(),
+        _ => None,
+    };
+    byte.ok_or_else(|| {
+        Error::new(format!("the delimiter must be a single one-byte character, not '{text}'")).hint(
+            "load whole lines USING TextLoader(), and cut them with FLATTEN(STRSPLIT(line, '…'))",
+        )
+    })
+}
+
+/// A delimiter as a script writes it.
+pub fn delimiter_literal(delimiter: u8) -> String {
+    match delimiter {
+        b'\t' => r"'\t'".to_owned(),
+        b'\'' | b'\\' => format!(r"'\{}'", char::from(delimiter)),
+        b' '..=b'~' => format!("'{}'", char::from(delimiter)),
+        _ => format!(r"'\u{delimiter:04X}'"),
+    }
+}

@@ -1,0 +1,13 @@
+//! STORE: tasks write parts in a hidden folder, and one rename makes them the output.
+
+mod output;
+mod part;
+mod rows;
+mod scratch;
+mod storer;
+
+pub use output::{Output, Phase};
+pub use part::{Part, PartWriter, Staging};
+pub(crate) use rows::RowFormat;
+pub(crate) use scratch::{PRIVATE_PREFIX, Scratch};
+pub use storer::Storer;

@@ -1,0 +1,81 @@
+//! The files that the tasks of a STORE write.
+
+use std::path::{Path, PathBuf};
+
+use pigbook_data::{Column, Result, Schema};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::Storer;
+use crate::files::disk;
+
+/// A format, ready to write rows of one schema.
+pub(crate) trait Sink: Send {
+    fn create(&self, path: &Path) -> Result<Box<dyn FileWriter>>;
+
+    /// Makes the first of `files`, which this sink wrote, hold the rows of them all.
+    fn join(&self, files: &[PathBuf]) -> Result<()>;
+}
+
+pub(crate) trait FileWriter: Send {
+    fn write(&mut self, columns: &[Column]) -> Result<()>;
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// How the files of an output are arranged.
+pub(crate) struct Layout {
+    pub suffix: String,
+    /// Files to put beside the parts.
+    pub companions: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Layout {
+    pub fn parts(suffix: &str) -> Self {
+        Self { suffix: suffix.to_owned(), companions: Vec::new() }
+    }
+}
+
+/// All that a task needs in order to write a part.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Staging {
+    pub(super) folder: PathBuf,
+    pub(super) target: PathBuf,
+    pub(super) storer: Storer,
+    pub(super) schema: Schema,
+}
+
+impl Staging {
+    /// Opens a file under a name that no other task has.
+    pub fn part(&self) -> Result<PartWriter> {
+        let (sink, _) = self.storer.plan(&self.target, &self.schema)?;
+        let path = self.folder.join(Uuid::new_v4().simple().to_string());
+        Ok(PartWriter { writer: sink.create(&path)?, path, records: 0 })
+    }
+}
+
+pub struct PartWriter {
+    writer: Box<dyn FileWriter>,
+    path: PathBuf,
+    records: u64,
+}
+
+impl PartWriter {
+    /// Writes the physical columns of a batch.
+    pub fn write(&mut self, columns: &[Column]) -> Result<()> {
+        self.records += columns.first().map_or(0, Column::len) as u64;
+        self.writer.write(columns)
+    }
+
+    pub fn finish(self) -> Result<Part> {
+        self.writer.finish()?;
+        Ok(Part { records: self.records, bytes: disk::status(&self.path)?.len(), path: self.path })
+    }
+}
+
+/// A finished part.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub records: u64,
+    pub bytes: u64,
+    pub(super) path: PathBuf,
+}

@@ -1,0 +1,100 @@
+//! Formats whose files are an optional header and then rows, end to end.
+
+use std::io::{self, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pigbook_data::{Column, Result, Schema};
+
+use super::part::{FileWriter, Sink};
+use crate::compression::{Codec, Encoder};
+use crate::files::disk;
+
+pub trait RowFormat: Send + Sync + 'static {
+    fn header(&self, _: &Schema) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// Appends the rows of `columns`, the physical columns of `schema`.
+    fn rows(&self, schema: &Schema, columns: &[Column], out: &mut Vec<u8>) -> Result<()>;
+}
+
+#[derive(Clone)]
+pub struct Rows {
+    format: Arc<dyn RowFormat>,
+    schema: Schema,
+    codec: Codec,
+}
+
+impl Rows {
+    pub fn sink(format: impl RowFormat, schema: &Schema, codec: Codec) -> Box<dyn Sink> {
+        Box::new(Self { format: Arc::new(format), schema: schema.clone(), codec })
+    }
+
+    /// Starts a file. The header is compressed on its own, so that a join can skip its bytes.
+    fn start(&self, path: &Path) -> Result<std::fs::File> {
+        let (file, header) = (disk::create(path)?, self.format.header(&self.schema));
+        if header.is_empty() {
+            return Ok(file);
+        }
+        let write = || {
+            let mut encoder = self.codec.writer(file)?;
+            encoder.write_all(&header)?;
+            encoder.finish()
+        };
+        write().map_err(disk::failure("write", path))
+    }
+}
+
+impl Sink for Rows {
+    fn create(&self, path: &Path) -> Result<Box<dyn FileWriter>> {
+        let encoder = self.codec.writer(self.start(path)?).map_err(disk::failure("write", path))?;
+        Ok(Box::new(Writer {
+            rows: self.clone(),
+            encoder,
+            path: path.to_owned(),
+            buffer: Vec::new(),
+        }))
+    }
+
+    fn join(&self, files: &[PathBuf]) -> Result<()> {
+        let [first, others @ ..] = files else { return Ok(()) };
+        let failure = disk::failure("write", first);
+        let header =
+            self.start(&first.with_extension("header"))?.stream_position().map_err(&failure)?;
+        let mut joined = disk::append(first)?;
+        for file in others {
+            io::copy(&mut disk::open_at(file, header)?, &mut joined).map_err(&failure)?;
+            disk::remove(file)?;
+        }
+        Ok(())
+    }
+}
+
+struct Writer {
+    rows: Rows,
+    encoder: Encoder,
+    path: PathBuf,
+    buffer: Vec<u8>,
+}
+
+impl Writer {
+    fn flush(&mut self) -> Result<()> {
+        self.encoder.write_all(&self.buffer).map_err(disk::failure("write", &self.path))?;
+        self.buffer.clear();
+        Ok(())
+    }
+}
+
+impl FileWriter for Writer {
+    fn write(&mut self, columns: &[Column]) -> Result<()> {
+        const WORTH_A_WRITE: usize = 64 << 10;
+        self.rows.format.rows(&self.rows.schema, columns, &mut self.buffer)?;
+        if self.buffer.len() >= WORTH_A_WRITE { self.flush() } else { Ok(()) }
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.flush()?;
+        self.encoder.finish().map(drop).map_err(disk::failure("write", &self.path))
+    }
+}

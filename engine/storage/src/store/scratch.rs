@@ -1,0 +1,75 @@
+//! A hidden folder in which something is made whole before it takes its place.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use pigbook_data::Result;
+use uuid::Uuid;
+
+use crate::files::{disk, name_of};
+
+/// Starts the name of everything that is not yet, or no longer, the user's.
+pub const PRIVATE_PREFIX: &str = ".pigbook-";
+
+/// Starts the name of a scratch folder that is locked for as long as its process lives.
+const LOCKED_PREFIX: &str = ".pigbook-staging-";
+
+/// Deleted when it is dropped, or else by the next one that is made beside it.
+#[derive(Debug)]
+pub struct Scratch {
+    folder: PathBuf,
+    _lock: Option<File>,
+}
+
+impl Scratch {
+    /// Makes the folder as near to `target` as folders exist, so that a rename can reach it.
+    pub fn beside(target: &Path) -> Result<Self> {
+        let parent = target.ancestors().skip(1).find(|it| disk::exists(it)).unwrap_or(target);
+        sweep(parent);
+        // It gets the name that a sweep looks for only once it is locked.
+        let id = Uuid::new_v4().simple();
+        let unlocked = parent.join(format!("{PRIVATE_PREFIX}new-{id}"));
+        disk::make_folder(&unlocked).map_err(disk::failure("write", target))?;
+        let mut scratch = Self { _lock: disk::lock(&unlocked), folder: unlocked };
+        let locked = parent.join(format!("{LOCKED_PREFIX}{id}"));
+        disk::rename(&scratch.folder, &locked).map_err(disk::failure("write", target))?;
+        scratch.folder = locked;
+        Ok(scratch)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where to make the file or folder that will take its place.
+    pub fn result(&self) -> PathBuf {
+        self.folder.join("result")
+    }
+
+    pub fn put_in_place(self, target: &Path, replace: bool) -> Result<()> {
+        target.parent().map(disk::make_folders).transpose()?;
+        let moved = if replace && disk::exists(target) {
+            let spare = format!("{PRIVATE_PREFIX}replaced-{}", Uuid::new_v4().simple());
+            disk::exchange(&self.result(), target, &target.with_file_name(spare))
+        } else {
+            disk::rename_new(&self.result(), target)
+        };
+        moved.map_err(disk::failure("write", target))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // What cannot be deleted now is hidden, and is left to a later sweep.
+        let _ = disk::remove(&self.folder);
+    }
+}
+
+/// Deletes the scratch folders of processes that were killed.
+fn sweep(parent: &Path) {
+    for path in disk::children(parent).unwrap_or_default() {
+        if name_of(&path).starts_with(LOCKED_PREFIX) && disk::lock(&path).is_some() {
+            let _ = disk::remove(&path);
+        }
+    }
+}

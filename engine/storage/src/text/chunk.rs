@@ -1,0 +1,163 @@
+//! Parses the fields of a block into columns, when and if they are asked for.
+
+use std::ops::Range;
+
+use arrow::array::{LargeBinaryArray, LargeStringArray, NullBufferBuilder};
+use arrow::buffer::{Buffer, OffsetBuffer};
+use pigbook_data::cast::{self, Failures};
+use pigbook_data::{Bags, Column, Env, Result, Schema, Type, Warning, text};
+
+use super::Block;
+use crate::chunk::{Columns, Rows, subject};
+
+/// Fields as Pig's text loaders give them: bytes, which the schema's types then read.
+pub struct TextColumns {
+    pub block: Block,
+    pub schema: Schema,
+    pub empty_is_null: bool,
+    /// A field that stands before those of the text.
+    pub tag: Option<Vec<u8>>,
+    /// The leading rows that a warning has named as headings, and that need no other.
+    pub headings: usize,
+}
+
+impl Columns for TextColumns {
+    fn len(&self) -> usize {
+        self.block.table.len()
+    }
+
+    fn column(&self, index: usize, rows: Rows) -> Result<Column> {
+        let env = self.block.origin.env();
+        if self.schema.element().is_some() {
+            return self.whole_rows(rows, env);
+        }
+        let ty = self.schema.column(index);
+        let mut failures = Failures::default();
+        let column = match (index.checked_sub(usize::from(self.tag.is_some())), &ty) {
+            (None, _) => {
+                let tags = rows.iter().map(|_| self.tag.as_deref());
+                cast::parse_column(tags, &ty, env, &mut failures)
+            }
+            (Some(at), Type::Raw) => Ok(Column::from_array(Type::Raw, self.gather(at, rows))),
+            (Some(at), Type::Chararray) => {
+                let place = |row| self.block.place(rows.get(row));
+                Ok(strings(self.gather(at, rows), || subject(&self.schema, index), place, env))
+            }
+            (Some(at), _) => {
+                let text = &self.block.table.text;
+                let fields = rows.iter().map(|row| self.span(row, at).map(|span| &text[span]));
+                cast::parse_column(fields, &ty, env, &mut failures)
+            }
+        };
+        let column = column.map_err(|mut error| {
+            error.message += &format!(" ({})", self.block.origin.file().name);
+            error
+        })?;
+        if failures.count > 0 {
+            self.report(failures, index, rows, env)?;
+        }
+        Ok(column)
+    }
+}
+
+impl TextColumns {
+    pub fn new(block: Block, schema: &Schema, empty_is_null: bool) -> Self {
+        Self { block, schema: schema.clone(), empty_is_null, tag: None, headings: 0 }
+    }
+
+    #[inline]
+    fn span(&self, row: usize, at: usize) -> Option<Range<usize>> {
+        self.block.table.span(row, at).filter(|span| !(self.empty_is_null && span.is_empty()))
+    }
+
+    /// The bytes of one field of each row.
+    pub fn gather(&self, at: usize, rows: Rows) -> LargeBinaryArray {
+        gather(&self.block.table.text, rows.iter().map(|row| self.span(row, at)))
+    }
+
+    fn whole_rows(&self, rows: Rows, env: &Env) -> Result<Column> {
+        let table = &self.block.table;
+        let mut fields = Vec::with_capacity(rows.len() * table.width(0));
+        let mut offsets = vec![0];
+        for row in rows.iter() {
+            fields.extend(self.tag.as_deref().map(Some));
+            fields.extend(
+                (0..table.width(row)).map(|at| self.span(row, at).map(|it| &table.text[it])),
+            );
+            offsets.push(fields.len() as i64);
+        }
+        let element = self.schema.element().map_or(Type::Raw, |element| element.ty());
+        let items =
+            cast::parse_column(fields.into_iter(), &element, env, &mut Failures::default())?;
+        let offsets = OffsetBuffer::new(offsets.into());
+        Bags { offsets, nulls: None, items: vec![items] }.into_column(self.schema.column(0))
+    }
+
+    #[cold]
+    fn report(&self, mut failures: Failures, index: usize, rows: Rows, env: &Env) -> Result<()> {
+        if !env.strict {
+            let is_heading = |(row, _): &mut (usize, String)| rows.get(*row) < self.headings;
+            failures.count -= failures.examples.extract_if(.., is_heading).count();
+        }
+        let place = |row| format!(" ({})", self.block.place(rows.get(row)));
+        failures.report(&subject(&self.schema, index), &self.schema.column(index), env, place)
+    }
+}
+
+/// Copies spans of `text` end to end.
+#[inline]
+fn gather(
+    text: &[u8],
+    spans: impl ExactSizeIterator<Item = Option<Range<usize>>>,
+) -> LargeBinaryArray {
+    /// Copying a fixed length, and then cutting it back, is far quicker than a call to `memcpy`.
+    const SHORT: usize = 32;
+    let rows = spans.len();
+    let mut nulls = NullBufferBuilder::new(rows);
+    let mut starts = Vec::with_capacity(rows);
+    let mut offsets = Vec::with_capacity(rows + 1);
+    let mut total = 0;
+    offsets.push(0);
+    for span in spans {
+        nulls.append(span.is_some());
+        let span = span.unwrap_or_default();
+        total += span.end - span.start;
+        starts.push(span.start as u32);
+        offsets.push(total as i64);
+    }
+    let mut bytes = Vec::with_capacity(total + SHORT);
+    for (&start, ends) in starts.iter().zip(offsets.windows(2)) {
+        let (rest, length) = (&text[start as usize..], (ends[1] - ends[0]) as usize);
+        match rest.first_chunk::<SHORT>() {
+            Some(short) if length <= SHORT => bytes.extend_from_slice(short),
+            _ => bytes.extend_from_slice(&rest[..length]),
+        }
+        bytes.truncate(ends[1] as usize);
+    }
+    LargeBinaryArray::new(
+        OffsetBuffer::new(offsets.into()),
+        Buffer::from_vec(bytes),
+        nulls.finish(),
+    )
+}
+
+/// Reads bytes as text, with a warning for those that are not UTF-8.
+pub fn strings(
+    bytes: LargeBinaryArray,
+    subject: impl Fn() -> String,
+    place: impl Fn(usize) -> String,
+    env: &Env,
+) -> Column {
+    let texts = LargeStringArray::try_from_binary(bytes.clone()).unwrap_or_else(|_| {
+        let fields = bytes.iter().map(Option::unwrap_or_default).enumerate();
+        let bad = fields.filter(|(_, field)| str::from_utf8(field).is_err());
+        let example = |(row, field)| format!("{} ({})", text::excerpt(field), place(row));
+        let message = format!("{} has bytes that are not UTF-8, which became \u{FFFD}", subject());
+        let hint = "name the file's encoding, as in USING AutoStorage('-encoding windows-1252'), \
+                    or load the field as bytearray to keep its bytes";
+        let warning = Warning::new(message).hint(hint).count(bad.clone().count());
+        env.warnings.add(warning.examples(bad.map(example)));
+        bytes.iter().map(|field| field.map(String::from_utf8_lossy)).collect()
+    });
+    Column::from_array(Type::Chararray, texts)
+}

@@ -1,0 +1,105 @@
+//! Finds delimiters and line ends 64 bytes at a time, as bits of a word.
+
+use wide::u8x64;
+
+use super::{Quoting, Syntax, Table};
+
+const LANES: usize = 64;
+
+/// Indexes whole lines in which no byte but `delimiter` and LF is special.
+pub fn plain(text: Vec<u8>, delimiter: u8) -> Table {
+    let mut table = table_for(&text);
+    for_each_window(&text, |offset, window| {
+        let line_ends = window.places_of(b'\n');
+        add(&mut table, offset, window.places_of(delimiter) | line_ends, line_ends);
+        true
+    });
+    Table { text, ..table }
+}
+
+/// Indexes whole lines whose quotes stand only in pairs around whole fields, which all dialects
+/// read alike. Any other text is handed back.
+pub fn quoted(text: Vec<u8>, syntax: Syntax) -> Result<Table, Vec<u8>> {
+    let mut table = table_for(&text);
+    // What the last byte of the window before was, in the lowest bit.
+    let (mut was_inside, mut was_end, mut was_closing) = (0u64, 1u64, 0u64);
+    let regular = for_each_window(&text, |offset, window| {
+        let (quotes, line_feeds) = (window.places_of(b'"'), window.places_of(b'\n'));
+        let inside = prefix_parity(quotes) ^ was_inside.wrapping_neg();
+        let (opening, closing) = (quotes & inside, quotes & !inside);
+        let ends = (window.places_of(syntax.delimiter) | line_feeds) & !inside;
+        let field_starts = ends << 1 | was_end;
+        let mut odd = opening & !field_starts | (closing << 1 | was_closing) & !ends;
+        odd |= match syntax.quoting {
+            Quoting::Excel => line_feeds & inside,
+            Quoting::CsvLoader => line_feeds & (inside | field_starts),
+            _ => 0,
+        };
+        (was_inside, was_end, was_closing) = (inside >> 63, ends >> 63, closing >> 63);
+        add(&mut table, offset, ends, line_feeds & !inside);
+        odd == 0
+    });
+    if regular && was_inside == 0 { Ok(Table { text, quoted: true, ..table }) } else { Err(text) }
+}
+
+fn table_for(text: &[u8]) -> Table {
+    let mut table = Table::default();
+    table.starts.reserve(text.len() / 8);
+    table.rows.reserve(text.len() / 32);
+    table
+}
+
+struct Window {
+    bytes: u8x64,
+    /// The bits that stand for text, and not for padding.
+    filled: u64,
+}
+
+impl Window {
+    #[inline]
+    fn places_of(&self, byte: u8) -> u64 {
+        self.bytes.simd_eq(u8x64::splat(byte)).to_bitmask() & self.filled
+    }
+}
+
+/// Stops, and says so, when `visit` returns false.
+#[inline]
+fn for_each_window(text: &[u8], mut visit: impl FnMut(u32, Window) -> bool) -> bool {
+    let (whole, rest) = text.as_chunks::<LANES>();
+    let mut last = [0; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    for at in 0..=whole.len() {
+        let (bytes, filled) = whole.get(at).map_or((&last, (1 << rest.len()) - 1), |it| (it, !0));
+        if !visit((at * LANES) as u32, Window { bytes: u8x64::from(*bytes), filled }) {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline]
+fn add(table: &mut Table, offset: u32, field_ends: u64, mut row_ends: u64) {
+    let known = table.starts.len();
+    while row_ends != 0 {
+        let through_this = row_ends ^ (row_ends - 1);
+        table.rows.push(known as u32 - 1 + (field_ends & through_this).count_ones());
+        row_ends &= row_ends - 1;
+    }
+    // Writing eight at a time and dropping the surplus spares a branch that cannot be predicted.
+    let mut ends = field_ends;
+    while ends != 0 {
+        let group: [u32; 8] = std::array::from_fn(|_| {
+            let start = offset + ends.trailing_zeros() + 1;
+            ends &= ends.wrapping_sub(1);
+            start
+        });
+        table.starts.extend_from_slice(&group);
+    }
+    table.starts.truncate(known + field_ends.count_ones() as usize);
+}
+
+/// Sets each bit at or below which an odd number of bits are set.
+#[inline]
+fn prefix_parity(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
+}

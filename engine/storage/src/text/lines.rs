@@ -1,0 +1,191 @@
+//! Reads whole lines. As in Hadoop, LF, CR and CRLF each end a line; all are handed on as LF.
+
+use std::io::Read;
+use std::ops::Range;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr2, memrchr2};
+use pigbook_data::{Env, Error, Result};
+
+use crate::InputFile;
+use crate::compression::{self, Codec, Meter};
+use crate::files::disk;
+
+/// Without a limit, a file with no line breaks or an unclosed quote would fill memory.
+pub const LONGEST_RECORD: usize = 64 << 20;
+
+/// How far to read beyond what is wanted, in the hope of reaching the end of the line.
+const OVERSHOOT: usize = 4 << 10;
+
+pub fn too_long(file: &InputFile) -> Error {
+    file.unreadable("it has a record of more than 64 MiB, which is the limit")
+}
+
+/// The lines whose first byte lies in a range of a file.
+pub struct Lines {
+    reader: Box<dyn Read + Send>,
+    /// Present where the bytes that are read are not the file's own.
+    meter: Option<Meter>,
+    buffer: Vec<u8>,
+    /// How much of the buffer has been handed on.
+    consumed: usize,
+    exhausted: bool,
+    /// The offset of the next line.
+    position: u64,
+    accounted: u64,
+    end: u64,
+    file: InputFile,
+    env: Env,
+}
+
+impl Lines {
+    /// A compressed file, or one in an `encoding` of its own, is read whole.
+    pub fn open(
+        file: &InputFile,
+        range: Range<u64>,
+        encoding: Option<&'static Encoding>,
+        env: &Env,
+    ) -> Result<Self> {
+        // The byte before the range tells whether a line starts with it.
+        let position = range.start.saturating_sub(1);
+        let (reader, meter): (Box<dyn Read + Send>, _) = match (Codec::of(&file.path), encoding) {
+            (Codec::None, None) => (Box::new(disk::open_at(&file.path, position)?), None),
+            (_, None) => compression::unpack(file).map(|(bytes, meter)| (bytes, Some(meter)))?,
+            _ => {
+                let (bytes, meter) = compression::unpack(file)?;
+                let text = DecodeReaderBytesBuilder::new().encoding(encoding).build(bytes);
+                (Box::new(text), Some(meter))
+            }
+        };
+        // A pipe, or a file under /proc, is longer than it says.
+        let end = if range.end >= file.bytes { u64::MAX } else { range.end };
+        let mut lines = Self {
+            reader,
+            meter,
+            buffer: Vec::new(),
+            consumed: 0,
+            exhausted: false,
+            position,
+            accounted: 0,
+            end,
+            file: file.clone(),
+            env: env.clone(),
+        };
+        if range.start > 0 {
+            let length = lines.through_line_end(0)?;
+            lines.consume(length);
+            lines.accounted = lines.position;
+        }
+        Ok(lines)
+    }
+
+    /// The next lines of the range, about `bytes` of them.
+    pub fn block(&mut self, bytes: usize) -> Result<Option<Vec<u8>>> {
+        let left = usize::try_from(self.end.saturating_sub(self.position)).unwrap_or(usize::MAX);
+        if left == 0 {
+            return Ok(None);
+        }
+        let wanted = bytes.min(left);
+        self.fill(wanted + OVERSHOOT)?;
+        let within = &self.unread()[..self.decided().min(wanted)];
+        let last_end = memrchr2(b'\n', b'\r', within).filter(|_| wanted < left);
+        let length = match last_end {
+            _ if self.exhausted && self.unread().len() <= wanted => self.unread().len(),
+            Some(at) => self.through_line_end(at)?,
+            None => self.through_line_end(wanted - 1)?,
+        };
+        if length == 0 {
+            return Ok(None);
+        }
+        self.buffer.drain(..std::mem::take(&mut self.consumed));
+        let rest = self.buffer.split_off(length);
+        let mut block = std::mem::replace(&mut self.buffer, rest);
+        if self.position == 0 && block.starts_with(b"\xEF\xBB\xBF") {
+            block.drain(..3);
+        }
+        self.position += length as u64;
+        Ok((!block.is_empty()).then(|| with_line_feeds(block)))
+    }
+
+    /// One more line, whether or not it lies in the range.
+    pub fn line(&mut self) -> Result<Option<Vec<u8>>> {
+        let length = self.through_line_end(0)?;
+        let line = self.unread()[..length].to_vec();
+        self.consume(length);
+        Ok((length > 0).then(|| with_line_feeds(line)))
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// The bytes of the file that lie behind the lines handed on since the last call.
+    pub fn take_bytes_read(&mut self) -> u64 {
+        let own = self.position - std::mem::replace(&mut self.accounted, self.position);
+        self.meter.as_ref().map_or(own, Meter::take)
+    }
+
+    /// The length of the unread bytes through the first line end at or after `from`.
+    fn through_line_end(&mut self, mut from: usize) -> Result<usize> {
+        loop {
+            let (unread, decided) = (self.unread(), self.decided());
+            let found = unread.get(from..decided).and_then(|rest| memchr2(b'\n', b'\r', rest));
+            let length = found
+                .map(|at| from + at)
+                .map(|at| at + 1 + usize::from(unread[at..].starts_with(b"\r\n")));
+            if length.unwrap_or(unread.len()) > LONGEST_RECORD {
+                return Err(too_long(&self.file).hint("check that it is text, with line breaks"));
+            }
+            if length.is_some() || self.exhausted {
+                return Ok(length.unwrap_or(unread.len()));
+            }
+            from = from.max(decided);
+            self.fill(unread.len() + unread.len().clamp(OVERSHOOT, 4 << 20))?;
+        }
+    }
+
+    fn unread(&self) -> &[u8] {
+        &self.buffer[self.consumed..]
+    }
+
+    /// The last byte so far is left out, since a CR there may yet turn out to be a CRLF.
+    fn decided(&self) -> usize {
+        self.unread().len().saturating_sub(usize::from(!self.exhausted))
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.consumed += length;
+        self.position += length as u64;
+    }
+
+    fn fill(&mut self, bytes: usize) -> Result<()> {
+        self.env.check_interrupt()?;
+        let missing = bytes.saturating_sub(self.unread().len());
+        if missing > 0 && !self.exhausted {
+            self.buffer.drain(..std::mem::take(&mut self.consumed));
+            self.buffer.reserve(missing);
+            let read = self.reader.by_ref().take(missing as u64).read_to_end(&mut self.buffer);
+            self.exhausted =
+                read.map_err(|it| compression::read_failure(&self.file, &it))? < missing;
+        }
+        Ok(())
+    }
+}
+
+/// Ends every line, the last included, with one LF.
+fn with_line_feeds(mut text: Vec<u8>) -> Vec<u8> {
+    let (mut read, mut written) = (0, 0);
+    while let Some(length) = memchr(b'\r', &text[read..]) {
+        let ending = 1 + usize::from(text.get(read + length + 1) == Some(&b'\n'));
+        text.copy_within(read..read + length, written);
+        text[written + length] = b'\n';
+        read += length + ending;
+        written += length + 1;
+    }
+    text.drain(written..read);
+    if text.last() != Some(&b'\n') {
+        text.push(b'\n');
+    }
+    text
+}

@@ -1,0 +1,18 @@
+//! Text files: blocks of whole lines, then the places of their fields, then columns on demand.
+
+mod chunk;
+pub mod delimited;
+mod diagnose;
+mod index;
+mod lines;
+mod origin;
+mod quoted;
+mod records;
+mod table;
+pub mod write;
+
+pub use chunk::TextColumns;
+pub use lines::{LONGEST_RECORD, too_long};
+pub use origin::Origin;
+pub use records::{Block, Quoting, Records, Syntax};
+pub use table::Table;

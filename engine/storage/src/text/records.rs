@@ -1,0 +1,163 @@
+//! Reads a byte range of a text file as blocks of whole records.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+use pigbook_data::{Env, Result};
+use serde::{Deserialize, Serialize};
+
+use super::lines::Lines;
+use super::quoted::Unquoter;
+use super::table::count_lines;
+use super::{LONGEST_RECORD, Origin, Table, index, too_long};
+use crate::InputFile;
+
+/// A block and its index should stay in a core's own cache while its columns are parsed.
+const LARGEST_BLOCK: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Syntax {
+    pub delimiter: u8,
+    pub quoting: Quoting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Quoting {
+    None,
+    /// CSVExcelStorage's, where a line end closes a field.
+    Excel,
+    ExcelMultiline,
+    CsvLoader,
+    /// RFC 4180, where a quote is special only at the start of a field.
+    Standard,
+}
+
+impl Syntax {
+    /// Each line is one field.
+    pub const LINES: Self = Self { delimiter: b'\n', quoting: Quoting::None };
+
+    pub fn spans_lines(self) -> bool {
+        !matches!(self.quoting, Quoting::None | Quoting::Excel)
+    }
+}
+
+pub struct Block {
+    pub table: Table,
+    pub origin: Arc<Origin>,
+    /// The lines of the range that come before this block.
+    pub first_line: u64,
+    pub bytes: u64,
+    /// The line of the block on which a quote opens that the file never closes.
+    pub unclosed: Option<usize>,
+}
+
+impl Block {
+    pub fn starts_file(&self) -> bool {
+        self.first_line == 0 && self.origin.starts_file()
+    }
+
+    /// The file and line of a row.
+    pub fn place(&self, row: usize) -> String {
+        self.place_of_line(self.table.line(row))
+    }
+
+    pub fn place_of_line(&self, line: usize) -> String {
+        self.origin.place(self.first_line + line as u64)
+    }
+}
+
+/// The records whose first byte lies in a range.
+pub struct Records {
+    lines: Lines,
+    syntax: Syntax,
+    origin: Arc<Origin>,
+    line: u64,
+    block_rows: usize,
+    block_bytes: usize,
+}
+
+impl Records {
+    pub fn open(
+        file: &InputFile,
+        range: Range<u64>,
+        syntax: Syntax,
+        encoding: Option<&'static Encoding>,
+        block_rows: usize,
+        env: &Env,
+    ) -> Result<Self> {
+        let origin = Origin::new(file, range.start, syntax, env);
+        // Only the text before a line can tell whether it lies within quotes.
+        let start = if syntax.spans_lines() { origin.first_record()? } else { range.start };
+        Ok(Self::of_lines(
+            Lines::open(file, start..range.end, encoding, env)?,
+            syntax,
+            origin,
+            block_rows,
+        ))
+    }
+
+    pub(super) fn of_lines(
+        lines: Lines,
+        syntax: Syntax,
+        origin: Origin,
+        block_rows: usize,
+    ) -> Self {
+        let block_bytes = block_rows.saturating_mul(32).clamp(1, LARGEST_BLOCK);
+        Self { lines, syntax, origin: Arc::new(origin), line: 0, block_rows, block_bytes }
+    }
+
+    /// The offset of the next record, and the lines that were read before it.
+    pub(super) fn progress(&self) -> (u64, u64) {
+        (self.lines.position(), self.line)
+    }
+
+    fn read(&mut self) -> Result<Option<Block>> {
+        let Some(text) = self.lines.block(self.block_bytes)? else { return Ok(None) };
+        let length = text.len();
+        let indexed = match self.syntax.quoting {
+            Quoting::None => Ok(index::plain(text, self.syntax.delimiter)),
+            _ => index::quoted(text, self.syntax),
+        };
+        let (lines, table, unclosed) = match indexed {
+            Ok(table) if self.syntax.spans_lines() => (count_lines(&table.text), table, None),
+            Ok(table) => (table.len(), table, None),
+            Err(text) => {
+                let unquoter = self.unquote(&text)?;
+                let unclosed = unquoter.is_open().then(|| unquoter.record_line());
+                (unquoter.lines(), unquoter.finish(), unclosed)
+            }
+        };
+        // Aim a little low, so that a block seldom has to be cut in two.
+        let full = length.saturating_mul(self.block_rows) / table.len().max(1);
+        self.block_bytes = (full - full / 16).clamp(1, LARGEST_BLOCK);
+        let first_line = self.line;
+        self.line += lines as u64;
+        let bytes = self.lines.take_bytes_read();
+        Ok(Some(Block { table, origin: self.origin.clone(), first_line, bytes, unclosed }))
+    }
+
+    fn unquote(&mut self, text: &[u8]) -> Result<Unquoter> {
+        let mut unquoter = Unquoter::new(self.syntax);
+        unquoter.feed(text);
+        let mut added = 0;
+        while unquoter.is_open()
+            && let Some(line) = self.lines.line()?
+        {
+            added += line.len();
+            if added > LONGEST_RECORD {
+                return Err(too_long(self.origin.file()).hint("a quote is probably never closed"));
+            }
+            unquoter.feed(&line);
+        }
+        Ok(unquoter)
+    }
+}
+
+impl Iterator for Records {
+    type Item = Result<Block>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}

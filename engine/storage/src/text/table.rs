@@ -1,0 +1,122 @@
+//! A block of text with the place of every field.
+
+use std::ops::Range;
+
+/// Records whose fields have been found. One byte, of no meaning, follows each field.
+#[derive(Debug)]
+pub struct Table {
+    pub(super) text: Vec<u8>,
+    /// Where each field starts, and where one more would.
+    pub(super) starts: Vec<u32>,
+    /// The first field of each row, and of one more.
+    pub(super) rows: Vec<u32>,
+    /// Whether a field that starts with a quote still has its pair of quotes around it.
+    pub(super) quoted: bool,
+    /// The line of each row, counted from zero; empty where the text itself shows them.
+    pub(super) lines: Vec<u32>,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { text: Vec::new(), starts: vec![0], rows: vec![0], quoted: false, lines: Vec::new() }
+    }
+}
+
+impl Table {
+    pub fn len(&self) -> usize {
+        self.rows.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn width(&self, row: usize) -> usize {
+        (self.rows[row + 1] - self.rows[row]) as usize
+    }
+
+    /// The width of every row, if they all have the same.
+    pub fn common_width(&self) -> Option<usize> {
+        let width = *self.rows.get(1)?;
+        let differences =
+            self.rows.windows(2).fold(0, |all, row| all | ((row[1] - row[0]) ^ width));
+        (differences == 0).then_some(width as usize)
+    }
+
+    #[inline]
+    pub fn field(&self, row: usize, index: usize) -> Option<&[u8]> {
+        self.span(row, index).map(|span| &self.text[span])
+    }
+
+    pub fn fields(&self, row: usize) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        (0..self.width(row)).map(move |index| self.field(row, index).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(super) fn span(&self, row: usize, index: usize) -> Option<Range<usize>> {
+        let field = self.rows[row] as usize + index;
+        if field >= self.rows[row + 1] as usize {
+            return None;
+        }
+        let (start, end) = (self.starts[field] as usize, self.starts[field + 1] as usize - 1);
+        let quotes = usize::from(self.quoted && self.text[start] == b'"');
+        Some(start + quotes..end - quotes)
+    }
+
+    /// A row's fields with the bytes between them.
+    pub fn record(&self, row: usize) -> &[u8] {
+        let start_of = |row: usize| self.starts[self.rows[row] as usize] as usize;
+        self.text[start_of(row)..start_of(row + 1)].split_last().map_or(&[], |(_, text)| text)
+    }
+
+    /// The line on which a row starts, counted from zero.
+    pub fn line(&self, row: usize) -> usize {
+        match self.lines.get(row) {
+            Some(&line) => line as usize,
+            None if self.quoted => {
+                count_lines(&self.text[..self.starts[self.rows[row] as usize] as usize])
+            }
+            None => row,
+        }
+    }
+
+    /// The table with only the rows that `keep` accepts.
+    pub fn retain(self, keep: impl Fn(&Self, usize) -> bool) -> Self {
+        if (0..self.len()).all(|row| keep(&self, row)) {
+            return self;
+        }
+        let (mut kept, mut line) = (Self::default(), 0);
+        for row in 0..self.len() {
+            if keep(&self, row) {
+                self.fields(row).for_each(|field| kept.push_field(field));
+                kept.end_row(self.lines.get(row).map_or(line, |&line| line as usize));
+            }
+            line += 1 + count_lines(self.record(row));
+        }
+        kept
+    }
+
+    pub fn push_field(&mut self, field: &[u8]) {
+        self.text.extend_from_slice(field);
+        self.end_field();
+    }
+
+    pub(super) fn end_field(&mut self) {
+        self.text.push(b',');
+        self.starts.push(self.text.len() as u32);
+    }
+
+    pub fn end_row(&mut self, line: usize) {
+        self.rows.push(self.starts.len() as u32 - 1);
+        self.lines.push(line as u32);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+}
+
+pub(super) fn count_lines(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+}

@@ -1,0 +1,104 @@
+//! Writes rows as PigStorage and CSVExcelStorage do.
+
+use pigbook_data::text::ColumnWriter;
+use pigbook_data::{Column, Result, Schema, Type};
+
+use crate::options::{ExcelOptions, LineEnds};
+use crate::store::RowFormat;
+
+/// PigStorage's rows, with nothing quoted or escaped.
+pub struct Plain {
+    pub delimiter: u8,
+}
+
+impl RowFormat for Plain {
+    fn rows(&self, schema: &Schema, columns: &[Column], out: &mut Vec<u8>) -> Result<()> {
+        write_rows(schema, columns, self.delimiter, b"\n", out, |_, _| {})
+    }
+}
+
+impl RowFormat for ExcelOptions {
+    fn header(&self, schema: &Schema) -> Vec<u8> {
+        if !self.writes_header || schema.is_unknown() {
+            return Vec::new();
+        }
+        let names =
+            schema.fields().iter().map(|it| it.name.as_deref().unwrap_or_default().as_bytes());
+        [&names.collect::<Vec<_>>().join(&self.delimiter), self.line_end()].concat()
+    }
+
+    fn rows(&self, schema: &Schema, columns: &[Column], out: &mut Vec<u8>) -> Result<()> {
+        write_rows(schema, columns, self.delimiter, self.line_end(), out, |out, start| {
+            let special =
+                |&byte: &u8| matches!(byte, b'"' | b'\n' | b'\r') | (byte == self.delimiter);
+            if out[start..].iter().fold(false, |any, byte| any | special(byte)) {
+                self.escape(&out.split_off(start), out);
+            }
+        })
+    }
+}
+
+impl ExcelOptions {
+    fn line_end(&self) -> &'static [u8] {
+        if self.line_ends == LineEnds::Windows { b"\r\n" } else { b"\n" }
+    }
+
+    fn escape(&self, field: &[u8], out: &mut Vec<u8>) {
+        let needs_quotes = |&byte: &u8| {
+            byte == b'"'
+                || byte == self.delimiter
+                || (self.multiline && matches!(byte, b'\n' | b'\r'))
+        };
+        let quote = field.iter().any(needs_quotes).then_some(b'"');
+        out.extend(quote);
+        for (at, &byte) in field.iter().enumerate() {
+            match (byte, self.line_ends) {
+                (b'"', _) => out.extend(b"\"\""),
+                (b'\r', LineEnds::Unix) if field.get(at + 1) == Some(&b'\n') => {}
+                (b'\n', LineEnds::Windows) if !field[..at].ends_with(b"\r") => out.extend(b"\r\n"),
+                _ => out.push(byte),
+            }
+        }
+        out.extend(quote);
+    }
+}
+
+/// `escape` may rewrite each field, which it finds at the end of the output.
+#[inline]
+fn write_rows(
+    schema: &Schema,
+    columns: &[Column],
+    delimiter: u8,
+    line_end: &[u8],
+    out: &mut Vec<u8>,
+    escape: impl Fn(&mut Vec<u8>, usize),
+) -> Result<()> {
+    let write_field = |writer: &ColumnWriter, at: usize, is_first: bool, out: &mut Vec<u8>| {
+        if !is_first {
+            out.push(delimiter);
+        }
+        let start = out.len();
+        writer.write(at, out);
+        escape(out, start);
+    };
+    match columns {
+        [rows] if schema.element().is_some() && matches!(rows.ty(), Type::Tuple(_)) => {
+            let rows = rows.bags()?;
+            let writer = ColumnWriter::new(&rows.items[0]);
+            for items in rows.ranges() {
+                items.clone().for_each(|item| write_field(&writer, item, item == items.start, out));
+                out.extend_from_slice(line_end);
+            }
+        }
+        _ => {
+            let writers: Vec<_> = columns.iter().map(ColumnWriter::new).collect();
+            for row in 0..columns.first().map_or(0, Column::len) {
+                for (at, writer) in writers.iter().enumerate() {
+                    write_field(writer, row, at == 0, out);
+                }
+                out.extend_from_slice(line_end);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! Seeded random files and relations. A failure names its seed.
+
+use pigbook_data::{Element, Schema, Value};
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use crate::sandbox::{Row, Sandbox, loader};
+
+const TEXT_LOADERS: &[&[&str]] = &[
+    &["PigStorage", ","],
+    &["TextLoader"],
+    &["CSVExcelStorage"],
+    &["CSVExcelStorage", ",", "YES_MULTILINE"],
+    &["CSVExcelStorage", ",", "YES_MULTILINE", "UNIX", "SKIP_INPUT_HEADER"],
+    &["CSVLoader"],
+];
+
+fn pick(random: &mut StdRng, pieces: &[&str], most: usize) -> String {
+    (0..random.random_range(0..=most)).map(|_| *pieces.choose(random).unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_splits_do_not_matter(seed: u64, random: &mut StdRng, text: &str) {
+    let (sandbox, schema) = (Sandbox::with("in", text), Schema::unknown(Element::Raw));
+    for using in TEXT_LOADERS {
+        let loader = loader(using).unwrap();
+        let whole = sandbox.load("in", &loader, &schema, u64::MAX, 1000).unwrap();
+        for range_bytes in [1, random.random_range(2..20), random.random_range(20..200)] {
+            let split =
+                sandbox.load("in", &loader, &schema, range_bytes, random.random_range(1..5));
+            assert_eq!(
+                split.unwrap(),
+                whole,
+                "seed {seed}, {using:?}, ranges of {range_bytes}: {text:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn reading_any_text_does_not_depend_on_where_it_is_split() {
+    for seed in 0..60 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let pieces = ["a", "bé", ",", ",", "\"", "\"\"", "\n", "\r\n", "\r", "\",\"", "\"\n"];
+        let text = pick(random, &["\u{FEFF}"], 1) + &pick(random, &pieces, 80);
+        assert_splits_do_not_matter(seed, random, &text);
+    }
+}
+
+/// One stray quote sends a block from the vector reader to the byte-by-byte one.
+#[test]
+fn both_readers_of_quoted_text_agree() {
+    for seed in 0..200 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let inside = if seed % 2 == 0 { &["abc", ","][..] } else { &["abc", ",", "\n"] };
+        let field = |_| match random.random_range(0..3) {
+            0 => pick(random, &["xy"], 9) + [",", "\n"].choose(random).unwrap(),
+            _ => format!("\"{}\"{}", pick(random, inside, 9), [",", "\n"].choose(random).unwrap()),
+        };
+        let text = (0..30).map(field).collect::<String>() + "end\n";
+        let (sandbox, schema) = (Sandbox::with("regular", &text), Schema::unknown(Element::Raw));
+        sandbox.write("stray", format!("{text}x\"y\"\n"));
+        for using in TEXT_LOADERS {
+            let load = |name| {
+                sandbox.load(name, &loader(using).unwrap(), &schema, u64::MAX, 1000).unwrap()
+            };
+            let (regular, stray) = (load("regular"), load("stray"));
+            assert_eq!(regular, stray[..stray.len() - 1], "seed {seed}, {using:?}");
+        }
+    }
+}
+
+#[test]
+fn csv_keeps_any_text_through_a_store_and_a_load() {
+    let using = ["CSVExcelStorage", ";", "YES_MULTILINE"];
+    for seed in 0..100 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let mut row = |_| -> Row {
+            let pieces = ["a", "é", ";", "\"", "\n", " "];
+            (0..random.random_range(1..5))
+                .map(|_| Value::Bytes(pick(random, &pieces, 6).into()))
+                .collect()
+        };
+        let rows: Vec<_> = (0..20).map(&mut row).collect();
+        let (sandbox, schema) = (Sandbox::new(), Schema::unknown(Element::Raw));
+        sandbox.store("out", &using, &schema, &[&rows[..7], &rows[7..]]).unwrap();
+        let loaded =
+            sandbox.load("out", &loader(&using).unwrap(), &schema, random.random_range(1..99), 8);
+        assert_eq!(loaded.unwrap(), rows, "seed {seed}");
+    }
+}
