@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# These need a browser or a JVM, or build the package again.
+HEAVY_TESTS := $(wildcard $(addprefix tests/,browser differential install interop java))
+PYTHON_SOURCE = $(shell git ls-files '*.py' ':!tests' ':!*/tests/*')
+JAVA_SOURCE = $(shell git ls-files '*.java')
+
+.PHONY: lab test test-all lint lint-rust lint-python lint-java notebooks
+
+lab: .venv/lab
+	$(BIN)/pip install --verbose .
+	$(BIN)/jupyter lab --notebook-dir notebooks notebooks/tour.ipynb $(LAB_FLAGS)
+
+test: .venv/test
+	cargo test --workspace --locked
+	$(BIN)/pytest tests $(addprefix --ignore ,$(HEAVY_TESTS))
+
+test-all: test .venv/test-all
+	$(BIN)/pytest $(HEAVY_TESTS)
+
+lint: lint-rust lint-python lint-java
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+lint-python: .venv/lint
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy $(PYTHON_SOURCE)
+
+# Some of Hadoop's jars name others in their manifests that are not needed, hence -path.
+lint-java:
+	mvn --quiet --batch-mode --file tests/reference/pom.xml dependency:copy-dependencies \
+		-DoutputDirectory='$(CURDIR)/target/lint/jars'
+	javac -Xlint:all,-path -Werror -proc:none -cp 'target/lint/jars/*' -d target/lint/classes $(JAVA_SOURCE)
+
+# Stores fresh outputs in the example notebooks.
+notebooks: .venv/test
+	cargo build
+	$(BIN)/pytest tests/jupyter/test_notebooks.py --record
+
+# One stamp for each dependency group of pyproject.toml.
+.venv/%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group $*
+	touch $@

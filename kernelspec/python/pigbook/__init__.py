@@ -1,0 +1,1 @@
+"""The Python side of Pigbook. The kernel itself is the `pigbook` program."""
