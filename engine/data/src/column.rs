@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{
     Array, ArrayRef, ArrowPrimitiveType, AsArray, BooleanArray, LargeBinaryArray, LargeListArray,
-    LargeStringArray, PrimitiveArray, RecordBatch, StructArray, UInt64Array, make_array,
-    new_null_array,
+    LargeStringArray, PrimitiveArray, RecordBatch, StructArray, UInt64Array, new_null_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute;
@@ -176,12 +175,21 @@ impl Column {
 
     /// The column with the null rows of `nulls` made null as well.
     pub fn with_nulls(&self, nulls: Option<&NullBuffer>) -> Result<Self> {
-        if self.ty == Type::Null || nulls.is_none_or(|nulls| nulls.null_count() == 0) {
-            return Ok(self.clone());
+        match nulls {
+            Some(nulls) if nulls.null_count() > 0 && self.ty != Type::Null => {
+                let hidden = BooleanArray::new(!nulls.inner(), None);
+                Ok(Self { ty: self.ty.clone(), array: compute::nullif(&self.array, &hidden)? })
+            }
+            _ => Ok(self.clone()),
         }
-        let nulls = NullBuffer::union(self.array.nulls(), nulls);
-        let data = self.array.to_data().into_builder().nulls(nulls).build()?;
-        Ok(Self { ty: self.ty.clone(), array: make_array(data) })
+    }
+
+    /// Picks each row from one of `sources`, which are of type `ty`: a source, and a row of it.
+    pub fn interleave(ty: &Type, sources: &[&dyn Array], picks: &[(usize, usize)]) -> Result<Self> {
+        if *ty == Type::Null || picks.is_empty() {
+            return Ok(Self::nulls(ty.clone(), picks.len()));
+        }
+        Ok(Self::new(ty.clone(), compute::interleave(sources, picks)?))
     }
 
     pub fn value(&self, row: usize) -> Value {

@@ -2,16 +2,27 @@
 
 use arrow::array::{Array, Float64Array, Int32Array, Int64Array, LargeBinaryArray};
 
-use crate::{Column, Type, Value, number};
+use crate::{Column, Schema, Type, Value, number};
 
 /// Writes a value as PigStorage stores it. Null is no text at all.
 pub fn write_value(value: &Value, out: &mut Vec<u8>) {
     write(value, MapHistory::Fresh, out);
 }
 
-/// Writes a row as DUMP prints it.
-pub fn write_dumped_row(fields: &[Value], out: &mut Vec<u8>) {
-    write_tuple(fields, MapHistory::Deserialised, out);
+/// Writes the lines that DUMP prints for the physical columns of `schema`.
+pub fn write_dump(schema: &Schema, columns: &[Column], out: &mut Vec<u8>) {
+    let writers: Vec<ColumnWriter> = columns.iter().map(ColumnWriter::new).collect();
+    for row in 0..columns.first().map_or(0, Column::len) {
+        let field = |writer: &ColumnWriter, out: &mut Vec<u8>| match writer {
+            ColumnWriter::Other(column) => write(&column.value(row), MapHistory::Deserialised, out),
+            plain => plain.write(row, out),
+        };
+        match schema.element() {
+            Some(_) if !columns[0].is_null(row) => field(&writers[0], out),
+            _ => write_list(b"()", &writers, out, field),
+        }
+        out.push(b'\n');
+    }
 }
 
 /// A value cut short and quoted, to stand in a message.

@@ -1,0 +1,20 @@
+//! Runs Pig plans.
+//!
+//! DataFusion schedules, exchanges, sorts, joins, aggregates and spills. Expressions, bags and all
+//! else that has Pig's own rules are ours.
+
+mod cache;
+mod engine;
+mod eval;
+mod failure;
+mod job;
+mod meter;
+mod operator;
+mod physical;
+mod pipeline;
+mod run;
+
+pub use engine::{Engine, Options};
+pub use failure::Failure;
+pub use meter::{Count, Meter};
+pub use run::{Explanation, Head, Progress, Run, StoreTask};

@@ -1,0 +1,22 @@
+//! From a syntax tree to a typed plan, and from there to a cheaper plan with the same answer.
+//!
+//! Nothing here knows of DataFusion.
+
+mod bind;
+mod explain;
+mod expr;
+mod key;
+mod optimise;
+mod relation;
+mod rewrite;
+mod step;
+
+pub use bind::{Binder, Catalog, Definition, fields_of};
+pub use expr::{Arithmetic, BagOp, Comparison, Expr, ExprKind, SortKey};
+pub use key::KeyParts;
+pub use optimise::optimise;
+pub use relation::{
+    JoinKind, Label, Load, Nested, Node, Op, Relation, consumer_counts, inputs_first,
+};
+pub use rewrite::replace;
+pub use step::Step;

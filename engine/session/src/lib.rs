@@ -1,0 +1,50 @@
+//! Pig Latin in, typed events out.
+//!
+//! A [`Session`] keeps aliases, parameters and settings from one piece of text to the next. The
+//! kernel, Grunt and the script runner are all thin consumers of its [`Event`]s.
+//!
+//! ```
+//! use pigbook_session::{Event, Mode, Session};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("trees.tsv");
+//! std::fs::write(&path, "oak\t3\nelm\t4\noak\t5\n")?;
+//!
+//! let mut session = Session::new(Mode::Script);
+//! session.assign_parameter(&format!("input={}", path.display()))?;
+//! let script = "
+//!     trees = LOAD '$input' AS (kind:chararray, height:int);
+//!     tallest = FOREACH (GROUP trees BY kind) GENERATE group, MAX(trees.height);
+//!     DUMP tallest;";
+//! let mut printed = Vec::new();
+//! session.run("example", script, &mut |event| {
+//!     if let Event::Output(bytes) = event {
+//!         printed.extend(bytes);
+//!     }
+//! })?;
+//! assert_eq!(printed, b"(elm,4)\n(oak,5)\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assist;
+mod cells;
+mod event;
+mod explain;
+mod guard;
+mod host;
+mod illustrate;
+mod interpreter;
+mod look;
+mod message;
+mod outline;
+mod session;
+mod settings;
+mod shell;
+
+pub use assist::Completions;
+pub use event::*;
+pub use pigbook_data::{BagType, Field, MapType, Schema, Type};
+pub use pigbook_syntax::is_complete;
+pub use session::{Handle, Mode, Outcome, Session};
+
+type Result<T, E = pigbook_syntax::Diagnostic> = std::result::Result<T, E>;

@@ -39,7 +39,7 @@ pub struct Definitions {
 }
 
 /// Parses the scripts or cells of one session, and remembers what they define.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Parser {
     sources: Sources,
     definitions: Definitions,
@@ -135,6 +135,11 @@ impl Parser {
 
     pub fn definitions(&self) -> &Definitions {
         &self.definitions
+    }
+
+    /// Puts back the parameters of `earlier`, as `run` does after a script, and keeps the macros.
+    pub fn restore_parameters(&mut self, earlier: Definitions) {
+        self.definitions.parameters = earlier.parameters;
     }
 
     /// Swaps the parameters and macros, as `exec` does around a script, and returns the old ones.

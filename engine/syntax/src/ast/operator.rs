@@ -32,6 +32,28 @@ pub struct Operator {
     pub span: Span,
 }
 
+impl Operator {
+    pub fn inputs(&self) -> Vec<&Relation> {
+        use OperatorKind::*;
+        match &self.kind {
+            Load(_) => Vec::new(),
+            Filter { input, .. }
+            | Foreach { input, .. }
+            | Cube { input, .. }
+            | Order { input, .. }
+            | Rank { input, .. }
+            | Distinct { input }
+            | Limit { input, .. }
+            | Sample { input, .. }
+            | Stream { input, .. } => vec![input],
+            Group { inputs, .. } => inputs.iter().map(|input| &input.relation).collect(),
+            Join { inputs, .. } => inputs.iter().map(|input| &input.relation).collect(),
+            Cross { inputs } | Union { inputs, .. } => inputs.iter().collect(),
+            Native(native) => vec![&native.store.input],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum OperatorKind {
     Load(Load),

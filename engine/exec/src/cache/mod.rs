@@ -1,0 +1,57 @@
+//! What a live session remembers, so that the next cell need not read or compute it again.
+//!
+//! An entry is found only by the files as they are now. The session empties the cache when a
+//! setting changes, and a changed parameter or function makes a new plan.
+
+mod results;
+mod scans;
+
+use std::time::{Duration, SystemTime};
+
+use pigbook_storage::InputFile;
+pub(crate) use results::{ResultCache, Stamp};
+pub(crate) use scans::{Piece, ScanCache};
+
+/// A file that has only just been written could change again within the same tick of its clock.
+fn is_settled(file: &InputFile) -> bool {
+    const COARSEST_TICK: Duration = Duration::from_secs(2);
+    file.modified.is_some_and(|modified| modified + COARSEST_TICK < SystemTime::now())
+}
+
+/// Entries in the order of their last use, the oldest of which make way for new ones.
+struct Recent<T> {
+    entries: Vec<(T, usize)>,
+    most_bytes: usize,
+}
+
+impl<T> Recent<T> {
+    fn new(most_bytes: usize) -> Self {
+        Self { entries: Vec::new(), most_bytes }
+    }
+
+    fn bytes(&self) -> usize {
+        self.entries.iter().map(|(_, bytes)| bytes).sum()
+    }
+
+    fn find(&mut self, is_wanted: impl Fn(&T) -> bool) -> Option<&T> {
+        let at = self.entries.iter().position(|(entry, _)| is_wanted(entry))?;
+        self.entries[at..].rotate_left(1);
+        self.entries.last().map(|(entry, _)| entry)
+    }
+
+    fn remove(&mut self, is_wanted: impl Fn(&T) -> bool) -> Option<T> {
+        let at = self.entries.iter().position(|(entry, _)| is_wanted(entry))?;
+        Some(self.entries.remove(at).0)
+    }
+
+    fn insert(&mut self, entry: T, bytes: usize) {
+        const MOST_ENTRIES: usize = 1000;
+        if bytes > self.most_bytes {
+            return;
+        }
+        self.entries.push((entry, bytes));
+        while self.bytes() > self.most_bytes || self.entries.len() > MOST_ENTRIES {
+            self.entries.remove(0);
+        }
+    }
+}

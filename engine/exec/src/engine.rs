@@ -1,0 +1,94 @@
+//! What lasts from one run to the next: the threads and the cache.
+
+use std::sync::Arc;
+
+use datafusion_execution::TaskContext;
+use datafusion_execution::config::SessionConfig;
+use datafusion_execution::disk_manager::DiskManager;
+use datafusion_execution::memory_pool::FairSpillPool;
+use datafusion_execution::runtime_env::RuntimeEnvBuilder;
+use pigbook_data::Error;
+use tokio::runtime::Runtime;
+
+use crate::cache::{ResultCache, ScanCache};
+use crate::failure::Result;
+
+/// Expressions and chains of operators are walked by recursion. Pages that are not touched cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub threads: usize,
+    /// In bytes.
+    pub memory: usize,
+    pub batch_rows: usize,
+    /// The least input that deserves a thread of its own.
+    pub split_bytes: usize,
+    pub optimise: bool,
+    pub cache: bool,
+}
+
+pub struct Engine {
+    pub(crate) options: Options,
+    /// Absent only while the engine is being dropped.
+    runtime: Option<Runtime>,
+    pub(crate) scans: Arc<ScanCache>,
+    pub(crate) results: ResultCache,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> pigbook_data::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(options.threads)
+            .thread_stack_size(STACK_BYTES)
+            .thread_name("pigbook-worker")
+            .build()
+            .map_err(|error| {
+                Error::new(format!("cannot start {} threads: {error}", options.threads))
+            })?;
+        let scans = Arc::new(ScanCache::new(options.memory / 4));
+        Ok(Self {
+            results: ResultCache::new(options.memory / 16),
+            options,
+            runtime: Some(runtime),
+            scans,
+        })
+    }
+
+    pub(crate) fn runtime(&self) -> Result<&Runtime> {
+        Ok(self.runtime.as_ref().ok_or_else(|| Error::bug("the engine has stopped"))?)
+    }
+
+    /// A pool of the memory that the cache leaves, less some for the batches in flight.
+    pub(crate) fn context(&self) -> Result<Arc<TaskContext>> {
+        let free = self.options.memory - self.scans.bytes() - self.results.bytes();
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(free / 4 * 3)))
+            .with_disk_manager_builder(
+                DiskManager::builder().with_max_temp_directory_size(u64::MAX),
+            )
+            .build_arc()?;
+        let config = SessionConfig::new()
+            .with_batch_size(self.options.batch_rows)
+            .with_target_partitions(self.options.threads)
+            .with_sort_spill_reservation_bytes((free / 16 / self.options.threads).min(10 << 20));
+        let (scalar, higher_order, aggregate, window) = Default::default();
+        Ok(Arc::new(TaskContext::new(
+            None,
+            String::new(),
+            config,
+            scalar,
+            higher_order,
+            aggregate,
+            window,
+            runtime,
+        )))
+    }
+}
+
+impl Drop for Engine {
+    /// Waiting for the threads could take as long as the work that was interrupted.
+    fn drop(&mut self) {
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}

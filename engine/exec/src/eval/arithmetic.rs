@@ -1,0 +1,141 @@
+//! Java's arithmetic: whole numbers wrap, and division by zero gives null.
+
+use arrow::array::{ArrowNativeTypeOp, ArrowPrimitiveType, PrimitiveArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::compute::kernels::numeric;
+use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type};
+use pigbook_data::number::decimal;
+use pigbook_data::{BigDecimal, BigInt, Builder, Column, Env, Error, Result, Type, Value, Warning};
+use pigbook_plan::Arithmetic;
+
+pub(super) fn apply(
+    operator: Arithmetic,
+    left: &Column,
+    right: &Column,
+    env: &Env,
+) -> Result<Column> {
+    let result = match left.ty() {
+        Type::Int => machine::<Int32Type>(operator, left, right),
+        Type::Long => machine::<Int64Type>(operator, left, right),
+        Type::Float => machine::<Float32Type>(operator, left, right),
+        Type::Double => machine::<Float64Type>(operator, left, right),
+        ty => each_pair(ty, left, right, |a, b| big(operator, a, b))?,
+    };
+    if matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) {
+        let given = NullBuffer::union(left.null_buffer().as_ref(), right.null_buffer().as_ref());
+        let lost = result.array().null_count() - given.map_or(0, |nulls| nulls.null_count());
+        if lost > 0 {
+            let hint = "guard it, as in `(y == 0 ? 0 : x / y)`, or FILTER those rows out first";
+            env.warnings.add(Warning::new("division by zero gave null").count(lost).hint(hint));
+        }
+    }
+    Ok(result)
+}
+
+fn machine<T: ArrowPrimitiveType>(operator: Arithmetic, left: &Column, right: &Column) -> Column {
+    let (a, b) = (left.primitive::<T>().values(), right.primitive::<T>().values());
+    let mut nulls = NullBuffer::union(left.array().nulls(), right.array().nulls());
+    // Bitwise, as in Pig, where -0.0 is no zero.
+    let is_zero = |number: T::Native| number.is_eq(T::Native::ZERO);
+    if matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) {
+        let defined = NullBuffer::new(BooleanBuffer::collect_bool(b.len(), |row| !is_zero(b[row])));
+        nulls = NullBuffer::union(nulls.as_ref(), Some(&defined));
+    }
+    let pairs = a.iter().copied().zip(b.iter().copied());
+    let numbers = match operator {
+        Arithmetic::Add => pairs.map(|(a, b)| a.add_wrapping(b)).collect(),
+        Arithmetic::Subtract => pairs.map(|(a, b)| a.sub_wrapping(b)).collect(),
+        Arithmetic::Multiply => pairs.map(|(a, b)| a.mul_wrapping(b)).collect(),
+        Arithmetic::Divide => {
+            pairs.map(|(a, b)| if is_zero(b) { b } else { a.div_wrapping(b) }).collect()
+        }
+        Arithmetic::Remainder => {
+            pairs.map(|(a, b)| if is_zero(b) { b } else { a.mod_wrapping(b) }).collect()
+        }
+    };
+    let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+    Column::from_array(left.ty().clone(), PrimitiveArray::<T>::new(numbers, nulls))
+}
+
+fn each_pair(
+    ty: &Type,
+    left: &Column,
+    right: &Column,
+    combine: impl Fn(Value, Value) -> Result<Value>,
+) -> Result<Column> {
+    let mut results = Builder::new(ty);
+    for (a, b) in left.values().zip(right.values()) {
+        results.push(&combine(a, b)?);
+    }
+    results.finish()
+}
+
+fn big(operator: Arithmetic, left: Value, right: Value) -> Result<Value> {
+    Ok(match (left, right) {
+        (Value::BigInteger(a), Value::BigInteger(b)) => {
+            big_integer(operator, a, b)?.map_or(Value::Null, Value::BigInteger)
+        }
+        (Value::BigDecimal(a), Value::BigDecimal(b)) => {
+            big_decimal(operator, a, b)?.map_or(Value::Null, Value::BigDecimal)
+        }
+        _ => Value::Null,
+    })
+}
+
+fn big_integer(operator: Arithmetic, a: BigInt, b: BigInt) -> Result<Option<BigInt>> {
+    Ok(Some(match operator {
+        Arithmetic::Add => a + b,
+        Arithmetic::Subtract => a - b,
+        Arithmetic::Multiply => a * b,
+        _ if b == BigInt::ZERO => return Ok(None),
+        Arithmetic::Divide => a / b,
+        Arithmetic::Remainder if b < BigInt::ZERO => {
+            return Err(Error::new(format!(
+                "`%` of bigintegers needs a positive divisor, not {b}"
+            )));
+        }
+        Arithmetic::Remainder => (a % &b + &b) % &b,
+    }))
+}
+
+fn big_decimal(operator: Arithmetic, a: BigDecimal, b: BigDecimal) -> Result<Option<BigDecimal>> {
+    Ok(Some(match operator {
+        Arithmetic::Add => decimal::add(&a, &b),
+        Arithmetic::Subtract => decimal::add(&a, &-b),
+        Arithmetic::Multiply => decimal::multiply(&a, &b),
+        _ if b == 0 => return Ok(None),
+        _ => decimal::divide(&a, &b).ok_or_else(|| {
+            let (a, b) = (decimal::to_text(&a), decimal::to_text(&b));
+            Error::new(format!("the bigdecimal {a} / {b} has no exact result"))
+                .hint("cast both sides to double")
+        })?,
+    }))
+}
+
+pub(super) fn mean(sums: &Column, counts: &Column) -> Result<Column> {
+    if *sums.ty() == Type::Double {
+        let totals = sums.primitive::<Float64Type>();
+        let pairs = totals.values().iter().zip(counts.primitive::<Int64Type>().values());
+        let means = pairs.map(|(sum, &count)| sum / count as f64).collect();
+        let means = PrimitiveArray::<Float64Type>::new(means, sums.null_buffer());
+        return Ok(Column::from_array(Type::Double, means));
+    }
+    each_pair(sums.ty(), sums, counts, |sum, count| {
+        let (Value::BigDecimal(sum), Value::Long(count)) = (sum, count) else {
+            return Ok(Value::Null);
+        };
+        Ok(decimal::divide_to_34_digits(&sum, &count.into()).map_or(Value::Null, Value::BigDecimal))
+    })
+}
+
+pub(super) fn negate(numbers: &Column) -> Result<Column> {
+    if !matches!(numbers.ty(), Type::BigInteger | Type::BigDecimal) {
+        return Ok(Column::new(numbers.ty().clone(), numeric::neg_wrapping(numbers.array())?));
+    }
+    let negated = numbers.values().map(|number| match number {
+        Value::BigInteger(number) => Value::BigInteger(-number),
+        Value::BigDecimal(number) => Value::BigDecimal(-number),
+        null => null,
+    });
+    Column::from_values(numbers.ty(), &negated.collect::<Vec<_>>())
+}

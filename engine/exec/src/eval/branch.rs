@@ -1,0 +1,111 @@
+//! AND, OR and CASE. An operand that could fail, warn or cost much sees only the rows that reach it.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, BooleanArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::compute;
+use pigbook_data::{Column, Env, Result, Value};
+use pigbook_plan::{Arithmetic, Expr, ExprKind};
+
+use super::{Frame, evaluate};
+
+/// OR where `decisive` is true, and AND where it is false.
+pub(super) fn connect(
+    operands: &[Expr],
+    decisive: bool,
+    frame: &Arc<Frame>,
+    env: &Env,
+) -> Result<BooleanArray> {
+    let combine = if decisive { compute::or_kleene } else { compute::and_kleene };
+    let mut result = all(!decisive, frame.rows());
+    for operand in operands {
+        let open = !&where_is(&result, decisive);
+        result = combine(&result, &test(operand, &open, frame, env)?)?;
+    }
+    Ok(result)
+}
+
+pub(super) fn choose(case: &Expr, frame: &Arc<Frame>, env: &Env) -> Result<Column> {
+    if let [condition, value, Expr { kind: ExprKind::Literal(Value::Null), .. }] = &*case.operands
+        && is_harmless(value)
+    {
+        let chosen = where_is(evaluate(condition, frame, env)?.booleans(), true);
+        return evaluate(value, frame, env)?.with_nulls(Some(&NullBuffer::new(chosen)));
+    }
+    let mut sources = vec![Column::nulls(case.ty.clone(), 1)];
+    let mut picks = vec![(0, 0); frame.rows()];
+    let mut open = BooleanBuffer::new_set(frame.rows());
+    for branch in case.operands.chunks(2) {
+        let mut chosen = open.clone();
+        if let [condition, _] = branch {
+            let flags = test(condition, &open, frame, env)?;
+            chosen = &open & &where_is(&flags, true);
+            open = &open & &where_is(&flags, false);
+        }
+        let (value, source) = (&branch[branch.len() - 1], sources.len());
+        let rows = chosen.set_indices();
+        if matches!(value.kind, ExprKind::Literal(_)) {
+            rows.for_each(|row| picks[row] = (source, 0));
+            sources.push(evaluate(value, &Frame::new(Vec::new(), 1), env)?);
+        } else if is_harmless(value) {
+            rows.for_each(|row| picks[row] = (source, row));
+            sources.push(evaluate(value, frame, env)?);
+        } else {
+            rows.enumerate().for_each(|(at, row)| picks[row] = (source, at));
+            sources.push(evaluate(value, &frame.branch(chosen.set_indices_u32().collect()), env)?);
+        }
+    }
+    let sources: Vec<&dyn Array> = sources.iter().map(|column| &**column.array()).collect();
+    Column::interleave(&case.ty, &sources, &picks)
+}
+
+/// The condition's value in the `wanted` rows. What the others hold means nothing.
+fn test(
+    condition: &Expr,
+    wanted: &BooleanBuffer,
+    frame: &Arc<Frame>,
+    env: &Env,
+) -> Result<BooleanArray> {
+    if is_harmless(condition) || wanted.count_set_bits() == frame.rows() {
+        return Ok(evaluate(condition, frame, env)?.booleans().clone());
+    }
+    let rows: Vec<u32> = wanted.set_indices_u32().collect();
+    let mut flags = vec![None; frame.rows()];
+    let found = evaluate(condition, &frame.branch(rows.clone()), env)?;
+    rows.iter().zip(found.booleans()).for_each(|(&row, flag)| flags[row as usize] = flag);
+    Ok(flags.into())
+}
+
+/// Whether it is cheaper to evaluate on every row than to pick rows out, and nobody could tell.
+fn is_harmless(expr: &Expr) -> bool {
+    use ExprKind::*;
+    !expr.any(&mut |part| match part.kind {
+        Column(_) | Literal(_) | Compare(_) | IsNull | Incomplete | Not | And | Or | Case => false,
+        Field(_) | Tuple | Negate => false,
+        Arithmetic(operator) => {
+            matches!(operator, self::Arithmetic::Divide | self::Arithmetic::Remainder)
+        }
+        Cast { .. } => !(part.ty.is_number() && part.operands[0].ty.is_number()) || part.can_fail(),
+        _ => true,
+    })
+}
+
+pub(super) fn all(flag: bool, rows: usize) -> BooleanArray {
+    BooleanArray::new(
+        if flag { BooleanBuffer::new_set(rows) } else { BooleanBuffer::new_unset(rows) },
+        None,
+    )
+}
+
+fn where_is(flags: &BooleanArray, wanted: bool) -> BooleanBuffer {
+    let values = if wanted { flags.values().clone() } else { !flags.values() };
+    flags.nulls().map_or(values.clone(), |nulls| &values & nulls.inner())
+}
+
+pub(crate) fn true_rows(flags: &Column) -> Vec<u32> {
+    let wanted = where_is(flags.booleans(), true);
+    let mut rows = Vec::with_capacity(wanted.count_set_bits());
+    rows.extend(wanted.set_indices_u32());
+    rows
+}

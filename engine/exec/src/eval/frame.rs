@@ -1,0 +1,91 @@
+//! A batch of rows whose columns are made only when an expression asks for them.
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::UInt32Array;
+use pigbook_data::{Column, Error, Result};
+use pigbook_storage::Chunk;
+
+pub(crate) struct Frame {
+    rows: usize,
+    columns: Vec<OnceLock<Column>>,
+    source: Source,
+}
+
+enum Source {
+    Complete,
+    Chunk(Box<dyn Chunk>),
+    /// All that is still wanted of the parent, so its other rows need never be parsed.
+    Kept(Arc<Frame>, UInt32Array),
+    /// Rows whose siblings may want the same columns, so the parent parses them once for all.
+    Branch(Arc<Frame>, UInt32Array),
+}
+
+impl Frame {
+    pub fn new(columns: Vec<Column>, rows: usize) -> Arc<Self> {
+        let columns = columns.into_iter().map(OnceLock::from).collect();
+        Arc::new(Self { rows, columns, source: Source::Complete })
+    }
+
+    pub fn of_chunk(chunk: Box<dyn Chunk>, width: usize) -> Arc<Self> {
+        Self::lazy(chunk.rows(), width, Source::Chunk(chunk))
+    }
+
+    fn lazy(rows: usize, width: usize, source: Source) -> Arc<Self> {
+        Arc::new(Self { rows, columns: vec![OnceLock::new(); width], source })
+    }
+
+    /// The ascending `rows` that a filter keeps.
+    pub fn keep(self: &Arc<Self>, rows: Vec<u32>) -> Arc<Self> {
+        self.subset(rows, Source::Kept)
+    }
+
+    /// The ascending `rows` that reach one branch of a condition.
+    pub fn branch(self: &Arc<Self>, rows: Vec<u32>) -> Arc<Self> {
+        self.subset(rows, Source::Branch)
+    }
+
+    fn subset(
+        self: &Arc<Self>,
+        rows: Vec<u32>,
+        source: fn(Arc<Self>, UInt32Array) -> Source,
+    ) -> Arc<Self> {
+        if rows.len() == self.rows {
+            return self.clone();
+        }
+        Self::lazy(rows.len(), self.columns.len(), source(self.clone(), rows.into()))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn column(&self, index: usize) -> Result<Column> {
+        let slot = self.columns.get(index).ok_or_else(|| Error::bug("a column is out of range"))?;
+        if let Some(column) = slot.get() {
+            return Ok(column.clone());
+        }
+        let column = self.compute(index, None)?;
+        Ok(slot.get_or_init(|| column).clone())
+    }
+
+    fn compute(&self, index: usize, rows: Option<&UInt32Array>) -> Result<Column> {
+        if let (Some(column), Some(rows)) = (self.columns[index].get(), rows) {
+            return column.take(rows);
+        }
+        let within = |own: &UInt32Array| match rows {
+            Some(rows) => rows.unary(|row| own.value(row as usize)),
+            None => own.clone(),
+        };
+        match &self.source {
+            Source::Complete => Err(Error::bug("a column is missing")),
+            Source::Chunk(chunk) => chunk.column(index, rows.map(|rows| &rows.values()[..])),
+            Source::Kept(parent, own) => parent.compute(index, Some(&within(own))),
+            Source::Branch(parent, own) => parent.column(index)?.take(&within(own)),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Evaluates an expression on a whole batch, be it a relation's rows or the items of its bags.
+
+mod arithmetic;
+mod bag;
+mod branch;
+mod compare;
+mod frame;
+mod sort;
+mod tuple;
+mod unnest;
+
+use std::sync::Arc;
+
+use arrow::array::{Array, BooleanArray, UInt32Array};
+use arrow::compute;
+use pigbook_data::cast::{self, Failures};
+use pigbook_data::{Column, Env, Error, Result, Type, Value, Warning, text};
+use pigbook_plan::{Expr, ExprKind};
+
+pub(crate) use branch::true_rows;
+pub(crate) use frame::Frame;
+pub(crate) use sort::{Comparable, sort_options};
+pub(crate) use unnest::Unnest;
+
+pub(crate) fn evaluate(expr: &Expr, frame: &Arc<Frame>, env: &Env) -> Result<Column> {
+    let (ty, rows) = (&expr.ty, frame.rows());
+    if rows == 0 || *ty == Type::Null {
+        return Ok(Column::nulls(ty.clone(), rows));
+    }
+    env.check_interrupt()?;
+    let operand = |at: usize| evaluate(&expr.operands[at], frame, env);
+    let operands = || evaluate_all(&expr.operands, frame, env);
+    let column = match &expr.kind {
+        ExprKind::Column(index) => frame.column(*index)?,
+        ExprKind::Literal(value) => repeated(ty, value, rows)?,
+        ExprKind::Scalar(..) => return Err(Error::bug("a scalar has not been computed")),
+        ExprKind::Cast { subject, required: false } => cast::cast(&operand(0)?, ty, subject, env)?,
+        ExprKind::Cast { subject, required: true } => {
+            required_cast(&operand(0)?, ty, subject, env)?
+        }
+        ExprKind::Arithmetic(operator) => {
+            arithmetic::apply(*operator, &operand(0)?, &operand(1)?, env)?
+        }
+        ExprKind::Mean => arithmetic::mean(&operand(0)?, &operand(1)?)?,
+        ExprKind::Negate => arithmetic::negate(&operand(0)?)?,
+        ExprKind::Compare(operator) => {
+            booleans(compare::apply(*operator, &expr.operands, frame, env)?)
+        }
+        ExprKind::IsNull => booleans(compute::is_null(operand(0)?.array())?),
+        ExprKind::Incomplete => booleans(tuple::incomplete(&operand(0)?)?),
+        ExprKind::Not => booleans(compute::not(operand(0)?.booleans())?),
+        ExprKind::And => booleans(branch::connect(&expr.operands, false, frame, env)?),
+        ExprKind::Or => booleans(branch::connect(&expr.operands, true, frame, env)?),
+        ExprKind::Case => branch::choose(expr, frame, env)?,
+        ExprKind::Field(index) => tuple::field(&operand(0)?, *index)?,
+        ExprKind::Rest(index) => tuple::rest(&operand(0)?, *index)?,
+        ExprKind::Tuple => Column::tuples(&expr.schema(), &operands()?, None)?,
+        ExprKind::Splice => tuple::splice(&operands()?, ty, rows, env)?,
+        ExprKind::Lookup(key) => tuple::lookup(&operand(0)?, key)?,
+        ExprKind::LookupInText(key) => {
+            let mut failures = Failures::default();
+            let found = cast::lookup_in_text(operand(0)?.bytes(), key, ty, env, &mut failures)?;
+            failures.report(&format!("the map's value for '{key}'"), ty, env, |_| String::new())?;
+            found
+        }
+        ExprKind::Rows => bag::rows_of(&operand(0)?, ty)?,
+        ExprKind::Call(function) => function.call(&operands()?, rows, env)?,
+        ExprKind::Fold(fold) => bag::fold(*fold, &operand(0)?)?,
+        ExprKind::Bag(op) => bag::apply(op, expr, frame, env)?,
+        ExprKind::OrEmpty => bag::or_empty(operand(0)?)?,
+        ExprKind::WarnOfNulls(warning) => warn_of_nulls(operand(0)?, warning, env),
+        ExprKind::Assert(error) => assert(expr, error, frame, env)?,
+    };
+    Ok(column.retyped(ty.clone()))
+}
+
+pub(crate) fn evaluate_all(exprs: &[Expr], frame: &Arc<Frame>, env: &Env) -> Result<Vec<Column>> {
+    exprs.iter().map(|expr| evaluate(expr, frame, env)).collect()
+}
+
+/// The number that a LIMIT keeps.
+pub(crate) fn limit(count: &Expr, env: &Env) -> Result<usize> {
+    match evaluate(count, &Frame::new(Vec::new(), 1), env)?.value(0) {
+        // Pig takes a negative number for no limit.
+        Value::Long(count) => Ok(usize::try_from(count).unwrap_or(usize::MAX)),
+        _ => Err(Error::new("the number for LIMIT is null")),
+    }
+}
+
+fn booleans(flags: BooleanArray) -> Column {
+    Column::from_array(Type::Boolean, flags)
+}
+
+fn repeated(ty: &Type, value: &Value, rows: usize) -> Result<Column> {
+    match value {
+        Value::Null => Ok(Column::nulls(ty.clone(), rows)),
+        Value::Boolean(flag) if *ty == Type::Boolean => Ok(booleans(branch::all(*flag, rows))),
+        _ => Column::from_values(ty, [value])?.take(&UInt32Array::from(vec![0; rows])),
+    }
+}
+
+fn required_cast(column: &Column, to: &Type, subject: &str, env: &Env) -> Result<Column> {
+    let strict = Env { strict: true, ..env.clone() };
+    let mend = "give the field a number type in AS, so that such a value becomes null";
+    cast::cast(column, to, subject, &strict).map_err(|error| error.hint(mend))
+}
+
+fn warn_of_nulls(column: Column, warning: &Warning, env: &Env) -> Column {
+    if let Some(nulls) = column.null_buffer() {
+        env.warnings.add(warning.clone().count(nulls.null_count()));
+    }
+    column
+}
+
+fn assert(expr: &Expr, error: &Error, frame: &Arc<Frame>, env: &Env) -> Result<Column> {
+    let holds = evaluate(&expr.operands[0], frame, env)?;
+    let flags = holds.booleans();
+    let Some(culprit) = (0..flags.len()).find(|&row| flags.is_null(row) || !flags.value(row))
+    else {
+        return Ok(holds);
+    };
+    let row = evaluate(&expr.operands[1], &frame.branch(vec![culprit as u32]), env)?.value(0);
+    let row = text::excerpt(row.to_string().as_bytes());
+    Err(Error { message: format!("{error}, on the row {row}"), hint: error.hint.clone() })
+}

@@ -1,0 +1,102 @@
+//! FLATTEN: a row for each combination of the items of some bags, a bounded batch at a time.
+
+use arrow::array::{NullBufferBuilder, UInt32Array, UInt64Array};
+use pigbook_data::{Bags, Column, Result, Schema};
+
+pub(crate) struct Unnest {
+    columns: Vec<Column>,
+    /// The position of each column that is unnested, and its parts.
+    bags: Vec<(usize, Bags)>,
+    rows: usize,
+    /// The row that comes next, and how many of its combinations have been given.
+    row: usize,
+    given: usize,
+}
+
+impl Unnest {
+    pub fn new(columns: Vec<Column>, unnested: &[usize], rows: usize) -> Result<Self> {
+        let bags =
+            unnested.iter().map(|&at| Ok((at, columns[at].bags()?))).collect::<Result<_>>()?;
+        Ok(Self { columns, bags, rows, row: 0, given: 0 })
+    }
+
+    /// How many rows one row becomes.
+    pub fn count(&self, row: usize) -> usize {
+        self.bags
+            .iter()
+            .fold(1, |product: usize, (_, bags)| product.saturating_mul(choices(bags, row)))
+    }
+
+    pub fn rows_lost(&self) -> usize {
+        (0..self.rows).filter(|&row| self.count(row) == 0).count()
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.row == self.rows
+    }
+
+    /// The columns of the next `most` rows or fewer, and their number.
+    pub fn next(&mut self, most: usize) -> Result<(Vec<Column>, usize)> {
+        // Each span is a row and a range of its combinations.
+        let (mut spans, mut total) = (Vec::new(), 0);
+        while !self.is_done() && total < most {
+            let count = self.count(self.row);
+            let end = count.min(self.given.saturating_add(most - total));
+            spans.push((self.row, self.given..end));
+            total += end - self.given;
+            (self.row, self.given) = if end == count { (self.row + 1, 0) } else { (self.row, end) };
+        }
+        let mut parents = Vec::with_capacity(total);
+        spans
+            .iter()
+            .for_each(|(row, range)| parents.resize(parents.len() + range.len(), *row as u32));
+        let parents = UInt32Array::from(parents);
+        let column =
+            |(at, column): (usize, &Column)| match self.bags.iter().position(|(bag, _)| *bag == at)
+            {
+                Some(which) => self.items(which, &spans, total),
+                None => column.take(&parents),
+            };
+        Ok((self.columns.iter().enumerate().map(column).collect::<Result<_>>()?, total))
+    }
+
+    fn items(
+        &self,
+        which: usize,
+        spans: &[(usize, std::ops::Range<usize>)],
+        total: usize,
+    ) -> Result<Column> {
+        let bags = &self.bags[which].1;
+        let schema = Schema::of_types(bags.items.iter().map(|items| items.ty().clone()));
+        if self.bags.len() == 1 && bags.nulls.is_none() {
+            let start =
+                spans.first().map_or(0, |(row, range)| bags.range(*row).start + range.start);
+            let items: Vec<Column> =
+                bags.items.iter().map(|items| items.slice(start, total)).collect();
+            return Column::tuples(&schema, &items, None);
+        }
+        let (mut places, mut nulls) = (Vec::with_capacity(total), NullBufferBuilder::new(total));
+        for (row, range) in spans {
+            // Later bags vary faster.
+            let later = self.bags[which + 1..].iter().map(|(_, later)| choices(later, *row));
+            let stride = later.fold(1, usize::saturating_mul);
+            let (start, size) = (bags.range(*row).start, choices(bags, *row));
+            places.extend(
+                range.clone().map(|combination| (start + combination / stride % size) as u64),
+            );
+            match bags.is_null(*row) {
+                true => nulls.append_n_nulls(range.len()),
+                false => nulls.append_n_non_nulls(range.len()),
+            }
+        }
+        let nulls = nulls.finish();
+        let places = UInt64Array::new(places.into(), nulls.clone());
+        let items =
+            bags.items.iter().map(|items| items.take(&places)).collect::<Result<Vec<_>>>()?;
+        Column::tuples(&schema, &items, nulls)
+    }
+}
+
+fn choices(bags: &Bags, row: usize) -> usize {
+    if bags.is_null(row) { 1 } else { bags.range(row).len() }
+}

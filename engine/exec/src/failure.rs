@@ -1,0 +1,78 @@
+//! An error of a run, and its passage through DataFusion.
+
+use std::fmt;
+
+use datafusion_common::DataFusionError;
+use pigbook_data::Error;
+use pigbook_plan::Label;
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub error: Error,
+    /// The statement that was running, where that is known.
+    pub statement: Option<Label>,
+    pub(crate) out_of_memory: bool,
+}
+
+impl Failure {
+    pub fn at(label: &Label) -> impl Fn(Error) -> Self {
+        move |error| Self { statement: Some(label.clone()), ..error.into() }
+    }
+
+    pub(crate) fn out_of_memory(cause: &str) -> Self {
+        let error =
+            Error::new(format!("{cause} does not fit in the memory that pigbook.memory allows"))
+                .hint("raise it, as in `SET pigbook.memory '8g'`, or keep fewer fields and rows");
+        Self { error, statement: None, out_of_memory: true }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, statement: None, out_of_memory: false }
+    }
+}
+
+impl From<arrow::error::ArrowError> for Failure {
+    fn from(error: arrow::error::ArrowError) -> Self {
+        DataFusionError::from(error).into()
+    }
+}
+
+impl From<Failure> for DataFusionError {
+    fn from(failure: Failure) -> Self {
+        Self::External(Box::new(failure))
+    }
+}
+
+impl From<DataFusionError> for Failure {
+    fn from(error: DataFusionError) -> Self {
+        let causes =
+            std::iter::successors(Some(error.find_root() as &dyn std::error::Error), |e| {
+                e.source()
+            });
+        for cause in causes {
+            if let Some(failure) = cause.downcast_ref::<Self>() {
+                return failure.clone();
+            }
+            if let Some(error) = cause.downcast_ref::<std::io::Error>() {
+                let message = format!("cannot use a temporary file: {error}");
+                return Error::new(message).hint("TMPDIR names the folder for such files").into();
+            }
+        }
+        match error.find_root() {
+            DataFusionError::ResourcesExhausted(_) => Self::out_of_memory("this work"),
+            other => Error::bug(other.strip_backtrace()).into(),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;

@@ -1,0 +1,113 @@
+//! One attempt at running a set of plans: its scalars first, then whatever the caller asks for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use arrow::array::RecordBatch;
+use datafusion_execution::TaskContext;
+use futures::TryStreamExt;
+use pigbook_data::{Column, Env, Error};
+use pigbook_plan::{ExprKind, Op, Relation, inputs_first};
+use tokio::runtime::Handle;
+
+use crate::failure::Result;
+use crate::operator::{self, Concatenate, Plan, each_partition};
+use crate::physical::Planner;
+use crate::{Failure, Progress};
+
+/// How often the waiting thread looks for an interrupt and reports progress.
+const TICK: Duration = Duration::from_millis(20);
+
+pub(crate) struct Job<'a> {
+    pub planner: Planner<'a>,
+    pub context: Arc<TaskContext>,
+    pub runtime: Handle,
+    pub env: &'a Env,
+    pub progress: &'a mut dyn FnMut(Progress),
+}
+
+impl Job<'_> {
+    /// Whether another attempt could do with less memory.
+    pub fn may_retry(&self) -> bool {
+        self.planner.notes.has_hash_join
+    }
+
+    pub fn compute_scalars(&mut self, roots: &[Relation]) -> Result<()> {
+        let mut done = HashSet::new();
+        for node in inputs_first(roots) {
+            let mut scalars = Vec::new();
+            for expr in node.op.expressions() {
+                expr.any(&mut |part| {
+                    if let ExprKind::Scalar(source, error) = &part.kind {
+                        scalars.push((source.clone(), error.clone()));
+                    }
+                    false
+                });
+            }
+            for (source, error) in
+                scalars.into_iter().filter(|(source, _)| done.insert(source.clone()))
+            {
+                let first_two = operator::node(
+                    Concatenate { most: 2 },
+                    vec![self.planner.plan(&source)?],
+                    &source.schema,
+                    1,
+                );
+                let batches = self.collect(first_two)?;
+                let columns: Vec<Column> = batches
+                    .iter()
+                    .flat_map(|batch| Column::of_batch(&source.schema, batch))
+                    .collect();
+                let mut values = columns.iter().flat_map(Column::values);
+                self.planner.scalars.insert(source.clone(), values.next().unwrap_or_default());
+                if values.next().is_some() {
+                    return Err(Failure::at(&source.label)(Error::clone(&error)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// All the batches of a plan that is known to give few.
+    pub fn collect(&mut self, plan: Plan) -> Result<Vec<RecordBatch>> {
+        let context = self.context.clone();
+        let read = |batches| async { Ok(TryStreamExt::try_collect::<Vec<_>>(batches).await?) };
+        Ok(self.wait(async move { each_partition(&plan, &context, read).await })?.concat())
+    }
+
+    /// Runs `work` on the engine's threads, and gives it up at once on an interrupt.
+    pub fn wait<T: Send + 'static>(
+        &mut self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        let task = self.runtime.spawn(async move { sender.send(work.await).ok() });
+        loop {
+            match receiver.recv_timeout(TICK) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => {
+                    self.env.check_interrupt().inspect_err(|_| task.abort())?
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    let cause = self.runtime.block_on(task).err().map(|error| error.to_string());
+                    return Err(Error::bug(cause.unwrap_or_default()).into());
+                }
+            }
+            let notes = &self.planner.notes;
+            let loads = || {
+                notes
+                    .meters
+                    .iter()
+                    .filter(|(node, _)| matches!(node.op, Op::Load(_)))
+                    .map(|(_, meter)| meter)
+            };
+            (self.progress)(Progress {
+                bytes_read: loads().map(|meter| meter.bytes.get()).sum(),
+                bytes_total: notes.input_bytes,
+                records_read: loads().map(|meter| meter.rows.get()).sum(),
+            });
+        }
+    }
+}

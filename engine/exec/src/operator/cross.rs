@@ -1,0 +1,56 @@
+//! CROSS. The first input streams past the second, which must bear being read many times.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, UInt32Array};
+use arrow::compute;
+use futures::TryStreamExt;
+use pigbook_data::layout;
+
+use super::{Operator, Sink, Task, partitions};
+use crate::failure::Result;
+
+pub(crate) struct Cross;
+
+impl Operator for Cross {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let mut lefts = task.read(0)?;
+        while let Some(left) = lefts.try_next().await? {
+            for partition in 0..partitions(&task.inputs[1]) {
+                let mut rights = task.inputs[1].execute(partition, task.context.clone())?;
+                while let Some(right) = rights.try_next().await? {
+                    let total = left.num_rows() * right.num_rows();
+                    for start in (0..total).step_by(task.batch_rows()) {
+                        out.send(pairs(
+                            &left,
+                            &right,
+                            start..total.min(start + task.batch_rows()),
+                        )?)
+                        .await;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn pairs(
+    left: &RecordBatch,
+    right: &RecordBatch,
+    range: std::ops::Range<usize>,
+) -> Result<RecordBatch> {
+    let width = right.num_rows();
+    let lefts = UInt32Array::from_iter_values(range.clone().map(|pair| (pair / width) as u32));
+    let rights = UInt32Array::from_iter_values(range.map(|pair| (pair % width) as u32));
+    let mut arrays = compute::take_arrays(left.columns(), &lefts, None)?;
+    arrays.extend(compute::take_arrays(right.columns(), &rights, None)?);
+    Ok(layout::batch(arrays, lefts.len())?)
+}
+
+impl fmt::Display for Cross {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Cross")
+    }
+}

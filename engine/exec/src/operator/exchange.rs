@@ -1,0 +1,91 @@
+//! Reads all the partitions of a plan. End to end, they are the relation's rows in their order.
+
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion_execution::{SendableRecordBatchStream, TaskContext};
+use datafusion_physical_plan::stream::RecordBatchReceiverStreamBuilder;
+use futures::{StreamExt, TryStreamExt};
+use pigbook_data::Error;
+use tokio::task::JoinSet;
+
+use super::{Operator, Plan, Sink, Task, partitions};
+use crate::failure::Result;
+
+/// Runs `read` on every partition side by side. The first failure cancels the others.
+pub(crate) async fn each_partition<T, F>(
+    plan: &Plan,
+    context: &Arc<TaskContext>,
+    read: impl Fn(SendableRecordBatchStream) -> F,
+) -> Result<Vec<T>>
+where
+    T: Send + 'static,
+    F: Future<Output = Result<T>> + Send + 'static,
+{
+    let mut tasks = JoinSet::new();
+    for partition in 0..partitions(plan) {
+        let reading = read(plan.execute(partition, context.clone())?);
+        tasks.spawn(async move { reading.await.map(|result| (partition, result)) });
+    }
+    let mut results = Vec::new();
+    while let Some(joined) = tasks.join_next().await {
+        results.push(joined.map_err(Error::bug)??);
+    }
+    results.sort_by_key(|(partition, _)| *partition);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// One partition of the first `most` rows.
+pub(crate) struct Concatenate {
+    pub most: usize,
+}
+
+impl Operator for Concatenate {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let (input, mut wanted) = (&task.inputs[0], self.most);
+        if wanted == 0 {
+            return Ok(());
+        }
+        let ahead = (0..partitions(input))
+            .map(|partition| Ok(read_ahead(input.execute(partition, task.context.clone())?)));
+        for mut batches in ahead.collect::<Result<Vec<_>>>()? {
+            while let Some(batch) = batches.try_next().await? {
+                let rows = batch.num_rows().min(wanted);
+                wanted -= rows;
+                out.send(batch.slice(0, rows)).await;
+                if wanted == 0 {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Lets a partition search for its first rows while an earlier one is being read.
+fn read_ahead(mut batches: SendableRecordBatchStream) -> SendableRecordBatchStream {
+    let mut builder = RecordBatchReceiverStreamBuilder::new(batches.schema(), 1);
+    let sender = builder.tx();
+    builder.spawn(async move {
+        // Taking the place first keeps a preview from reading batches that nobody will look at.
+        while let Ok(place) = sender.reserve().await {
+            match batches.next().await {
+                Some(Ok(batch)) if batch.num_rows() == 0 => {}
+                Some(Ok(batch)) => place.send(Ok(batch)),
+                Some(Err(error)) => return Ok(place.send(Err(error))),
+                None => break,
+            }
+        }
+        Ok(())
+    });
+    builder.build()
+}
+
+impl fmt::Display for Concatenate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.most {
+            usize::MAX => f.write_str("Concatenate"),
+            most => write!(f, "Limit: {most}"),
+        }
+    }
+}

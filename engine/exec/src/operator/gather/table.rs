@@ -1,0 +1,212 @@
+//! The rows of a GROUP in memory, and the bags that are made of them.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, AsArray, RecordBatch};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::{Int64Type, Schema as ArrowSchema};
+use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
+use datafusion_physical_plan::aggregates::order::GroupOrdering;
+use datafusion_physical_plan::spill::get_record_batch_memory_size;
+use pigbook_data::{Bags, Column, Error, Result, Type, key, layout};
+
+use super::Gather;
+use crate::pipeline::POSITION_BITS;
+
+/// A row's group, its place in a bag, and the copy of it that a batch of bags holds.
+const BYTES_A_ROW: usize = 16;
+
+pub(super) struct Table<'a> {
+    gather: &'a Gather,
+    groups: Box<dyn GroupValues>,
+    batches: Vec<Batch>,
+    /// For each group, the batch and row whose key stands for it.
+    founders: Vec<(u32, u32)>,
+    batch_bytes: usize,
+    scratch: Vec<usize>,
+}
+
+struct Batch {
+    input: usize,
+    rows: RecordBatch,
+    groups: Vec<u32>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(gather: &'a Gather) -> Result<Self> {
+        let schema = ArrowSchema::new(layout::fields(gather.key.iter().map(key::equality_type)));
+        let groups =
+            new_group_values(Arc::new(schema), &GroupOrdering::None).map_err(Error::bug)?;
+        Ok(Self {
+            gather,
+            groups,
+            batches: Vec::new(),
+            founders: Vec::new(),
+            batch_bytes: 0,
+            scratch: Vec::new(),
+        })
+    }
+
+    pub fn insert(&mut self, input: usize, rows: RecordBatch) -> Result<()> {
+        if rows.num_rows() == 0 {
+            return Ok(());
+        }
+        self.groups
+            .intern(&self.gather.inputs[input].keys(&rows), &mut self.scratch)
+            .map_err(Error::bug)?;
+        let known = self.founders.len();
+        self.founders.resize(self.groups.len(), (0, 0));
+        for (row, &group) in
+            self.scratch.iter().enumerate().rev().filter(|(_, group)| **group >= known)
+        {
+            self.founders[group] = (self.batches.len() as u32, row as u32);
+        }
+        self.batch_bytes += get_record_batch_memory_size(&rows) + rows.num_rows() * BYTES_A_ROW;
+        self.batches.push(Batch {
+            input,
+            rows,
+            groups: self.scratch.iter().map(|&group| group as u32).collect(),
+        });
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.batch_bytes
+            + self.groups.size()
+            + self.founders.len() * 8 * (1 + self.gather.inputs.len())
+    }
+
+    pub fn has_dominant_key(&self) -> bool {
+        let mut sizes = vec![0_usize; self.founders.len()];
+        self.batches
+            .iter()
+            .flat_map(|batch| &batch.groups)
+            .for_each(|&group| sizes[group as usize] += 1);
+        sizes.iter().max().is_some_and(|&largest| 2 * largest > sizes.iter().sum())
+    }
+
+    /// The batches of each input.
+    pub fn into_batches(self) -> Vec<Vec<RecordBatch>> {
+        let mut inputs = vec![Vec::new(); self.gather.inputs.len()];
+        self.batches.into_iter().for_each(|batch| inputs[batch.input].push(batch.rows));
+        inputs
+    }
+
+    pub fn into_groups(self) -> Groups<'a> {
+        let members = (0..self.gather.inputs.len()).map(|input| self.members(input)).collect();
+        Groups {
+            gather: self.gather,
+            batches: self.batches,
+            founders: self.founders,
+            members,
+            given: 0,
+        }
+    }
+
+    /// A counting sort by group. It visits rows by their numbers, so that a bag keeps the order
+    /// of the input however the exchange has mixed them.
+    fn members(&self, input: usize) -> Members {
+        let mut ends = vec![0; self.founders.len() + 1];
+        let mut runs = Vec::new();
+        for (at, batch) in self.batches.iter().enumerate().filter(|(_, batch)| batch.input == input)
+        {
+            batch.groups.iter().for_each(|&group| ends[group as usize + 1] += 1);
+            let numbers = batch
+                .rows
+                .column(batch.rows.num_columns() - 1)
+                .as_primitive::<Int64Type>()
+                .values();
+            let mut start = 0;
+            for run in numbers.chunk_by(|a, b| a >> POSITION_BITS == b >> POSITION_BITS) {
+                runs.push((run[0], at, start..start + run.len()));
+                start += run.len();
+            }
+        }
+        runs.sort_unstable_by_key(|run| run.0);
+        let mut total = 0;
+        ends.iter_mut().for_each(|end| (*end, total) = (total, total + *end));
+        let mut places = vec![(0, 0); total];
+        for (_, at, rows) in runs {
+            for row in rows {
+                let end = &mut ends[self.batches[at].groups[row] as usize + 1];
+                places[*end] = (at as u32, row as u32);
+                *end += 1;
+            }
+        }
+        Members { offsets: ends, places }
+    }
+}
+
+/// The rows of one input, group after group.
+struct Members {
+    offsets: Vec<usize>,
+    places: Vec<(u32, u32)>,
+}
+
+pub(super) struct Groups<'a> {
+    gather: &'a Gather,
+    batches: Vec<Batch>,
+    founders: Vec<(u32, u32)>,
+    members: Vec<Members>,
+    given: usize,
+}
+
+impl Groups<'_> {
+    /// The next groups: as many as hold about `most` rows, and at least one.
+    pub fn next(&mut self, most: usize) -> Result<Option<RecordBatch>> {
+        let start = self.given;
+        let size = |end: usize| {
+            self.members.iter().map(|m| m.offsets[end] - m.offsets[start]).sum::<usize>()
+        };
+        let Some(last) = (start..self.founders.len())
+            .take_while(|&at| at == start || size(at + 1) <= most)
+            .last()
+        else {
+            return Ok(None);
+        };
+        self.given = last + 1;
+        let mut arrays = Vec::new();
+        for (part, ty) in self.gather.key.iter().enumerate() {
+            let source = |batch: &Batch| Some(self.gather.inputs[batch.input].key[part]);
+            arrays.push(self.pick(ty, source, &self.founders[start..self.given])?.into_array());
+        }
+        for (input, members) in self.members.iter().enumerate() {
+            let offsets = &members.offsets[start..=self.given];
+            let places = &members.places[offsets[0]..offsets[offsets.len() - 1]];
+            let schema = &self.gather.inputs[input].items;
+            let column = |at| {
+                self.pick(&schema.column(at), |batch| (batch.input == input).then_some(at), places)
+            };
+            let items = (0..schema.width()).map(column).collect::<Result<_>>()?;
+            let offsets =
+                OffsetBuffer::from_lengths(offsets.windows(2).map(|ends| ends[1] - ends[0]));
+            arrays.push(
+                Bags { offsets, nulls: None, items }
+                    .into_column(Type::bag(schema.clone()))?
+                    .into_array(),
+            );
+        }
+        layout::batch(arrays, self.given - start).map(Some)
+    }
+
+    /// `column` says where a batch has the values, if it has them.
+    fn pick(
+        &self,
+        ty: &Type,
+        column: impl Fn(&Batch) -> Option<usize>,
+        places: &[(u32, u32)],
+    ) -> Result<Column> {
+        let none = Column::nulls(ty.clone(), 0);
+        if *ty == Type::Null {
+            return Ok(Column::nulls(Type::Null, places.len()));
+        }
+        let sources = self
+            .batches
+            .iter()
+            .map(|batch| column(batch).map_or(none.array(), |at| batch.rows.column(at)));
+        let sources: Vec<&dyn Array> = sources.map(|array| &**array).collect();
+        let picks: Vec<_> =
+            places.iter().map(|&(batch, row)| (batch as usize, row as usize)).collect();
+        Column::interleave(ty, &sources, &picks)
+    }
+}

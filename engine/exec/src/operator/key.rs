@@ -1,0 +1,83 @@
+//! Pig's keys as DataFusion's expressions, so that its sorts, joins and exchanges follow Pig's rules.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, Schema as ArrowSchema};
+use datafusion_common::Result;
+use datafusion_expr::ColumnarValue;
+use datafusion_physical_expr::{PhysicalExpr, expressions};
+use pigbook_data::{Column, Schema, Type, key, layout};
+
+pub(crate) fn equality_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> {
+    match key::is_plain(&schema.column(index)) {
+        true => column(index),
+        false => order_key(schema, index),
+    }
+}
+
+pub(crate) fn order_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> {
+    match schema.column(index) {
+        ty if key::is_plain(&ty) && key::order_type(&ty) == layout::data_type(&ty) => column(index),
+        ty => Arc::new(Key { column: column(index), ty }),
+    }
+}
+
+pub(super) fn column(index: usize) -> Arc<dyn PhysicalExpr> {
+    Arc::new(expressions::Column::new(&index.to_string(), index))
+}
+
+#[derive(Debug, Eq)]
+struct Key {
+    column: Arc<dyn PhysicalExpr>,
+    ty: Type,
+}
+
+impl PhysicalExpr for Key {
+    fn data_type(&self, _: &ArrowSchema) -> Result<DataType> {
+        Ok(key::order_type(&self.ty))
+    }
+
+    fn nullable(&self, _: &ArrowSchema) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn evaluate(&self, batch: &RecordBatch) -> Result<ColumnarValue> {
+        let values = self.column.evaluate(batch)?.into_array(batch.num_rows())?;
+        Ok(ColumnarValue::Array(key::for_order(&Column::new(self.ty.clone(), values))))
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn PhysicalExpr>> {
+        vec![&self.column]
+    }
+
+    fn with_new_children(
+        self: Arc<Self>,
+        children: Vec<Arc<dyn PhysicalExpr>>,
+    ) -> Result<Arc<dyn PhysicalExpr>> {
+        Ok(Arc::new(Self { column: children[0].clone(), ty: self.ty.clone() }))
+    }
+
+    fn fmt_sql(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        *self.column == *other.column && self.ty == other.ty
+    }
+}
+
+impl std::hash::Hash for Key {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.column.hash(state);
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "key({})", self.column)
+    }
+}

@@ -1,0 +1,199 @@
+//! LOAD, with the steps that follow it fused in, so that a field is parsed only for the rows that
+//! are still there when it is first needed.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion_common::tree_node::TreeNodeRecursion;
+use datafusion_common::{DataFusionError, Result as FusionResult};
+use datafusion_datasource::file::FileSource;
+use datafusion_datasource::file_groups::FileGroup;
+use datafusion_datasource::file_scan_config::{FileScanConfig, FileScanConfigBuilder};
+use datafusion_datasource::file_stream::{FileOpenFuture, FileOpener};
+use datafusion_datasource::source::DataSourceExec;
+use datafusion_datasource::{PartitionedFile, TableSchema};
+use datafusion_execution::object_store::ObjectStoreUrl;
+use datafusion_physical_expr::PhysicalExpr;
+use datafusion_physical_plan::DisplayFormatType;
+use datafusion_physical_plan::metrics::ExecutionPlanMetricsSet;
+use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
+use object_store::ObjectStore;
+use parking_lot::Mutex;
+use pigbook_data::{Error, Schema, layout};
+use pigbook_storage::{InputFile, Loader};
+
+use super::Plan;
+use crate::Failure;
+use crate::cache::{Piece, ScanCache};
+use crate::eval::Frame;
+use crate::failure::Result;
+use crate::meter::Meter;
+use crate::pipeline::{Passage, Pipeline};
+
+pub(crate) struct Scan {
+    pub description: String,
+    pub loader: Loader,
+    pub schema: Schema,
+    pub files: Vec<InputFile>,
+    pub partitions: usize,
+    pub cache: Option<Arc<ScanCache>>,
+    pub meter: Arc<Meter>,
+}
+
+impl Scan {
+    pub fn into_plan(self, pipeline: Pipeline) -> Plan {
+        // A file goes by its position in the list, since not every path is fit for an object store.
+        let name = |(at, range): (usize, Range<u64>)| {
+            PartitionedFile::new_with_range(
+                at.to_string(),
+                self.files[at].bytes,
+                range.start as i64,
+                range.end as i64,
+            )
+        };
+        let groups = self
+            .divide()
+            .into_iter()
+            .map(|pieces| FileGroup::from_iter(pieces.into_iter().map(name)))
+            .collect();
+        let source = Source {
+            table: TableSchema::from(layout::batch_schema(&pipeline.columns())),
+            scan: Arc::new(self),
+            pipeline: Arc::new(pipeline),
+            metrics: ExecutionPlanMetricsSet::new(),
+        };
+        let builder =
+            FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source));
+        DataSourceExec::from_data_source(
+            builder.with_file_groups(groups).with_preserve_order(true).build(),
+        )
+    }
+
+    /// Gives each partition an equal stretch of the files, laid end to end.
+    fn divide(&self) -> Vec<Vec<(usize, Range<u64>)>> {
+        let total: u64 = self.files.iter().map(|file| file.bytes).sum();
+        let share = total.div_ceil(self.partitions as u64).max(1);
+        let mut partitions = vec![Vec::new(); self.partitions];
+        let mut before = 0;
+        for (at, file) in self.files.iter().enumerate() {
+            let mut start = 0;
+            loop {
+                let partition = ((before + start) / share).min(self.partitions as u64 - 1);
+                let is_whole = self.partitions == 1 || !self.loader.splits(file);
+                let end = if is_whole {
+                    file.bytes
+                } else {
+                    file.bytes.min((partition + 1) * share - before)
+                };
+                partitions[partition as usize].push((at, start..end));
+                start = end;
+                if end == file.bytes {
+                    break;
+                }
+            }
+            before += file.bytes;
+        }
+        partitions
+    }
+}
+
+#[derive(Clone)]
+struct Source {
+    scan: Arc<Scan>,
+    pipeline: Arc<Pipeline>,
+    table: TableSchema,
+    metrics: ExecutionPlanMetricsSet,
+}
+
+impl FileSource for Source {
+    fn create_file_opener(
+        &self,
+        _: Arc<dyn ObjectStore>,
+        _: &FileScanConfig,
+        partition: usize,
+    ) -> FusionResult<Arc<dyn FileOpener>> {
+        let passage = Arc::new(Mutex::new(Passage::new(self.pipeline.clone(), partition)));
+        Ok(Arc::new(Opener { source: self.clone(), passage }))
+    }
+
+    fn table_schema(&self) -> &TableSchema {
+        &self.table
+    }
+
+    fn with_batch_size(&self, _: usize) -> Arc<dyn FileSource> {
+        Arc::new(self.clone())
+    }
+
+    fn metrics(&self) -> &ExecutionPlanMetricsSet {
+        &self.metrics
+    }
+
+    fn file_type(&self) -> &str {
+        "pig"
+    }
+
+    fn fmt_extra(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\nScan: {}", self.scan.description)?;
+        if self.pipeline.is_empty() { Ok(()) } else { write!(f, ". {}", self.pipeline) }
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> FusionResult<TreeNodeRecursion>,
+    ) -> FusionResult<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+}
+
+struct Opener {
+    source: Source,
+    /// It lasts from one file to the next, since it numbers the partition's rows.
+    passage: Arc<Mutex<Passage>>,
+}
+
+impl FileOpener for Opener {
+    fn open(&self, file: PartitionedFile) -> FusionResult<FileOpenFuture> {
+        let batches = stream::iter(self.batches(&file)?).map_err(DataFusionError::from).boxed();
+        Ok(future::ready(Ok(batches)).boxed())
+    }
+}
+
+impl Opener {
+    fn batches(
+        &self,
+        named: &PartitionedFile,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
+        let (scan, pipeline, passage) =
+            (self.source.scan.clone(), &self.source.pipeline, self.passage.clone());
+        let file = &scan.files[named.path().as_ref().parse::<usize>().map_err(Error::bug)?];
+        let (start, end) = named.range();
+        let piece = Piece {
+            loader: scan.loader.clone(),
+            file: file.clone(),
+            range: start..end,
+            chunk_rows: pipeline.batch_rows,
+        };
+        let mut chunks = scan.meter.work(|| match &scan.cache {
+            Some(cache) => cache.read(piece, &scan.schema, &pipeline.env, &scan.meter),
+            None => piece.read(&scan.schema, &pipeline.env),
+        })?;
+        let env = pipeline.env.clone();
+        let mut next_frame = move || -> std::result::Result<_, Failure> {
+            env.check_interrupt()?;
+            let Some(chunk) = scan.meter.work(|| chunks.next().transpose())? else {
+                return Ok(None);
+            };
+            scan.meter.rows.add(chunk.rows());
+            scan.meter.bytes.add(chunk.bytes() as usize);
+            Ok(Some(Frame::of_chunk(chunk, scan.schema.width())))
+        };
+        Ok(std::iter::from_fn(move || {
+            let mut passage = passage.lock();
+            passage
+                .more()
+                .or_else(|| Some(next_frame().transpose()?.and_then(|frame| passage.feed(frame))))
+        }))
+    }
+}

@@ -1,0 +1,119 @@
+//! Gives a small result what Pig's single reducer gives it: one partition, in the order of its
+//! keys. A large result passes through as it is.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arrow::array::{RecordBatch, UInt64Array};
+use arrow::compute;
+use datafusion_execution::SendableRecordBatchStream;
+use datafusion_physical_plan::spill::get_record_batch_memory_size;
+use futures::TryStreamExt;
+use parking_lot::Mutex;
+use pigbook_data::{Column, Env, Schema};
+use pigbook_plan::Expr;
+
+use super::share::Once;
+use super::{Operator, Sink, Task, each_partition};
+use crate::eval::{Comparable, Frame, evaluate_all};
+use crate::failure::Result;
+
+pub(crate) struct Settle {
+    schema: Schema,
+    keys: Vec<Expr>,
+    most_bytes: usize,
+    env: Env,
+    /// Whether the result is small, and what each partition has yet to give.
+    beginnings: Once<(bool, Mutex<Vec<Beginning>>)>,
+}
+
+/// The first batches of a partition, and the rest unless it has ended.
+#[derive(Default)]
+struct Beginning {
+    batches: Vec<RecordBatch>,
+    rest: Option<SendableRecordBatchStream>,
+}
+
+impl Settle {
+    pub fn new(schema: &Schema, keys: Vec<Expr>, most_bytes: usize, env: &Env) -> Self {
+        Self {
+            schema: schema.clone(),
+            keys,
+            most_bytes,
+            env: env.clone(),
+            beginnings: Once::default(),
+        }
+    }
+
+    async fn begin(most_bytes: usize, task: Task) -> Result<Vec<Beginning>> {
+        let total = Arc::new(AtomicUsize::new(0));
+        let read = |mut rest: SendableRecordBatchStream| {
+            let total = total.clone();
+            async move {
+                let mut batches = Vec::new();
+                while total.load(Ordering::Relaxed) <= most_bytes {
+                    let Some(batch) = rest.try_next().await? else {
+                        return Ok(Beginning { batches, rest: None });
+                    };
+                    if batch.num_rows() > 0 {
+                        total.fetch_add(get_record_batch_memory_size(&batch), Ordering::Relaxed);
+                        batches.push(batch);
+                    }
+                }
+                Ok(Beginning { batches, rest: Some(rest) })
+            }
+        };
+        each_partition(&task.inputs[0], &task.context, read).await
+    }
+
+    fn sorted(&self, batches: Vec<RecordBatch>, batch_rows: usize) -> Result<Vec<RecordBatch>> {
+        let Some(first) = batches.first().filter(|_| !self.keys.is_empty()) else {
+            return Ok(batches);
+        };
+        let all = compute::concat_batches(&first.schema(), &batches)?;
+        let frame = Frame::new(Column::of_batch(&self.schema, &all), all.num_rows());
+        let mut order = (0..all.num_rows()).collect();
+        Comparable::ascending(&evaluate_all(&self.keys, &frame, &self.env)?)?
+            .sort(&mut order, usize::MAX);
+        let take = |rows: &[usize]| {
+            let rows = UInt64Array::from_iter_values(rows.iter().map(|&row| row as u64));
+            Ok(compute::take_record_batch(&all, &rows)?)
+        };
+        order.chunks(batch_rows).map(take).collect()
+    }
+}
+
+impl Operator for Settle {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let (most_bytes, reader) = (self.most_bytes, task.clone());
+        let begin = async move {
+            let mut all = Self::begin(most_bytes, reader).await?;
+            let is_small = all.iter().all(|beginning| beginning.rest.is_none());
+            if is_small {
+                all[0].batches =
+                    all.iter_mut().flat_map(|each| std::mem::take(&mut each.batches)).collect();
+            }
+            Ok((is_small, Mutex::new(all)))
+        };
+        let (is_small, all) = &*self.beginnings.get(begin).await?;
+        let Beginning { mut batches, rest } = std::mem::take(&mut all.lock()[task.partition]);
+        if *is_small {
+            batches = self.sorted(batches, task.batch_rows())?;
+        }
+        for batch in batches {
+            out.send(batch).await;
+        }
+        match rest {
+            Some(rest) => out.forward(rest).await,
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Settle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sorted = if self.keys.is_empty() { "" } else { ", sorted by key" };
+        write!(f, "Settle: a small result becomes one partition{sorted}")
+    }
+}

@@ -1,0 +1,55 @@
+//! STORE's tasks. Each writes a file of its own and reports it, for the driver to commit.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{AsArray, LargeStringArray, RecordBatch};
+use futures::TryStreamExt;
+use pigbook_data::{Column, Error, Schema, Type, layout};
+use pigbook_storage::{Part, Staging};
+
+use super::{Operator, Plan, Sink, Task, node, partitions};
+use crate::failure::Result;
+
+pub(crate) struct Store {
+    pub schema: Schema,
+    pub staging: Staging,
+}
+
+impl Store {
+    pub fn on(self, input: Plan) -> Plan {
+        let partitions = partitions(&input);
+        node(self, vec![input], &Schema::of_types([Type::Chararray]), partitions)
+    }
+
+    /// Reads what a task has reported.
+    pub fn part(report: &RecordBatch) -> Result<Part> {
+        Ok(serde_json::from_str(report.column(0).as_string::<i64>().value(0))
+            .map_err(Error::bug)?)
+    }
+}
+
+impl Operator for Store {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let (mut batches, mut writer) = (task.read(0)?, None);
+        while let Some(batch) = batches.try_next().await? {
+            let writer = match &mut writer {
+                _ if batch.num_rows() == 0 => continue,
+                Some(writer) => writer,
+                None => writer.insert(self.staging.part()?),
+            };
+            writer.write(&Column::of_batch(&self.schema, &batch))?;
+        }
+        if let Some(writer) = writer {
+            let report = serde_json::to_string(&writer.finish()?).map_err(Error::bug)?;
+            out.send(layout::batch(vec![Arc::new(LargeStringArray::from(vec![report]))], 1)?).await;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Store")
+    }
+}

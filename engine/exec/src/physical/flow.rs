@@ -1,0 +1,126 @@
+//! A physical plan under construction, whose last steps can still be fused with those to come.
+
+use std::sync::Arc;
+
+use pigbook_data::{Env, Schema, Type};
+use pigbook_plan::{Expr, ExprKind, Step};
+
+use crate::meter::Meter;
+use crate::operator::{self, Plan, Scan};
+use crate::pipeline::{Pipeline, Stage};
+
+pub(super) struct Flow {
+    source: Source,
+    stages: Vec<Stage>,
+    /// Its physical columns.
+    pub schema: Schema,
+    pub size: Size,
+}
+
+enum Source {
+    Scan(Scan),
+    Plan(Plan),
+}
+
+/// Guesses, in bytes. They choose between methods and never change the rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    /// All that is read or multiplied on the way here.
+    pub work: f64,
+    pub rows: f64,
+}
+
+impl Size {
+    pub fn and(self, other: Self) -> Self {
+        Self { work: self.work + other.work, rows: self.rows + other.rows }
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self { work: self.work * factor.max(1.0), rows: self.rows * factor }
+    }
+}
+
+impl Flow {
+    pub fn of_scan(scan: Scan, size: Size) -> Self {
+        Self { schema: scan.schema.clone(), source: Source::Scan(scan), stages: Vec::new(), size }
+    }
+
+    pub fn of_plan(plan: Plan, schema: Schema, size: Size) -> Self {
+        Self { source: Source::Plan(plan), stages: Vec::new(), schema, size }
+    }
+
+    pub fn partitions(&self) -> usize {
+        match &self.source {
+            Source::Scan(scan) => scan.partitions,
+            Source::Plan(plan) => operator::partitions(plan),
+        }
+    }
+
+    /// Adds the step that gives a node's rows.
+    pub fn step(self, step: Step, meter: &Arc<Meter>) -> Self {
+        self.then(step, meter, true)
+    }
+
+    /// Adds a projection on the way to a node's rows.
+    pub fn prepare(self, exprs: Vec<Expr>, meter: &Arc<Meter>) -> Self {
+        self.then(Step::Project(exprs), meter, false)
+    }
+
+    fn then(mut self, step: Step, meter: &Arc<Meter>, counted: bool) -> Self {
+        let schema = step.schema(&self.schema);
+        let input = std::mem::replace(&mut self.schema, schema);
+        self.stages.push(Stage { step, input, meter: meter.clone(), counted });
+        self
+    }
+
+    /// Keeps only the columns that `carried` does not have as Null and those that `keys` are,
+    /// computes the other keys after them, and gives the position of each key.
+    pub fn with_keys(
+        self,
+        carried: &[Type],
+        keys: &[Expr],
+        meter: &Arc<Meter>,
+    ) -> (Self, Vec<usize>) {
+        let carry = |(at, ty): (usize, &Type)| match ty {
+            Type::Null => Expr::null(Type::Null),
+            _ => Expr::column(&self.schema, at),
+        };
+        let mut exprs: Vec<Expr> = carried.iter().enumerate().map(carry).collect();
+        let mut positions = Vec::new();
+        for key in keys {
+            let at = if let ExprKind::Column(at) = key.kind { at } else { exprs.len() };
+            exprs.resize(exprs.len().max(at + 1), Expr::null(Type::Null));
+            exprs[at] = key.clone();
+            positions.push(at);
+        }
+        (self.prepare(exprs, meter), positions)
+    }
+
+    /// The plan and its columns. If `numbered`, a last column gives the order of the rows.
+    pub fn finish(self, numbered: bool, batch_rows: usize, env: &Env) -> (Plan, Schema) {
+        let partitions = self.partitions();
+        let pipeline = Pipeline {
+            stages: self.stages,
+            output: self.schema,
+            numbered,
+            batch_rows,
+            env: env.clone(),
+        };
+        let columns = pipeline.columns();
+        let plan = match self.source {
+            Source::Scan(scan) => scan.into_plan(pipeline),
+            Source::Plan(plan) if pipeline.is_empty() => plan,
+            Source::Plan(plan) => operator::node(pipeline, vec![plan], &columns, partitions),
+        };
+        (plan, columns)
+    }
+}
+
+/// The columns of `wanted`, taken from the positions of `schema` that `position` gives.
+pub(super) fn picked(wanted: &Schema, schema: &Schema, position: impl Fn(usize) -> usize) -> Step {
+    let pick = |(at, ty): (usize, Type)| match ty {
+        Type::Null => Expr::null(Type::Null),
+        _ => Expr::column(schema, position(at)),
+    };
+    Step::Project(wanted.columns().into_iter().enumerate().map(pick).collect())
+}

@@ -1,0 +1,221 @@
+//! JOIN and CROSS.
+
+use std::sync::Arc;
+
+use datafusion_common::{JoinType, NullEquality};
+use datafusion_physical_expr::PhysicalSortExpr;
+use datafusion_physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion_physical_plan::joins::{HashJoinExecBuilder, PartitionMode, SortMergeJoinExec};
+use pigbook_data::{Schema, Type};
+use pigbook_plan::{Expr, ExprKind, JoinKind, Relation};
+
+use super::flow::{Flow, Size, picked};
+use super::order::sorted_partitions;
+use super::{Planner, concatenated, share};
+use crate::eval::sort_options;
+use crate::failure::Result;
+use crate::meter::Meter;
+use crate::operator::{self, Cross, Plan, equality_key};
+
+/// Rows of text take about so many times their size in a hash table.
+const TABLE_OVERHEAD: f64 = 4.0;
+/// A table up to this size is built once for all threads, which spares the other side an exchange.
+const BROADCAST_BYTES: f64 = 64e6;
+
+struct Side {
+    plan: Plan,
+    schema: Schema,
+    keys: Vec<usize>,
+    size: Size,
+}
+
+impl Planner<'_> {
+    pub(super) fn join(
+        &mut self,
+        relation: &Relation,
+        keys: [&[Expr]; 2],
+        kind: JoinKind,
+        meter: &Arc<Meter>,
+    ) -> Result<Flow> {
+        let [left, right] = self.sides(relation, keys, meter)?;
+        let size = left.size.and(right.size);
+        let mut kind = match kind {
+            JoinKind::Inner => JoinType::Inner,
+            JoinKind::Left => JoinType::Left,
+            JoinKind::Right => JoinType::Right,
+            JoinKind::Full => JoinType::Full,
+        };
+        // DataFusion builds its table of the first side.
+        let swapped = right.size.rows <= left.size.rows;
+        let starts = if swapped { [right.schema.width(), 0] } else { [0, left.schema.width()] };
+        let key_positions: Vec<_> = left
+            .keys
+            .iter()
+            .zip(&right.keys)
+            .map(|(l, r)| [starts[0] + l, starts[1] + r])
+            .collect();
+        let (small, large) = if swapped { (right, left) } else { (left, right) };
+        kind = if swapped { kind.swap() } else { kind };
+        let both = Schema::of_types([small.schema.columns(), large.schema.columns()].concat());
+        let width = relation.inputs[0].schema.width();
+        let position = |at: usize| if at < width { starts[0] + at } else { starts[1] + at - width };
+
+        let too_large = small.size.rows * TABLE_OVERHEAD > self.options.memory as f64 / 2.0;
+        let flow = if too_large || self.joins_must_spill {
+            self.notes.methods.push((
+                relation.clone(),
+                "sorts and merges both sides, which may spill to disk".to_owned(),
+            ));
+            Flow::of_plan(self.merge_join(small, large, kind, meter)?, both.clone(), size)
+        } else {
+            let built = &relation.inputs[usize::from(swapped)].label;
+            let built = if *built == relation.label { "the join so far" } else { &built.alias };
+            self.notes.methods.push((
+                relation.clone(),
+                format!("hash join, with a table of the smaller side, {built}"),
+            ));
+            let is_small = size.work < super::SORTED_BYTES as f64;
+            let wanted = (0..relation.schema.width())
+                .filter(|&at| relation.schema.column(at) != Type::Null)
+                .map(position);
+            let mut kept: Vec<usize> = wanted
+                .chain(key_positions.iter().flatten().copied().filter(|_| is_small))
+                .collect();
+            kept.sort_unstable();
+            kept.dedup();
+            let flow = self.hash_join(small, large, kind, &kept, meter)?;
+            let restore = |at| {
+                kept.binary_search(&at)
+                    .map_or(Expr::null(Type::Null), |nth| Expr::column(&flow.schema, nth))
+            };
+            let restored = (0..both.width()).map(restore).collect();
+            let flow = flow.prepare(restored, meter);
+            if is_small { self.in_key_order(flow, &key_positions) } else { flow }
+        };
+        let step = picked(&relation.schema, &flow.schema, position);
+        Ok(flow.step(step, meter))
+    }
+
+    fn sides(
+        &mut self,
+        relation: &Relation,
+        keys: [&[Expr]; 2],
+        meter: &Arc<Meter>,
+    ) -> Result<[Side; 2]> {
+        let mut left = relation.schema.columns();
+        let right = left.split_off(relation.inputs[0].schema.width());
+        let mut side = |input: usize, carried: &[Type]| -> Result<Side> {
+            let (flow, keys) =
+                self.flow(&relation.inputs[input])?.with_keys(carried, keys[input], meter);
+            Ok(Side { schema: flow.schema.clone(), size: flow.size, plan: self.finish(flow), keys })
+        };
+        Ok([side(0, &left)?, side(1, &right)?])
+    }
+
+    /// Gives only the columns at `kept`, of those of both sides.
+    fn hash_join(
+        &mut self,
+        small: Side,
+        large: Side,
+        kind: JoinType,
+        kept: &[usize],
+        meter: &Arc<Meter>,
+    ) -> Result<Flow> {
+        self.notes.has_hash_join = true;
+        let (size, on) = (small.size.and(large.size), key_pairs(&small, &large));
+        let partitions = self.partitions(size);
+        let both = [small.schema.columns(), large.schema.columns()].concat();
+        let (mode, small, large) = if partitions == 1 {
+            (PartitionMode::CollectLeft, concatenated(small.plan, &small.schema), large.plan)
+        } else if small.size.rows < BROADCAST_BYTES {
+            (
+                PartitionMode::CollectLeft,
+                Arc::new(CoalescePartitionsExec::new(small.plan)) as Plan,
+                large.plan,
+            )
+        } else {
+            let exchange =
+                |side: Side| self.exchange(side.plan, &side.schema, &side.keys, partitions);
+            (PartitionMode::Partitioned, exchange(small)?, exchange(large)?)
+        };
+        // A batch needs some column, even where only its rows are counted.
+        let kept = if kept.is_empty() { &[0] } else { kept };
+        let join = HashJoinExecBuilder::new(small, large, on, kind)
+            .with_partition_mode(mode)
+            .with_projection(Some(kept.to_vec()));
+        let schema = Schema::of_types(kept.iter().map(|&at| both[at].clone()));
+        Ok(Flow::of_plan(self.timed(join.build()?, meter), schema, size))
+    }
+
+    fn merge_join(
+        &mut self,
+        small: Side,
+        large: Side,
+        kind: JoinType,
+        meter: &Arc<Meter>,
+    ) -> Result<Plan> {
+        let (partitions, on) =
+            (self.partitions(small.size.and(large.size)), key_pairs(&small, &large));
+        let mut sorted = |side: Side| -> Result<Plan> {
+            let order = side.keys.iter().map(|&at| {
+                PhysicalSortExpr::new(equality_key(&side.schema, at), sort_options(false))
+            });
+            let plan = self.exchange(side.plan, &side.schema, &side.keys, partitions)?;
+            Ok(self.timed(sorted_partitions(plan, order.collect())?, meter))
+        };
+        let (small, large, options) =
+            (sorted(small)?, sorted(large)?, vec![sort_options(false); on.len()]);
+        let join = SortMergeJoinExec::try_new(
+            small,
+            large,
+            on,
+            None,
+            kind,
+            options,
+            NullEquality::NullEqualsNothing,
+        );
+        Ok(self.timed(join?, meter))
+    }
+
+    /// An outer join's key is on whichever side has the row.
+    fn in_key_order(&self, flow: Flow, keys: &[[usize; 2]]) -> Flow {
+        let (schema, size) = (flow.schema.clone(), flow.size);
+        let either = |sides: &[usize; 2]| {
+            let [left, right] = sides.map(|at| Expr::column(&schema, at));
+            Expr::choice(Expr::test(ExprKind::IsNull, [left.clone()]), right, left)
+        };
+        Flow::of_plan(
+            self.settled(self.finish(flow), &schema, keys.iter().map(either).collect()),
+            schema,
+            size,
+        )
+    }
+
+    pub(super) fn cross(&mut self, relation: &Relation, meter: &Arc<Meter>) -> Result<Flow> {
+        const BYTES_A_ROW: f64 = 50.0;
+        let [left, right] = self.sides(relation, [&[], &[]], meter)?;
+        let (width, swapped) = (left.schema.width(), left.size.rows < right.size.rows);
+        let (large, small) = if swapped { (right, left) } else { (left, right) };
+        let size = large.size.and(small.size).times((small.size.rows / BYTES_A_ROW).max(1.0));
+        let both = Schema::of_types([large.schema.columns(), small.schema.columns()].concat());
+        let step = picked(&relation.schema, &both, |at| {
+            if swapped { (at + both.width() - width) % both.width() } else { at }
+        });
+        let partitions = operator::partitions(&large.plan);
+        let plan = operator::node(
+            Cross,
+            vec![large.plan, share(small.plan, &small.schema)],
+            &both,
+            partitions,
+        );
+        Ok(Flow::of_plan(plan, both, size).step(step, meter))
+    }
+}
+
+fn key_pairs(a: &Side, b: &Side) -> datafusion_physical_plan::joins::JoinOn {
+    a.keys
+        .iter()
+        .zip(&b.keys)
+        .map(|(&x, &y)| (equality_key(&a.schema, x), equality_key(&b.schema, y)))
+        .collect()
+}

@@ -1,0 +1,265 @@
+//! From the optimised Pig plan to DataFusion's operators and ours.
+//!
+//! The partitions of a plan, end to end, hold the relation's rows in their order.
+
+mod flow;
+mod group;
+mod join;
+mod order;
+mod tree;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datafusion_physical_expr::Partitioning;
+use datafusion_physical_plan::repartition::RepartitionExec;
+use datafusion_physical_plan::union::UnionExec;
+use flow::{Flow, Size, picked};
+use pigbook_data::{Env, Schema, Type, Value};
+use pigbook_plan::{Expr, Load, Op, Relation, Step, consumer_counts};
+use pigbook_storage::FileSystem;
+pub(crate) use tree::tree;
+
+use crate::cache::ScanCache;
+use crate::failure::Result;
+use crate::meter::Meter;
+use crate::operator::{self, Concatenate, Given, Plan, Scan, Settle, Share, equality_key};
+use crate::{Failure, Options};
+
+/// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key, as all of Pig's are.
+const SORTED_BYTES: usize = 4 << 20;
+
+pub(crate) struct Planner<'a> {
+    options: &'a Options,
+    files: &'a FileSystem,
+    env: &'a Env,
+    cache: Option<Arc<ScanCache>>,
+    consumers: HashMap<Relation, usize>,
+    shared: HashMap<Relation, (Plan, Size)>,
+    /// The values of the scalars that have been computed. Any other counts as null.
+    pub scalars: HashMap<Relation, Value>,
+    /// Set after a hash join has run out of memory.
+    pub joins_must_spill: bool,
+    /// Set where the plan is only to be shown, so that its inputs need not exist yet.
+    pub is_dry: bool,
+    pub notes: Notes,
+}
+
+/// What the planner has done, for progress and EXPLAIN.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub meters: Vec<(Relation, Arc<Meter>)>,
+    /// DataFusion's operators, which keep their own time.
+    pub timed: Vec<(Plan, Arc<Meter>)>,
+    pub methods: Vec<(Relation, String)>,
+    pub input_bytes: u64,
+    pub has_hash_join: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        roots: &[Relation],
+        options: &'a Options,
+        files: &'a FileSystem,
+        env: &'a Env,
+        cache: Option<Arc<ScanCache>>,
+    ) -> Self {
+        let (consumers, shared, scalars) = (consumer_counts(roots), HashMap::new(), HashMap::new());
+        Self {
+            options,
+            files,
+            env,
+            cache,
+            consumers,
+            shared,
+            scalars,
+            joins_must_spill: false,
+            is_dry: false,
+            notes: Notes::default(),
+        }
+    }
+
+    pub fn plan(&mut self, relation: &Relation) -> Result<Plan> {
+        let flow = self.flow(relation)?;
+        Ok(self.finish(flow))
+    }
+
+    fn flow(&mut self, relation: &Relation) -> Result<Flow> {
+        if self.consumers[relation] == 1 {
+            return self.build(relation);
+        }
+        if !self.shared.contains_key(relation) {
+            let flow = self.build(relation)?;
+            let size = flow.size;
+            self.shared
+                .insert(relation.clone(), (share(self.finish(flow), &relation.schema), size));
+        }
+        let (plan, size) = self.shared[relation].clone();
+        Ok(Flow::of_plan(plan, relation.schema.clone(), size))
+    }
+
+    fn build(&mut self, relation: &Relation) -> Result<Flow> {
+        let meter = &self.meter(relation);
+        let inputs = &relation.inputs;
+        let mut flow = match self.operation(relation) {
+            Op::Load(load) => {
+                self.load(relation, &load, meter).map_err(Failure::at(&relation.label))?
+            }
+            Op::Given(rows) => {
+                meter.rows.add(rows.len());
+                let size = Size { work: 0.0, rows: rows.bytes() as f64 };
+                Flow::of_plan(
+                    operator::node(Given(rows), Vec::new(), &relation.schema, 1),
+                    relation.schema.clone(),
+                    size,
+                )
+            }
+            Op::Step(step) => {
+                let flow = self.flow(&inputs[0])?;
+                let size = flow.size.times(growth(&step));
+                let mut flow = flow.step(step, meter);
+                flow.size = size;
+                flow
+            }
+            Op::Group { keys } => self.group(relation, &keys, meter)?,
+            Op::Aggregate { keys, folds } => self.aggregate(relation, keys, &folds, meter)?,
+            Op::Distinct => self.aggregate(relation, relation.schema.width(), &[], meter)?,
+            Op::Join { left, right, kind } => self.join(relation, [&left, &right], kind, meter)?,
+            Op::Cross => self.cross(relation, meter)?,
+            Op::Union => self.union(relation, meter)?,
+            Op::Order(keys) => self.order(relation, &keys, None, meter)?,
+            Op::Limit(count) => self.limit(relation, &count, meter)?,
+            Op::Rank { ties, dense } => self.rank(relation, ties, dense, meter)?,
+        };
+        // The names are for EXPLAIN.
+        flow.schema = relation.schema.clone();
+        Ok(flow)
+    }
+
+    fn meter(&mut self, relation: &Relation) -> Arc<Meter> {
+        let meter = Arc::new(Meter::new(&relation.label));
+        self.notes.meters.push((relation.clone(), meter.clone()));
+        meter
+    }
+
+    /// The node's operation, with the values of its scalars filled in.
+    fn operation(&self, relation: &Relation) -> Op {
+        if relation.scalars().is_empty() {
+            return relation.op.clone();
+        }
+        let value = |source: &Relation, _: &_, ty: &Type| {
+            Expr::literal(ty.clone(), self.scalars.get(source).cloned().unwrap_or_default())
+        };
+        relation.op.map(|_, expr| expr.replace_scalars(&value))
+    }
+
+    fn load(
+        &mut self,
+        relation: &Relation,
+        load: &Load,
+        meter: &Arc<Meter>,
+    ) -> pigbook_data::Result<Flow> {
+        const COMPRESSION: f64 = 4.0;
+        let files = match self.files.list(&load.location, self.env) {
+            Err(_) if self.is_dry => Vec::new(),
+            listed => listed?,
+        };
+        let unpacked = |file| if load.loader.splits(file) { 1.0 } else { COMPRESSION };
+        let work: f64 = files.iter().map(|file| file.bytes as f64 * unpacked(file)).sum();
+        self.notes.input_bytes += files.iter().map(|file| file.bytes).sum::<u64>();
+        let used = relation.schema.columns().iter().filter(|ty| **ty != Type::Null).count();
+        let size =
+            Size { work, rows: work * (used + 1) as f64 / (relation.schema.width() + 1) as f64 };
+        let scan = Scan {
+            description: relation.describe(),
+            loader: load.loader.clone(),
+            schema: relation.schema.clone(),
+            files,
+            partitions: self.partitions(size),
+            cache: self.cache.clone(),
+            meter: meter.clone(),
+        };
+        Ok(Flow::of_scan(scan, size))
+    }
+
+    fn union(&mut self, relation: &Relation, meter: &Arc<Meter>) -> Result<Flow> {
+        let (mut plans, mut size) = (Vec::new(), Size::default());
+        let carried = relation.schema.columns();
+        for input in &relation.inputs {
+            let flow = self.flow(input)?.with_keys(&carried, &[], meter).0;
+            size = size.and(flow.size);
+            plans.push(self.finish(flow));
+        }
+        let flow = Flow::of_plan(UnionExec::try_new(plans)?, relation.schema.clone(), size);
+        Ok(flow.step(picked(&relation.schema, &relation.schema, |at| at), meter))
+    }
+
+    fn finish(&self, flow: Flow) -> Plan {
+        flow.finish(false, self.options.batch_rows, self.env).0
+    }
+
+    fn numbered(&self, flow: Flow) -> (Plan, Schema) {
+        flow.finish(true, self.options.batch_rows, self.env)
+    }
+
+    /// How many partitions so much work deserves.
+    fn partitions(&self, size: Size) -> usize {
+        ((size.work / self.options.split_bytes as f64) as usize).clamp(1, self.options.threads)
+    }
+
+    /// Brings the rows with equal keys together in one of `partitions`.
+    fn exchange(
+        &self,
+        plan: Plan,
+        schema: &Schema,
+        keys: &[usize],
+        partitions: usize,
+    ) -> Result<Plan> {
+        if partitions == 1 {
+            return Ok(concatenated(plan, schema));
+        }
+        let keys = keys.iter().map(|&at| equality_key(schema, at)).collect();
+        Ok(Arc::new(RepartitionExec::try_new(plan, Partitioning::Hash(keys, partitions))?))
+    }
+
+    /// Sorts a small result by `keys`. Its batches must be of `schema`, positional names included.
+    fn settled(&self, plan: Plan, schema: &Schema, keys: Vec<Expr>) -> Plan {
+        let partitions = operator::partitions(&plan);
+        operator::node(
+            Settle::new(schema, keys, SORTED_BYTES, self.env),
+            vec![plan],
+            schema,
+            partitions,
+        )
+    }
+
+    fn timed(
+        &mut self,
+        plan: impl datafusion_physical_plan::ExecutionPlan,
+        meter: &Arc<Meter>,
+    ) -> Plan {
+        let plan: Plan = Arc::new(plan);
+        self.notes.timed.push((plan.clone(), meter.clone()));
+        plan
+    }
+}
+
+pub(crate) fn share(plan: Plan, schema: &Schema) -> Plan {
+    let partitions = operator::partitions(&plan);
+    operator::node(Share::default(), vec![plan], schema, partitions)
+}
+
+fn concatenated(plan: Plan, schema: &Schema) -> Plan {
+    match operator::partitions(&plan) {
+        1 => plan,
+        _ => operator::node(Concatenate { most: usize::MAX }, vec![plan], schema, 1),
+    }
+}
+
+fn growth(step: &Step) -> f64 {
+    match step {
+        Step::Project(_) => 1.0,
+        Step::Filter(_) => 0.4,
+        Step::Unnest(_) => 2.0,
+    }
+}

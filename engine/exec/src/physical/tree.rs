@@ -1,0 +1,28 @@
+//! A physical plan as indented text.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use datafusion_physical_plan::displayable;
+
+use crate::operator::{Plan, partitions};
+
+/// An operator that several others read is written out once.
+pub(crate) fn tree(roots: &[Plan]) -> String {
+    const DEEPEST_INDENT: usize = 40;
+    let (mut text, mut seen) = (String::new(), HashSet::new());
+    let mut pending: Vec<_> = roots.iter().rev().map(|root| (root, 0)).collect();
+    while let Some((plan, depth)) = pending.pop() {
+        let described = displayable(&**plan).one_line().to_string();
+        // A scan's own words come on a line after DataFusion's list of byte ranges.
+        let line = described.lines().last().unwrap_or_default();
+        let is_new = seen.insert(Arc::as_ptr(plan).cast::<()>());
+        let remark =
+            if is_new { format!("×{}", partitions(plan)) } else { "see above".to_owned() };
+        text += &format!("{}{line} [{remark}]\n", "  ".repeat(depth.min(DEEPEST_INDENT)));
+        pending.extend(
+            plan.children().into_iter().rev().filter(|_| is_new).map(|child| (child, depth + 1)),
+        );
+    }
+    text
+}

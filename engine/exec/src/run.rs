@@ -1,0 +1,282 @@
+//! What a session can ask of the engine.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion_execution::SendableRecordBatchStream;
+use futures::TryStreamExt;
+use pigbook_data::{Column, Env, Rows, Type, Value};
+use pigbook_plan::{Expr, Op, Relation, inputs_first, optimise};
+use pigbook_storage::{FileSystem, Output, Part, Phase};
+
+use crate::cache::Stamp;
+use crate::failure::Result;
+use crate::job::Job;
+use crate::operator::{self, Settle, Store, each_partition};
+use crate::physical::{Planner, share, tree};
+use crate::{Engine, Meter};
+
+/// The largest result that is kept for the cache or gathered into a single part file.
+const SMALL_RESULT_BYTES: usize = 32 << 20;
+
+pub struct Run<'a> {
+    pub engine: &'a mut Engine,
+    pub files: &'a FileSystem,
+    pub env: &'a Env,
+    /// Called many times a second while work goes on.
+    pub progress: &'a mut dyn FnMut(Progress),
+    /// The nodes of the optimised plans that have run, and what passed through them.
+    pub meters: Vec<(Relation, Arc<Meter>)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub bytes_read: u64,
+    pub bytes_total: u64,
+    pub records_read: u64,
+}
+
+/// At least the first rows that were asked for.
+pub struct Head {
+    pub rows: Rows,
+    /// Absent where the rest was not computed.
+    pub total: Option<u64>,
+}
+
+pub struct StoreTask<'a> {
+    pub relation: Relation,
+    /// Called for each attempt.
+    pub begin: &'a dyn Fn() -> pigbook_data::Result<Output>,
+}
+
+pub struct Explanation {
+    pub optimised: Vec<Relation>,
+    /// How some of the optimised nodes are carried out.
+    pub methods: Vec<(Relation, String)>,
+    pub physical: String,
+}
+
+impl Run<'_> {
+    /// Computes a relation whole, and only then shows its batches to `each`, in order.
+    pub fn each_batch(
+        &mut self,
+        relation: &Relation,
+        each: &mut dyn FnMut(&[Column]) -> pigbook_data::Result<()>,
+    ) -> Result<()> {
+        self.attempt(std::slice::from_ref(relation), |job, roots| {
+            let plan = share(job.planner.plan(&roots[0])?, &relation.schema);
+            for partition in 0..operator::partitions(&plan) {
+                let mut rest = plan.execute(partition, job.context.clone())?;
+                while let (Some(batch), batches) =
+                    job.wait(async move { Ok((rest.try_next().await?, rest)) })?
+                {
+                    job.env.check_interrupt()?;
+                    each(&Column::of_batch(&relation.schema, &batch))?;
+                    rest = batches;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Computes a relation whole, keeping its first `most` rows, or all if it is small.
+    pub fn head(&mut self, relation: &Relation, most: usize) -> Result<Head> {
+        let most_bytes = self.small_result_bytes();
+        self.remembering(relation, |run| {
+            run.attempt(std::slice::from_ref(relation), |job, roots| {
+                let (plan, context) = (job.planner.plan(&roots[0])?, job.context.clone());
+                let share = most_bytes / operator::partitions(&plan);
+                let parts = job.wait(async move {
+                    each_partition(&plan, &context, |rows| begin(rows, most, share)).await
+                })?;
+                let total = Some(parts.iter().map(|(_, rows)| rows).sum());
+                Ok(Head {
+                    rows: Rows::new(parts.into_iter().flat_map(|(batches, _)| batches).collect()),
+                    total,
+                })
+            })
+        })
+    }
+
+    /// Computes no more than the first `most` rows need.
+    pub fn preview(&mut self, relation: &Relation, most: usize) -> Result<Head> {
+        let count = Expr::literal(
+            Type::Long,
+            Value::Long(most.saturating_add(1).try_into().unwrap_or(i64::MAX)),
+        );
+        let limited = relation.then(Op::Limit(count), &pigbook_plan::Label::none());
+        self.remembering(relation, |run| {
+            let rows = Rows::new(run.attempt(&[limited], |job, roots| {
+                let plan = job.planner.plan(&roots[0])?;
+                job.collect(plan)
+            })?);
+            Ok(Head { total: (rows.len() <= most).then_some(rows.len() as u64), rows })
+        })
+    }
+
+    /// Runs STOREs that may share work. Nothing is committed until all have run, since one may
+    /// replace another's input. It gives the records and bytes of each, or why it failed.
+    pub fn store(
+        &mut self,
+        tasks: &[StoreTask],
+        stop_on_failure: bool,
+    ) -> Result<Vec<Result<(u64, u64)>>> {
+        let relations: Vec<Relation> = tasks.iter().map(|task| task.relation.clone()).collect();
+        let most_bytes = self.small_result_bytes();
+        let written = self.attempt(&relations, |job, roots| {
+            let mut written = Vec::new();
+            for (task, root) in tasks.iter().zip(roots) {
+                match write(job, task, root, most_bytes) {
+                    Err(failure)
+                        if stop_on_failure || (failure.out_of_memory && job.may_retry()) =>
+                    {
+                        return Err(failure);
+                    }
+                    result => written.push(result),
+                }
+                job.env.check_interrupt()?;
+            }
+            Ok(written)
+        })?;
+        let commit = |(written, relation): (Result<(Output, Vec<Part>)>, &Relation)| {
+            let (output, parts) = written?;
+            let totals = parts.iter().fold((0, 0), |(records, bytes), part| {
+                (records + part.records, bytes + part.bytes)
+            });
+            output.commit(parts, phase(relation))?;
+            Ok(totals)
+        };
+        Ok(written.into_iter().zip(&relations).map(commit).collect())
+    }
+
+    /// Plans, but runs nothing.
+    pub fn explain(&mut self, roots: &[Relation]) -> Result<Explanation> {
+        let optimised = self.optimised(roots);
+        let mut planner =
+            Planner::new(&optimised, &self.engine.options, self.files, self.env, None);
+        planner.is_dry = true;
+        let scalars =
+            inputs_first(&optimised).iter().flat_map(Relation::scalars).collect::<Vec<_>>();
+        let plans = optimised
+            .iter()
+            .chain(&scalars)
+            .map(|root| planner.plan(root))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Explanation { methods: planner.notes.methods, physical: tree(&plans), optimised })
+    }
+
+    fn optimised(&self, roots: &[Relation]) -> Vec<Relation> {
+        if self.engine.options.optimise { optimise(roots) } else { roots.to_vec() }
+    }
+
+    fn small_result_bytes(&self) -> usize {
+        SMALL_RESULT_BYTES.min(self.engine.options.memory / 16)
+    }
+
+    /// Does `work` on the optimised roots, and again with joins that spill if memory runs out.
+    fn attempt<T>(
+        &mut self,
+        roots: &[Relation],
+        mut work: impl FnMut(&mut Job, &[Relation]) -> Result<T>,
+    ) -> Result<T> {
+        let known = self.engine.results.substitute(roots, self.files, self.env);
+        let (roots, earlier) = (self.optimised(&known), self.env.warnings.take());
+        let engine = &*self.engine;
+        // A strict run must not fail on a value that only the cache wanted parsed.
+        let cache = (engine.options.cache && !self.env.strict).then(|| engine.scans.clone());
+        let mut joins_must_spill = false;
+        loop {
+            earlier.iter().for_each(|warning| self.env.warnings.add(warning.clone()));
+            let mut planner =
+                Planner::new(&roots, &engine.options, self.files, self.env, cache.clone());
+            planner.joins_must_spill = joins_must_spill;
+            let (context, runtime) = (engine.context()?, engine.runtime()?.handle().clone());
+            let mut job = Job { planner, context, runtime, env: self.env, progress: self.progress };
+            let result = job.compute_scalars(&roots).and_then(|()| work(&mut job, &roots));
+            if result.as_ref().is_err_and(|failure| failure.out_of_memory) && job.may_retry() {
+                self.env.warnings.take();
+                joins_must_spill = true;
+                continue;
+            }
+            for (plan, meter) in &job.planner.notes.timed {
+                meter
+                    .nanoseconds
+                    .add(plan.metrics().and_then(|metrics| metrics.elapsed_compute()).unwrap_or(0));
+            }
+            self.meters.append(&mut job.planner.notes.meters);
+            return result;
+        }
+    }
+
+    /// Files what `compute` gives in the cache, if that is the whole relation.
+    fn remembering(
+        &mut self,
+        relation: &Relation,
+        compute: impl FnOnce(&mut Self) -> Result<Head>,
+    ) -> Result<Head> {
+        // Taken first, so that a change during the run leaves an entry that never matches.
+        let stamp =
+            self.engine.options.cache.then(|| Stamp::of(relation, self.files, self.env)).flatten();
+        let head = compute(self)?;
+        if let Some(stamp) = stamp.filter(|_| head.total == Some(head.rows.len() as u64)) {
+            let warnings = self.env.warnings.take();
+            warnings.iter().for_each(|warning| self.env.warnings.add(warning.clone()));
+            self.engine.results.remember(relation, stamp, head.rows.clone(), warnings);
+        }
+        Ok(head)
+    }
+}
+
+/// The first batches of a partition, and the number of all its rows.
+async fn begin(
+    mut batches: SendableRecordBatchStream,
+    most: usize,
+    most_bytes: usize,
+) -> Result<(Vec<RecordBatch>, u64)> {
+    let (mut kept, mut rows, mut bytes) = (Vec::new(), 0, 0);
+    while let Some(batch) = batches.try_next().await? {
+        let wanted = rows < most;
+        rows += batch.num_rows();
+        bytes += if batch.num_rows() > 0 { batch.get_array_memory_size() } else { 0 };
+        if batch.num_rows() > 0 && (wanted || bytes <= most_bytes) {
+            kept.push(batch);
+        }
+    }
+    Ok((kept, rows as u64))
+}
+
+fn write(
+    job: &mut Job,
+    task: &StoreTask,
+    root: &Relation,
+    most_bytes: usize,
+) -> Result<(Output, Vec<Part>)> {
+    let (schema, mut plan) = (&task.relation.schema, job.planner.plan(root)?);
+    let output = (task.begin)()?;
+    if let partitions @ 2.. = operator::partitions(&plan) {
+        plan = operator::node(
+            Settle::new(schema, Vec::new(), most_bytes, job.env),
+            vec![plan],
+            schema,
+            partitions,
+        );
+    }
+    let reports =
+        job.collect(Store { schema: schema.clone(), staging: output.staging() }.on(plan))?;
+    let mut parts = reports.iter().map(Store::part).collect::<Result<Vec<_>>>()?;
+    if parts.is_empty() {
+        parts.push(output.staging().part()?.finish()?);
+    }
+    Ok((output, parts))
+}
+
+/// Pig writes from a reducer unless only steps lie between the STORE and a LOAD or UNION.
+fn phase(mut relation: &Relation) -> Phase {
+    while let Op::Step(_) = relation.op {
+        relation = &relation.inputs[0];
+    }
+    match relation.op {
+        Op::Load(_) | Op::Union | Op::Rank { .. } => Phase::Map,
+        _ => Phase::Reduce,
+    }
+}

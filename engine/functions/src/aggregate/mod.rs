@@ -1,0 +1,123 @@
+//! COUNT, SUM and the other functions that reduce a bag to one value.
+//!
+//! The planner takes each apart into [`Fold`]s, which serve a batch of bags and a hash
+//! aggregation alike.
+
+mod fold;
+
+pub use fold::{Accumulator, Fold};
+
+use pigbook_data::{Schema, Type};
+
+/// Name, signature, help and example of each aggregate.
+pub const HELP: &[(&str, &str, &str, &str)] = &[
+    (
+        "AVG",
+        "AVG(bag of numbers) → double or bigdecimal",
+        "The mean of the values that are not null, or null if there are none. Untyped values are read as doubles.",
+        "AVG({(1), (2)})",
+    ),
+    (
+        "COUNT",
+        "COUNT(bag) → long",
+        "The number of tuples whose first field is not null. COUNT_STAR counts them all.",
+        "COUNT({(1), (null)})",
+    ),
+    (
+        "COUNT_STAR",
+        "COUNT_STAR(bag) → long",
+        "The number of tuples in a bag, nulls included.",
+        "COUNT_STAR({(1), (null)})",
+    ),
+    (
+        "MAX",
+        "MAX(bag of numbers, chararrays or datetimes) → the same type",
+        "The greatest value that is not null. Untyped values are read as doubles.",
+        "MAX({(1), (2)})",
+    ),
+    (
+        "MIN",
+        "MIN(bag of numbers, chararrays or datetimes) → the same type",
+        "The least value that is not null. Untyped values are read as doubles.",
+        "MIN({(1), (2)})",
+    ),
+    (
+        "SUM",
+        "SUM(bag of numbers) → long, double, biginteger or bigdecimal",
+        "The sum of the values that are not null, or null if there are none. Untyped values are read as doubles.",
+        "SUM({(1), (2)})",
+    ),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregate {
+    Count,
+    CountStar,
+    Sum,
+    Avg,
+    Min,
+    Max,
+}
+
+impl Aggregate {
+    /// The aggregate of this name. A typed class, such as `IntSum`, also gives its type.
+    pub fn named(name: &str) -> Option<(Self, Option<Type>)> {
+        let name = name.strip_prefix("org.apache.pig.builtin.").unwrap_or(name);
+        let general = match name {
+            "COUNT" => Self::Count,
+            "COUNT_STAR" => Self::CountStar,
+            "SUM" => Self::Sum,
+            "AVG" => Self::Avg,
+            "MIN" => Self::Min,
+            "MAX" => Self::Max,
+            _ => return Self::typed(name),
+        };
+        Some((general, None))
+    }
+
+    fn typed(name: &str) -> Option<(Self, Option<Type>)> {
+        let (prefix, suffix) = name.split_at_checked(name.len().checked_sub(3)?)?;
+        let aggregate = match suffix {
+            "Sum" => Self::Sum,
+            "Avg" => Self::Avg,
+            "Min" => Self::Min,
+            "Max" => Self::Max,
+            _ => return None,
+        };
+        let ty = match prefix {
+            "Int" => Type::Int,
+            "Long" => Type::Long,
+            "Float" => Type::Float,
+            "Double" => Type::Double,
+            "BigInteger" => Type::BigInteger,
+            "BigDecimal" => Type::BigDecimal,
+            "String" => Type::Chararray,
+            "DateTime" => Type::DateTime,
+            _ => return None,
+        };
+        aggregate.folded_type(&ty).is_some().then_some((aggregate, Some(ty)))
+    }
+
+    /// The type in which values of `ty` are added or compared; `None` where they cannot be.
+    pub fn folded_type(self, ty: &Type) -> Option<Type> {
+        let adds = matches!(self, Self::Sum | Self::Avg);
+        match ty {
+            _ if matches!(self, Self::Count | Self::CountStar) => Some(ty.clone()),
+            _ if ty.is_bytearray() => Some(Type::Double),
+            Type::Int if adds => Some(Type::Long),
+            Type::Float if adds => Some(Type::Double),
+            Type::Chararray | Type::DateTime if !adds => Some(ty.clone()),
+            _ => ty.is_number().then(|| ty.clone()),
+        }
+    }
+
+    /// Whether the aggregate takes a bag of such rows: all but the counts want a single field.
+    pub fn takes(self, rows: &Schema) -> bool {
+        match rows.fields() {
+            _ if matches!(self, Self::Count | Self::CountStar) => true,
+            [] => true,
+            [only] => self.folded_type(&only.ty).is_some(),
+            _ => false,
+        }
+    }
+}

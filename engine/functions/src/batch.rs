@@ -1,0 +1,201 @@
+//! The arguments of one call, and the loops that bodies run over them.
+//!
+//! Unless it says otherwise, a loop gives null for a row in which any argument is null, and does
+//! not show that row to the body.
+
+use arrow::array::LargeStringArray;
+use arrow::buffer::NullBuffer;
+use pigbook_data::datetime::DateTime;
+use pigbook_data::text::{ColumnWriter, excerpt};
+use pigbook_data::{Builder, Column, Env, Error, Result, Type, Value, Warning, tagged};
+
+use crate::output::{Number, Output, TextLists, Texts};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<'a> {
+    pub columns: &'a [Column],
+    pub rows: usize,
+    pub env: &'a Env,
+    pub name: &'a str,
+    pub result: &'a Type,
+}
+
+impl<'a> Batch<'a> {
+    pub fn texts(&self, position: usize) -> &'a LargeStringArray {
+        self.columns[position].strings()
+    }
+
+    /// Null rows hold an arbitrary number.
+    pub fn numbers<T: Number>(&self, position: usize) -> &'a [T] {
+        self.columns[position].primitive::<T::Arrow>().values()
+    }
+
+    /// Reads an int that a call may leave out.
+    pub fn ints_or(&self, position: usize, default: i32) -> impl Fn(usize) -> i32 + use<'a> {
+        let ints = (position < self.columns.len()).then(|| self.numbers::<i32>(position));
+        move |row| ints.map_or(default, |ints| ints[row])
+    }
+
+    pub fn datetime(&self, position: usize, row: usize) -> Result<DateTime> {
+        let bytes = self.columns[position].bytes().value(row);
+        tagged::decode_datetime(bytes).ok_or_else(|| Error::bug("a datetime cannot be decoded"))
+    }
+
+    /// The same call on other columns.
+    pub fn with_columns<'b>(&self, columns: &'b [Column]) -> Batch<'b>
+    where
+        'a: 'b,
+    {
+        Batch { columns, ..*self }
+    }
+
+    /// An argument declared as `only` some type: values of any other type become null.
+    pub fn only(&self, position: usize, ty: &Type) -> Result<Column> {
+        let column = &self.columns[position];
+        if column.ty() == ty {
+            return Ok(column.clone());
+        }
+        let trouble = format!(
+            "takes only {0} and casts nothing, so it ignored values of other types; write ({0}) before the argument",
+            ty.name()
+        );
+        let mut ignored = self.tally(&trouble);
+        let mut builder = Builder::new(ty);
+        for value in column.values() {
+            if value.is_null() || value.code() == ty.code() {
+                builder.push(&value);
+            } else {
+                ignored.note(|| quote(&value.to_string()));
+                builder.push_null();
+            }
+        }
+        builder.finish()
+    }
+
+    /// An argument of any type as the text that Pig prints for it.
+    pub fn printed(&self, position: usize) -> Result<Column> {
+        let column = &self.columns[position];
+        if *column.ty() == Type::Chararray {
+            return Ok(column.clone());
+        }
+        let (writer, mut bytes) = (ColumnWriter::new(column), Vec::new());
+        self.with_columns(std::slice::from_ref(column)).write_each(|row, out| {
+            bytes.clear();
+            writer.write(row, &mut bytes);
+            out.push_str(&String::from_utf8_lossy(&bytes));
+            Ok(true)
+        })
+    }
+
+    /// The rows in which some argument is null.
+    pub fn nulls(&self) -> Option<NullBuffer> {
+        let nulls = self.columns.iter().map(Column::null_buffer);
+        nulls.fold(None, |all, nulls| NullBuffer::union(all.as_ref(), nulls.as_ref()))
+    }
+
+    /// Each row's number, or `None` in place of a row in which some argument is null.
+    fn complete_rows(&self) -> impl ExactSizeIterator<Item = Option<usize>> {
+        let nulls = self.nulls();
+        (0..self.rows)
+            .map(move |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(row))
+    }
+
+    pub fn each<T: Output>(&self, mut compute: impl FnMut(usize) -> T) -> Result<Column> {
+        self.try_each(|row| Ok(Some(compute(row))))
+    }
+
+    pub fn try_each<T: Output>(
+        &self,
+        mut compute: impl FnMut(usize) -> Result<Option<T>>,
+    ) -> Result<Column> {
+        T::collect(self.complete_rows().map(|row| row.map_or(Ok(None), &mut compute)))
+    }
+
+    /// `write` appends a row's text, and returns `false` to make the row null instead.
+    pub fn write_each(
+        &self,
+        mut write: impl FnMut(usize, &mut String) -> Result<bool>,
+    ) -> Result<Column> {
+        let mut texts = Texts::with_capacity(self.rows);
+        for row in self.complete_rows() {
+            let is_valid = row.map_or(Ok(false), |row| write(row, texts.buffer()))?;
+            texts.end(is_valid);
+        }
+        texts.finish()
+    }
+
+    /// For a result that is a tuple or bag of texts. `fill` pushes a row's items, or pushes
+    /// nothing and returns `false` to make the row null.
+    pub fn list_each(
+        &self,
+        mut fill: impl FnMut(usize, &mut Texts) -> Result<bool>,
+    ) -> Result<Column> {
+        let mut lists = TextLists::with_capacity(self.rows);
+        for row in self.complete_rows() {
+            let is_valid = row.map_or(Ok(false), |row| fill(row, lists.items()))?;
+            lists.end(is_valid);
+        }
+        lists.finish(self.result)
+    }
+
+    /// The slow and general loop: every row's arguments as values, nulls included.
+    pub fn each_row_of_values(
+        &self,
+        mut compute: impl FnMut(Vec<Value>) -> Result<Value>,
+    ) -> Result<Column> {
+        let mut builder = Builder::new(self.result);
+        for row in 0..self.rows {
+            self.env.check_interrupt()?;
+            builder.push(&compute(self.columns.iter().map(|column| column.value(row)).collect())?);
+        }
+        builder.finish()
+    }
+
+    /// Counts one kind of trouble, described by words that follow the function's name.
+    pub fn tally<'t>(&self, trouble: &'t str) -> Tally<'t>
+    where
+        'a: 't,
+    {
+        Tally { env: self.env, name: self.name, trouble, count: 0, examples: Vec::new() }
+    }
+}
+
+/// Trouble with single rows, which becomes one warning when the tally is dropped.
+pub(crate) struct Tally<'a> {
+    env: &'a Env,
+    name: &'a str,
+    trouble: &'a str,
+    count: usize,
+    examples: Vec<String>,
+}
+
+impl Tally<'_> {
+    pub fn note(&mut self, example: impl FnOnce() -> String) {
+        self.count += 1;
+        if self.examples.len() < 3 {
+            self.examples.push(example());
+        }
+    }
+
+    /// Passes `answer` on, and notes `input` if there is none.
+    pub fn unless<T>(&mut self, answer: Option<T>, input: &str) -> Option<T> {
+        if answer.is_none() {
+            self.note(|| quote(input));
+        }
+        answer
+    }
+}
+
+impl Drop for Tally<'_> {
+    fn drop(&mut self) {
+        if self.count > 0 {
+            let warning = Warning::new(format!("{} {}", self.name, self.trouble));
+            self.env.warnings.add(warning.count(self.count).examples(self.examples.drain(..)));
+        }
+    }
+}
+
+/// A value cut short and quoted, to stand in a message.
+pub(crate) fn quote(text: &str) -> String {
+    excerpt(text.as_bytes())
+}

@@ -1,0 +1,143 @@
+//! Every class name that a script can call, and what to say of a name that is not one.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use pigbook_data::{Error, Result};
+
+use crate::declaration::Declaration;
+use crate::signature::Signature;
+use crate::{library, reference};
+
+const BUILTIN: &str = "org.apache.pig.builtin.";
+
+/// Builtins that only hand over to Hive or to Java's reflection.
+const JAVA_BRIDGES: &[&str] = &[
+    "HiveUDF",
+    "HiveUDAF",
+    "HiveUDTF",
+    "InvokeForDouble",
+    "InvokeForFloat",
+    "InvokeForInt",
+    "InvokeForLong",
+    "InvokeForString",
+    "InvokerGenerator",
+    "GenericInvoker",
+];
+
+/// What users of SQL and other languages write, and Pig's name for it.
+const FOREIGN_NAMES: &[(&str, &str)] = &[
+    ("LEN", "SIZE"),
+    ("SUBSTR", "SUBSTRING"),
+    ("SPLIT", "STRSPLIT"),
+    ("MEAN", "AVG"),
+    ("AVERAGE", "AVG"),
+    ("NOW", "CurrentTime"),
+    ("YEAR", "GetYear"),
+    ("MONTH", "GetMonth"),
+    ("DAY", "GetDay"),
+    ("HOUR", "GetHour"),
+    ("RAND", "RANDOM"),
+    ("LN", "LOG"),
+];
+
+pub(crate) struct Class {
+    /// With its package.
+    pub name: String,
+    pub declaration: &'static Declaration,
+    pub signatures: Vec<Signature>,
+}
+
+static CLASSES: LazyLock<BTreeMap<String, Class>> = LazyLock::new(|| {
+    let mut classes = BTreeMap::new();
+    for declaration in library::declarations() {
+        for name in declaration.names {
+            let class = Class::new(class_name(name), declaration);
+            for signature in class.signatures.iter().filter(|signature| signature.class.is_some()) {
+                let name = class.implementation(signature);
+                let typed = Class { name: name.clone(), declaration, signatures: Vec::new() };
+                classes.entry(name).or_insert(typed).signatures.push(signature.clone());
+            }
+            classes.insert(class.name.clone(), class);
+        }
+    }
+    classes
+});
+
+impl Class {
+    pub fn new(name: String, declaration: &'static Declaration) -> Self {
+        let signatures =
+            declaration.signatures.iter().filter_map(|text| Signature::parse(text)).collect();
+        Self { name, declaration, signatures }
+    }
+
+    /// The class to which Pig hands a call of this signature.
+    pub fn implementation(&self, signature: &Signature) -> String {
+        let simple = simple_name(&self.name);
+        let package = &self.name[..self.name.len() - simple.len()];
+        format!("{package}{}", signature.class.unwrap_or(simple))
+    }
+}
+
+/// Whether [`Function::bind`](crate::Function::bind) knows this name.
+pub fn is_known(name: &str) -> bool {
+    lookup(name).is_some()
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Class> {
+    lookup(name).ok_or_else(|| unknown(name))
+}
+
+fn lookup(name: &str) -> Option<&'static Class> {
+    CLASSES.get(name).or_else(|| CLASSES.get(&format!("{BUILTIN}{name}")))
+}
+
+/// The full form of a name in a [`Declaration`].
+pub(crate) fn class_name(name: &str) -> String {
+    match name.split_once('.') {
+        None => format!("{BUILTIN}{name}"),
+        Some(("piggybank", rest)) => format!("org.apache.pig.piggybank.evaluation.{rest}"),
+        Some(_) => format!("org.apache.pig.{name}"),
+    }
+}
+
+pub(crate) fn simple_name(class: &str) -> &str {
+    class.rsplit('.').next().unwrap_or(class)
+}
+
+/// The shortest name by which a script can call a class.
+pub(crate) fn callable_name(class: &str) -> &str {
+    class.strip_prefix(BUILTIN).unwrap_or(class)
+}
+
+fn unknown(name: &str) -> Error {
+    if JAVA_BRIDGES.contains(&callable_name(name)) {
+        return Error::new(format!("{} is not supported", callable_name(name)))
+            .hint("Pig's bridges to Hive and to Java methods are left out; use a builtin or a function of your own");
+    }
+    let error = Error::new(format!("there is no function named `{name}`"));
+    let written = simple_name(name).to_ascii_uppercase();
+    let wanted = FOREIGN_NAMES
+        .iter()
+        .find(|entry| entry.0 == written)
+        .map_or(written, |entry| entry.1.to_ascii_uppercase());
+    let candidates =
+        reference::declarations().iter().flat_map(|function| &function.names).map(|known| {
+            let distance =
+                strsim::damerau_levenshtein(&wanted, &simple_name(known).to_ascii_uppercase());
+            // Among equals, prefer a builtin for a short name and the same package for a long one.
+            let remoteness =
+                if name.contains('.') { strsim::levenshtein(name, known) } else { known.len() };
+            (distance, remoteness, known)
+        });
+    match candidates.min().filter(|&(distance, ..)| distance <= wanted.len() / 3) {
+        Some((.., known)) if known.contains('.') && !name.contains('.') => error.hint(format!(
+            "did you mean `{known}`? It is built in, but needs its full name or `DEFINE {name} {known}();`"
+        )),
+        Some((.., known)) if known.eq_ignore_ascii_case(name) => {
+            error.hint(format!("did you mean `{known}`? Letter case matters in the names of functions"))
+        }
+        Some((.., known)) => error.hint(format!("did you mean `{known}`?")),
+        None => error,
+    }
+}

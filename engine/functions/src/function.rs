@@ -1,0 +1,178 @@
+//! A function bound to the types of its arguments, ready to run on columns.
+
+use std::fmt;
+use std::sync::Arc;
+
+use pigbook_data::{Column, Element, Env, Error, Field, Result, Type, Value};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::batch::Batch;
+use crate::body::{Body, Call};
+use crate::{catalog, library, overload, spliced};
+
+/// Why a call cannot be bound: a message, and the mend where one is known.
+pub type BindError = Error;
+
+/// What is known of an argument before any data is read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Argument {
+    pub field: Field,
+    pub constant: Option<Value>,
+}
+
+/// One call of a function. It is compared and serialised by what it was bound from.
+#[derive(Clone)]
+pub struct Function(Arc<Bound>);
+
+struct Bound {
+    request: Request,
+    body: Body,
+    parameters: Vec<Type>,
+    result: Field,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Request {
+    name: String,
+    constructor: Vec<String>,
+    form: Form,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Form {
+    Call(Vec<Argument>),
+    Spliced(Element),
+    Matches(Vec<Argument>),
+}
+
+impl Function {
+    /// Binds a builtin by its short name, or any function by its full class name. `constructor`
+    /// holds the strings that a DEFINE gave it.
+    pub fn bind(
+        name: &str,
+        constructor: &[String],
+        arguments: &[Argument],
+    ) -> Result<Self, BindError> {
+        Self::of(name, constructor, Form::Call(arguments.to_vec()))
+    }
+
+    /// Binds `f(*)` on rows with no schema. The only column that [`Function::call`] then takes
+    /// holds, for each row, the open tuple of all its arguments.
+    pub fn bind_spliced(
+        name: &str,
+        constructor: &[String],
+        element: Element,
+    ) -> Result<Self, BindError> {
+        Self::of(name, constructor, Form::Spliced(element))
+    }
+
+    /// Binds the MATCHES operator to its text and its pattern.
+    pub fn matches(arguments: &[Argument]) -> Result<Self, BindError> {
+        Self::of("MATCHES", &[], Form::Matches(arguments.to_vec()))
+    }
+
+    fn of(name: &str, constructor: &[String], form: Form) -> Result<Self> {
+        Self::from_request(Request {
+            name: name.to_owned(),
+            constructor: constructor.to_vec(),
+            form,
+        })
+    }
+
+    fn from_request(request: Request) -> Result<Self> {
+        let Request { name, constructor, form } = &request;
+        let (body, parameters, result) = match form {
+            Form::Call(arguments) => bind_class(catalog::find(name)?, constructor, arguments)?,
+            Form::Matches(arguments) => {
+                bind_class(library::matches_operator(), constructor, arguments)?
+            }
+            Form::Spliced(element) => spliced::bind(name, constructor, *element)?,
+        };
+        Ok(Self(Arc::new(Bound { request, body, parameters, result })))
+    }
+
+    /// The name without its package.
+    pub fn name(&self) -> &str {
+        catalog::simple_name(&self.0.request.name)
+    }
+
+    /// What the caller must cast each argument to.
+    pub fn parameter_types(&self) -> &[Type] {
+        &self.0.parameters
+    }
+
+    pub fn result(&self) -> &Field {
+        &self.0.result
+    }
+
+    /// Whether equal arguments always give equal results, in this run and in any other.
+    pub fn is_deterministic(&self) -> bool {
+        self.0.body.is_deterministic
+    }
+
+    /// Whether any input can make [`Function::call`] return an error.
+    pub fn can_fail(&self) -> bool {
+        self.0.body.can_fail
+    }
+
+    /// Computes `rows` results from one column for each parameter.
+    pub fn call(&self, arguments: &[Column], rows: usize, env: &Env) -> Result<Column> {
+        let batch =
+            Batch { columns: arguments, rows, env, name: self.name(), result: &self.0.result.ty };
+        (self.0.body.run)(&batch).map_err(|error| blame(self.name(), error))
+    }
+}
+
+fn bind_class(
+    class: &catalog::Class,
+    constructor: &[String],
+    arguments: &[Argument],
+) -> Result<(Body, Vec<Type>, Field)> {
+    let name = catalog::simple_name(&class.name);
+    class.declaration.check_constructor(name, constructor)?;
+    let signature = overload::choose(name, &class.signatures, arguments)?;
+    let call = Call {
+        constructor,
+        arguments,
+        parameters: signature.parameter_types(arguments),
+        result: &signature.result,
+    };
+    let mut body = (class.declaration.bind)(&call).map_err(|error| blame(name, error))?;
+    let result = Field {
+        name: body.naming.apply(&class.implementation(signature), arguments),
+        ty: body.result.take().unwrap_or_else(|| signature.result.clone()),
+    };
+    let parameters = body.parameters.take().unwrap_or(call.parameters);
+    Ok((body, parameters, result))
+}
+
+fn blame(name: &str, error: Error) -> Error {
+    match error.message.starts_with(name) {
+        true => error,
+        false => Error { message: format!("{name}: {}", error.message), ..error },
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.request.fmt(f)
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.request == other.0.request
+    }
+}
+
+impl Serialize for Function {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.request.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Function {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_request(Request::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

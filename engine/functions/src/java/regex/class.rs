@@ -1,0 +1,120 @@
+//! Bracketed character classes.
+
+use super::escape::Escape;
+use super::translate::Translator;
+
+/// A class that no character belongs to.
+pub(super) const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
+
+/// One side of an `&&`.
+#[derive(Default)]
+struct Operand {
+    items: String,
+    /// Java 8 leaves nested classes out of the reach of a leading `^`.
+    nested: String,
+}
+
+impl Translator<'_> {
+    /// Everything after a `[`.
+    pub(super) fn class(&mut self) -> Result<String, String> {
+        let mut negated = self.rest.starts_with('^') && self.eat("^");
+        let mut operands = Vec::new();
+        let mut operand = Operand::default();
+        let mut is_first = true;
+        loop {
+            let ends = !is_first && self.eat("]");
+            if ends || self.eat("&&") {
+                operands.extend(std::mem::take(&mut operand).finish(negated));
+                negated = false;
+            } else if self.eat("[") {
+                operand.nested += &self.nested(Self::class)?;
+            } else {
+                self.class_item(&mut operand.items)?;
+            }
+            is_first = false;
+            match operands.as_slice() {
+                [] if ends => return Err("a class is empty".to_owned()),
+                [only] if ends => return Ok(String::clone(only)),
+                _ if ends => return Ok(format!("[{}]", operands.join("&&"))),
+                _ => {}
+            }
+        }
+    }
+
+    fn class_item(&mut self, items: &mut String) -> Result<(), String> {
+        let first = match self.class_member()? {
+            Escape::Literal(code) => code,
+            Escape::Class(class) => {
+                items.push_str(&class);
+                return Ok(());
+            }
+            _ => return Err("a class holds an escape that is not a character".to_owned()),
+        };
+        let is_range = self.peek() == Some('-') && !self.rest[1..].starts_with(['[', ']']);
+        if !is_range {
+            self.write_range(first, first, items);
+            return Ok(());
+        }
+        self.next_raw();
+        match self.class_member()? {
+            Escape::Literal(last) if first <= last => {
+                self.write_range(first, last, items);
+                Ok(())
+            }
+            _ => Err("a range in a class does not end after its start".to_owned()),
+        }
+    }
+
+    fn class_member(&mut self) -> Result<Escape, String> {
+        match self.next().ok_or("a '[' is never closed")? {
+            '\\' => self.escape(),
+            c => Ok(Escape::Literal(c.into())),
+        }
+    }
+
+    /// Writes a range as class items. By default Java ignores the case of ASCII letters alone.
+    pub(super) fn write_range(&self, first: u32, last: u32, items: &mut String) {
+        let mut write = |first: u32, last: u32| {
+            if first <= last {
+                write_literal(first, items);
+                items.push('-');
+                write_literal(last, items);
+            }
+        };
+        // UTF-8 text holds no surrogates, and the libraries refuse to name them.
+        write(first, last.min(0xD7FF));
+        write(first.max(0xE000), last);
+        if self.flags.ignore_case {
+            for (from, to) in
+                [(b'a', b'A'), (b'A', b'a')].map(|(from, to)| (u32::from(from), u32::from(to)))
+            {
+                let (first, last) = (first.max(from), last.min(from + 25));
+                if first <= last {
+                    write(first - from + to, last - from + to);
+                }
+            }
+        }
+        if items.is_empty() {
+            items.push_str(NOTHING);
+        }
+    }
+}
+
+impl Operand {
+    fn finish(self, negated: bool) -> Option<String> {
+        let Self { items, nested } = self;
+        match (items.is_empty(), nested.is_empty()) {
+            (true, true) => None,
+            (false, true) if negated => Some(format!("[^{items}]")),
+            (false, false) if negated => Some(format!("[[^{items}]{nested}]")),
+            _ => Some(format!("[{items}{nested}]")),
+        }
+    }
+}
+
+pub(super) fn write_literal(code: u32, out: &mut String) {
+    match char::from_u32(code).filter(char::is_ascii_alphanumeric) {
+        Some(c) => out.push(c),
+        None => out.push_str(&format!(r"\x{{{code:X}}}")),
+    }
+}

@@ -1,0 +1,347 @@
+//! `java.util.regex` on the `regex` crate, and on `fancy-regex` where backtracking is needed.
+
+mod automaton;
+mod class;
+mod escape;
+mod replacement;
+mod translate;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use memchr::memmem::Finder;
+
+pub(crate) use replacement::{Failure, Replacement};
+use translate::{Flags, Lines, translate};
+
+/// Well above what real patterns need, and reached in a fraction of a second.
+const BACKTRACK_LIMIT: usize = 5_000_000;
+const COMPILED_SIZE_LIMIT: usize = 64 << 20;
+
+/// Where in a text a pattern has to match.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extent {
+    Anywhere,
+    Whole,
+}
+
+/// A compiled pattern and the groups of its last match. Clones share the compiled form.
+#[derive(Clone)]
+pub(crate) struct Pattern {
+    compiled: Arc<Compiled>,
+    groups: Vec<Option<Range<usize>>>,
+    slots: Option<regex::CaptureLocations>,
+}
+
+struct Compiled {
+    source: String,
+    engine: Engine,
+    /// Java's `$` needs look-ahead, but on text of one line it is a plain anchor.
+    single_line_engine: Option<Engine>,
+    /// Text that every match holds, for patterns that are little more than that text.
+    shortcut: Option<Shortcut>,
+    group_names: Vec<(String, usize)>,
+}
+
+enum Engine {
+    Literal(Box<Finder<'static>>),
+    Automaton(regex::Regex),
+    Backtracking(fancy_regex::Regex),
+}
+
+/// A whole-text pattern of the shape `.*text.*`, where either `.*` may be missing.
+struct Shortcut {
+    text: Finder<'static>,
+    any_before: bool,
+    any_after: bool,
+}
+
+impl Pattern {
+    pub fn new(source: &str, extent: Extent) -> Result<Self, String> {
+        Self::compile(source, extent, Flags::default())
+    }
+
+    /// The pattern that MATCHES makes of a constant.
+    pub fn of_matches_constant(source: &str) -> Result<Self, String> {
+        let flags = Flags { dot_all: true, ..Flags::default() };
+        let automaton = automaton::rewrite(source)
+            .and_then(|java| Self::compile(&java, Extent::Whole, flags).ok());
+        automaton.map_or_else(|| Self::new(source, Extent::Whole), Ok)
+    }
+
+    fn compile(source: &str, extent: Extent, flags: Flags) -> Result<Self, String> {
+        let invalid =
+            |reason: String| format!("'{source}' is not a valid regular expression: {reason}");
+        let general = translate(source, flags, Lines::Many).map_err(invalid)?;
+        let single_line = translate(source, flags, Lines::One).map_err(invalid)?;
+        let compiled = Compiled {
+            source: source.to_owned(),
+            engine: Engine::new(&general, extent).map_err(invalid)?,
+            single_line_engine: (single_line.regex != general.regex)
+                .then(|| Engine::new(&single_line, extent).map_err(invalid))
+                .transpose()?,
+            shortcut: Shortcut::of(source).filter(|_| extent == Extent::Whole),
+            group_names: general.group_names,
+        };
+        Ok(Self {
+            compiled: Arc::new(compiled),
+            groups: vec![None; general.groups + 1],
+            slots: None,
+        })
+    }
+
+    /// Whether a search can run into the limit on backtracking.
+    pub fn may_give_up(&self) -> bool {
+        matches!(self.compiled.engine, Engine::Backtracking(_))
+    }
+
+    /// The number of capturing groups, not counting group 0.
+    pub fn group_count(&self) -> usize {
+        self.groups.len() - 1
+    }
+
+    /// What a group held in the last successful [`Pattern::capture`] on `text`.
+    pub fn group<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
+        text.get(self.groups.get(group)?.clone()?)
+    }
+
+    pub fn is_match(&self, text: &str) -> Result<bool, String> {
+        if let Some(answer) = self.compiled.shortcut.as_ref().and_then(|it| it.decide(text)) {
+            return Ok(answer);
+        }
+        match self.compiled.engine_for(text) {
+            Engine::Literal(finder) => Ok(finder.find(text.as_bytes()).is_some()),
+            Engine::Automaton(regex) => Ok(regex.is_match(text)),
+            Engine::Backtracking(regex) => {
+                regex.is_match(text).map_err(|_| self.compiled.gave_up())
+            }
+        }
+    }
+
+    /// Finds the first match and remembers its groups.
+    pub fn capture(&mut self, text: &str) -> Result<bool, String> {
+        Ok(self.matches(text, true).next()?.is_some())
+    }
+
+    /// Every match in turn, with or without its groups.
+    pub fn matches<'p, 't>(&'p mut self, text: &'t str, with_groups: bool) -> Matches<'p, 't> {
+        let Self { compiled, groups, slots } = self;
+        Matches {
+            engine: compiled.engine_for(text),
+            compiled,
+            groups,
+            slots,
+            with_groups,
+            text,
+            from: 0,
+        }
+    }
+
+    /// Java's `String.split`: a positive `limit` caps the pieces, and zero drops empty ones
+    /// from the end.
+    pub fn split<'t>(
+        &mut self,
+        text: &'t str,
+        limit: i32,
+        pieces: &mut Vec<&'t str>,
+    ) -> Result<(), String> {
+        pieces.clear();
+        let most = usize::try_from(limit).ok().filter(|&most| most > 0).unwrap_or(usize::MAX);
+        let mut matches = self.matches(text, false);
+        let mut start = 0;
+        while pieces.len() + 1 < most
+            && let Some(found) = matches.next()?
+        {
+            if found.end > 0 {
+                pieces.push(&text[start..found.start]);
+                start = found.end;
+            }
+        }
+        pieces.push(&text[start..]);
+        while limit == 0 && start > 0 && pieces.last() == Some(&"") {
+            pieces.pop();
+        }
+        Ok(())
+    }
+}
+
+/// Successive matches, as Java's `Matcher.find` gives them.
+pub(crate) struct Matches<'p, 't> {
+    compiled: &'p Compiled,
+    engine: &'p Engine,
+    groups: &'p mut [Option<Range<usize>>],
+    slots: &'p mut Option<regex::CaptureLocations>,
+    with_groups: bool,
+    text: &'t str,
+    from: usize,
+}
+
+impl<'t> Matches<'_, 't> {
+    pub fn next(&mut self) -> Result<Option<Range<usize>>, String> {
+        if self.from > self.text.len() {
+            return Ok(None);
+        }
+        let Some(found) = self.search()? else {
+            return Ok(None);
+        };
+        // Unlike `regex`, Java allows an empty match right after another match.
+        self.from = match found.is_empty() {
+            true => found.end + self.text[found.end..].chars().next().map_or(1, char::len_utf8),
+            false => found.end,
+        };
+        self.groups[0] = Some(found.clone());
+        Ok(Some(found))
+    }
+
+    pub fn group(&self, group: usize) -> Option<&'t str> {
+        self.text.get(self.groups.get(group)?.clone()?)
+    }
+
+    fn search(&mut self) -> Result<Option<Range<usize>>, String> {
+        let (text, from) = (self.text, self.from);
+        Ok(match self.engine {
+            Engine::Literal(finder) => {
+                let rest = &text.as_bytes()[from..];
+                let start = match finder.needle() {
+                    [byte] => memchr::memchr(*byte, rest),
+                    _ => finder.find(rest),
+                };
+                start.map(|start| from + start..from + start + finder.needle().len())
+            }
+            Engine::Automaton(regex) if self.with_groups => {
+                let slots = self.slots.get_or_insert_with(|| regex.capture_locations());
+                let found = regex.captures_read_at(slots, text, from);
+                for (number, group) in self.groups.iter_mut().enumerate() {
+                    *group = slots.get(number).map(|(start, end)| start..end);
+                }
+                found.map(|found| found.range())
+            }
+            Engine::Automaton(regex) => regex.find_at(text, from).map(|found| found.range()),
+            Engine::Backtracking(regex) => {
+                let captures =
+                    regex.captures_from_pos(text, from).map_err(|_| self.compiled.gave_up())?;
+                for (number, group) in self.groups.iter_mut().enumerate() {
+                    *group = captures.as_ref().and_then(|it| it.get(number)).map(|it| it.range());
+                }
+                self.groups[0].clone()
+            }
+        })
+    }
+}
+
+impl Compiled {
+    fn engine_for(&self, text: &str) -> &Engine {
+        match &self.single_line_engine {
+            Some(engine) if !text.is_empty() && is_single_line(text) => engine,
+            _ => &self.engine,
+        }
+    }
+
+    fn gave_up(&self) -> String {
+        format!(
+            "the regular expression '{}' backtracks too much (the limit is {BACKTRACK_LIMIT} steps a search)",
+            self.source
+        )
+    }
+}
+
+impl Engine {
+    fn new(translation: &translate::Translation, extent: Extent) -> Result<Self, String> {
+        let regex = match (extent, &translation.literal) {
+            (Extent::Anywhere, Some(literal)) if !literal.is_empty() => {
+                return Ok(Self::Literal(Box::new(Finder::new(literal).into_owned())));
+            }
+            (Extent::Anywhere, _) => translation.regex.clone(),
+            (Extent::Whole, _) => format!(r"\A(?:{})\z", translation.regex),
+        };
+        // The libraries' messages quote the translation, which the user never wrote.
+        let last_line =
+            |message: String| message.lines().last().unwrap_or_default().replace("error: ", "");
+        if translation.backtracks {
+            let mut builder = fancy_regex::RegexBuilder::new(&regex);
+            builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(COMPILED_SIZE_LIMIT);
+            builder.build().map(Self::Backtracking).map_err(|error| last_line(error.to_string()))
+        } else {
+            let mut builder = regex::RegexBuilder::new(&regex);
+            builder.size_limit(COMPILED_SIZE_LIMIT);
+            builder.build().map(Self::Automaton).map_err(|error| last_line(error.to_string()))
+        }
+    }
+}
+
+impl Shortcut {
+    fn of(source: &str) -> Option<Self> {
+        let tail = source.strip_prefix(".*");
+        let middle = tail.unwrap_or(source).strip_suffix(".*");
+        let literal = middle.or(tail).unwrap_or(source);
+        let text = translate(literal, Flags::default(), Lines::Many).ok()?.literal?;
+        // An open quotation would make the final `.*` ordinary text.
+        (!source.contains(r"\Q")).then(|| Self {
+            text: Finder::new(&text).into_owned(),
+            any_before: tail.is_some(),
+            any_after: middle.is_some(),
+        })
+    }
+
+    /// `None` when the answer depends on what `.` makes of a line terminator.
+    fn decide(&self, text: &str) -> Option<bool> {
+        let (bytes, needle) = (text.as_bytes(), self.text.needle());
+        let found = match (self.any_before, self.any_after) {
+            (true, true) => self.text.find(bytes).is_some(),
+            (true, false) => bytes.ends_with(needle),
+            (false, true) => bytes.starts_with(needle),
+            (false, false) => return Some(bytes == needle),
+        };
+        (!found || is_single_line(text)).then_some(found)
+    }
+}
+
+fn is_single_line(text: &str) -> bool {
+    memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_none()
+        && (text.is_ascii() || !text.contains(['\u{85}', '\u{2028}', '\u{2029}']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches_whole(pattern: &str, text: &str) -> Result<bool, String> {
+        Pattern::new(pattern, Extent::Whole)?.is_match(text)
+    }
+
+    #[test]
+    fn the_shortcut_agrees_with_the_engine() {
+        for pattern in
+            [".*ab.*", "ab.*", ".*ab", "ab", ".*", r"ab\.*", r"\Qab.*", ".*.*", ".*a|b.*"]
+        {
+            for text in ["", "ab", "xaby", "ab\n", "\u{2028}ab", "ab..", "ab.*", "b"] {
+                let ungrouped = matches_whole(pattern, text);
+                assert_eq!(
+                    ungrouped,
+                    matches_whole(&format!("(?:){pattern}"), text),
+                    "{pattern} on {text:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn runaway_backtracking_is_an_error() {
+        let error =
+            matches_whole(r"((a|aa)+)+\1b(?=c)", &format!("{}bd", "a".repeat(60))).unwrap_err();
+        assert!(error.contains("backtracks too much"), "{error}");
+    }
+
+    #[test]
+    fn nested_repetition_needs_no_backtracking() {
+        assert_eq!(matches_whole("(a+)+$", &format!("{}b", "a".repeat(5000))), Ok(false));
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        for opening in ["(", "["] {
+            let error = matches_whole(&opening.repeat(100_000), "").unwrap_err();
+            assert!(error.ends_with("nested too deeply"));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Replacement text, with Java's `$1`, `${name}` and backslash.
+
+use super::Pattern;
+
+/// Why a replacement could not be made.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// The replacement is malformed. Java notices only once something has matched.
+    Malformed(String),
+    /// The search was abandoned.
+    Search(String),
+}
+
+#[derive(Clone)]
+pub(crate) struct Replacement {
+    pieces: Result<Vec<Piece>, String>,
+    has_references: bool,
+}
+
+#[derive(Clone)]
+enum Piece {
+    Text(String),
+    /// The digits after a `$`. How many of them are the group's number depends on the pattern.
+    Numbered(String),
+    Named(String),
+}
+
+impl Replacement {
+    pub fn new(source: &str) -> Self {
+        let pieces =
+            pieces(source).map_err(|reason| format!("the replacement '{source}' {reason}"));
+        let has_references = pieces.iter().flatten().any(|piece| !matches!(piece, Piece::Text(_)));
+        Self { pieces, has_references }
+    }
+
+    /// Appends `text` to `out` with every match of `pattern` replaced.
+    pub fn replace_all(
+        &self,
+        pattern: &mut Pattern,
+        text: &str,
+        out: &mut String,
+    ) -> Result<(), Failure> {
+        let mut matches = pattern.matches(text, self.has_references);
+        let mut copied = 0;
+        while let Some(found) = matches.next().map_err(Failure::Search)? {
+            out.push_str(&text[copied..found.start]);
+            copied = found.end;
+            for piece in
+                self.pieces.as_ref().map_err(|reason| Failure::Malformed(reason.clone()))?
+            {
+                let missing =
+                    |group| Failure::Malformed(format!("the pattern has no group {group}"));
+                let (group, tail) = match piece {
+                    Piece::Text(text) => {
+                        out.push_str(text);
+                        continue;
+                    }
+                    Piece::Numbered(digits) => {
+                        split_number(digits, matches.groups.len()).ok_or_else(|| missing(digits))?
+                    }
+                    Piece::Named(name) => {
+                        let group =
+                            matches.compiled.group_names.iter().find(|(known, _)| known == name);
+                        (group.ok_or_else(|| missing(name))?.1, "")
+                    }
+                };
+                out.push_str(matches.group(group).unwrap_or_default());
+                out.push_str(tail);
+            }
+        }
+        out.push_str(&text[copied..]);
+        Ok(())
+    }
+}
+
+/// The longest number below `limit` that `digits` starts with, and the digits after it.
+fn split_number(digits: &str, limit: usize) -> Option<(usize, &str)> {
+    let splits = (1..=digits.len()).map_while(|length| {
+        let number = digits[..length].parse().ok().filter(|&number| number < limit)?;
+        Some((number, &digits[length..]))
+    });
+    splits.last()
+}
+
+fn pieces(source: &str) -> Result<Vec<Piece>, &'static str> {
+    let mut pieces = Vec::new();
+    let mut rest = source.chars();
+    while let Some(mut c) = rest.next() {
+        if c == '$' {
+            let (reference, tail) = reference(rest.as_str())
+                .ok_or(r"has a '$' that names no group; a plain dollar is \$")?;
+            pieces.push(reference);
+            rest = tail.chars();
+            continue;
+        }
+        if c == '\\' {
+            c = rest.next().ok_or("ends with a lone backslash")?;
+        }
+        match pieces.last_mut() {
+            Some(Piece::Text(text)) => text.push(c),
+            _ => pieces.push(Piece::Text(c.into())),
+        }
+    }
+    Ok(pieces)
+}
+
+fn reference(text: &str) -> Option<(Piece, &str)> {
+    if let Some(braced) = text.strip_prefix('{') {
+        let (name, tail) = braced.split_once('}')?;
+        return Some((Piece::Named(name.to_owned()), tail));
+    }
+    let (digits, tail) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    (!digits.is_empty()).then(|| (Piece::Numbered(digits.to_owned()), tail))
+}

@@ -1,0 +1,49 @@
+//! Whole calendar units from one datetime to another, on the local clock of the first.
+
+use pigbook_data::datetime::DateTime;
+use pigbook_data::datetime::calendar::{Date, MILLIS_PER_DAY, days_in_month, is_leap_year};
+
+/// A date, and the milliseconds since its midnight.
+type Local = (Date, i64);
+
+const ORDINAL_OF_LEAP_DAY: i64 = 60;
+
+pub(crate) fn years_between(start: &DateTime, end: &DateTime) -> i64 {
+    whole_units(start, end, |(first, first_time), (last, last_time)| {
+        // Days of the year compare only once a leap day before them has been discounted.
+        let (mut first_day, mut last_day) = (first.ordinal(), last.ordinal());
+        if first_day >= ORDINAL_OF_LEAP_DAY {
+            if is_leap_year(first.year) {
+                first_day -= 1;
+            } else if last_day >= ORDINAL_OF_LEAP_DAY && is_leap_year(last.year) {
+                last_day -= 1;
+            }
+        }
+        last.year - first.year - i64::from((last_day, last_time) < (first_day, first_time))
+    })
+}
+
+pub(crate) fn months_between(start: &DateTime, end: &DateTime) -> i64 {
+    whole_units(start, end, |(first, first_time), (last, last_time)| {
+        // The last day of a short month completes a month that began on any later day.
+        let first_day = first.day.min(days_in_month(last.year, last.month));
+        let months = (last.year - first.year) * 12 + last.month - first.month;
+        months - i64::from((last.day, last_time) < (first_day, first_time))
+    })
+}
+
+pub(crate) fn days_between(start: &DateTime, end: &DateTime) -> i64 {
+    whole_units(start, end, |(first, first_time), (last, last_time)| {
+        last.days() - first.days() - i64::from(last_time < first_time)
+    })
+}
+
+/// `count` is always given the earlier time first, so that results round towards zero.
+fn whole_units(start: &DateTime, end: &DateTime, count: fn(Local, Local) -> i64) -> i64 {
+    let from = start.local_millis();
+    let to = end.millis().saturating_add(start.zone().offset_at(end.millis()).into());
+    let split = |local: i64| {
+        (Date::from_days(local.div_euclid(MILLIS_PER_DAY)), local.rem_euclid(MILLIS_PER_DAY))
+    };
+    if from <= to { count(split(from), split(to)) } else { -count(split(to), split(from)) }
+}

@@ -1,0 +1,216 @@
+//! Text that follows a pattern, as a datetime.
+
+use pigbook_data::datetime::calendar::{
+    Date, MILLIS_PER_DAY, MILLIS_PER_HOUR, MILLIS_PER_MINUTE, MILLIS_PER_SECOND, Time,
+};
+use pigbook_data::datetime::scan::Scanner;
+use pigbook_data::datetime::{DateTime, Zone};
+
+use super::field::{Field, Local};
+use super::pattern::{DatePattern, Dialect, Token};
+
+/// The abbreviations that Joda reads, with their region and their own offset in hours.
+const ZONE_ABBREVIATIONS: &[(&str, &str, i32)] = &[
+    ("UTC", "UTC", 0),
+    ("UT", "UTC", 0),
+    ("GMT", "UTC", 0),
+    ("EST", "America/New_York", -5),
+    ("EDT", "America/New_York", -4),
+    ("CST", "America/Chicago", -6),
+    ("CDT", "America/Chicago", -5),
+    ("MST", "America/Denver", -7),
+    ("MDT", "America/Denver", -6),
+    ("PST", "America/Los_Angeles", -8),
+    ("PDT", "America/Los_Angeles", -7),
+];
+
+/// A leap year, so that a date with no year can be February 29.
+const DEFAULT_YEAR: i64 = 2000;
+const LONGEST_ZONE_ID: usize = 40;
+
+/// What a text says, before the calendar has been consulted.
+#[derive(Default)]
+struct Reading {
+    values: [Option<i64>; Field::COUNT],
+    offset: Option<i32>,
+    zone: Option<Zone>,
+}
+
+impl DatePattern {
+    /// The result is in the zone that the text names, or else in `default`. An offset in the
+    /// text fixes the instant but not the zone.
+    pub fn parse(&self, text: &str, default: &Zone) -> Option<DateTime> {
+        let (local, reading) = self.read(text)?;
+        let zone = reading.zone.unwrap_or_else(|| default.clone());
+        match (reading.offset, self.dialect) {
+            (Some(offset), _) => Some(DateTime::new(local.checked_sub(offset.into())?, zone)),
+            (None, Dialect::Joda) => DateTime::from_local(local, zone),
+            (None, Dialect::Simple) => Some(DateTime::new(zone.nearest_instant_of(local)?, zone)),
+        }
+    }
+
+    /// Like [`DatePattern::parse`], but an offset in the text becomes the zone.
+    pub fn parse_keeping_offset(&self, text: &str, default: &Zone) -> Option<DateTime> {
+        let (local, reading) = self.read(text)?;
+        let zone = reading.offset.map(Zone::fixed).or(reading.zone);
+        DateTime::from_local(local, zone.unwrap_or_else(|| default.clone()))
+    }
+
+    fn read(&self, text: &str) -> Option<(i64, Reading)> {
+        let mut rest = Scanner(text.as_bytes());
+        let mut reading = Reading::default();
+        for token in &self.tokens {
+            self.read_token(token, &mut rest, &mut reading)?;
+        }
+        let local = match self.dialect {
+            Dialect::Joda if rest.0.is_empty() => self.resolve_strictly(&reading)?,
+            Dialect::Joda => return None,
+            Dialect::Simple => resolve_leniently(&reading)?,
+        };
+        Some((local, reading))
+    }
+
+    fn read_token(&self, token: &Token, text: &mut Scanner, reading: &mut Reading) -> Option<()> {
+        let is_joda = self.dialect == Dialect::Joda;
+        let (field, value) = match *token {
+            Token::Literal(ref literal) => return text.literal(literal.as_bytes()),
+            Token::Number { field, width, abuts } if is_joda => {
+                (field, read_number(text, field, width, abuts)?)
+            }
+            Token::Number { field, width, abuts } => {
+                (field, read_lenient_number(text, abuts.then_some(width))?)
+            }
+            Token::ShortYear { field, abuts } => (field, self.read_short_year(text, abuts)?),
+            Token::Name { field, .. } => (field, read_name(text, field)?),
+            Token::Fraction { digits } => (Field::Milli, text.fraction(digits, MILLIS_PER_SECOND)?),
+            Token::Offset { .. } | Token::ZoneName { .. } if !is_joda => {
+                let named = read_abbreviation(text).map(|(_, hours)| hours * 3_600_000);
+                reading.offset = Some(read_offset(text).or(named)?);
+                return Some(());
+            }
+            Token::Offset { .. } => {
+                return read_offset(text).map(|offset| reading.offset = Some(offset));
+            }
+            Token::ZoneName { long: true } => return None,
+            Token::ZoneName { .. } => {
+                return read_abbreviation(text).map(|(id, _)| reading.zone = Zone::parse(id));
+            }
+            Token::ZoneId => return read_zone_id(text).map(|zone| reading.zone = Some(zone)),
+        };
+        reading.values[field as usize] = Some(value);
+        Some(())
+    }
+
+    /// Exactly two digits are a year near the present; anything else is taken as it stands.
+    fn read_short_year(&self, text: &mut Scanner, abuts: bool) -> Option<i64> {
+        let before = text.0;
+        let year = if abuts { text.digits(2)? } else { text.signed(9)? };
+        if before.len() - text.0.len() == 2 && before[0].is_ascii_digit() {
+            return Some(self.first_short_year + (year - self.first_short_year).rem_euclid(100));
+        }
+        (!abuts).then_some(year)
+    }
+
+    /// Joda sets each field in turn and rounds down to it, and then sets them all again. The
+    /// second round matters only when fields contradict each other.
+    fn resolve_strictly(&self, reading: &Reading) -> Option<i64> {
+        let lacks_year = self
+            .fields
+            .first()
+            .is_some_and(|first| (Field::Month..=Field::Weekday).contains(first));
+        let default_year = lacks_year.then_some((Field::Year, DEFAULT_YEAR));
+        let given =
+            self.fields.iter().filter_map(|&field| Some((field, reading.values[field as usize]?)));
+        let values = default_year.into_iter().chain(given);
+        let mut local =
+            Local { date: Date { year: 1970, month: 1, day: 1 }, time: Time::default() };
+        for (field, value) in values.clone() {
+            field.set(&mut local, value)?;
+            field.floor(&mut local.date)?;
+        }
+        for (field, value) in values {
+            field.set(&mut local, value)?;
+        }
+        if let Some(finest) = self.fields.last() {
+            finest.floor(&mut local.date)?;
+        }
+        let Time { hour, minute, second, milli } = local.time;
+        local.date.at(hour * MILLIS_PER_HOUR
+            + minute * MILLIS_PER_MINUTE
+            + second * MILLIS_PER_SECOND
+            + milli)
+    }
+}
+
+/// Values beyond a field's range carry into the next field.
+fn resolve_leniently(reading: &Reading) -> Option<i64> {
+    let get = |field: Field| reading.values[field as usize];
+    let year = get(Field::Year).or(get(Field::WeekYear)).unwrap_or(1970);
+    let month = Date::new(year, 1, 1)?.plus_months(get(Field::Month).unwrap_or(1) - 1)?;
+    let day = get(Field::Day).or(get(Field::DayOfYear)).unwrap_or(1);
+    let on_the_dial = get(Field::HourOfHalfDay)
+        .or(get(Field::ClockHourOfHalfDay).map(|hour| if hour == 12 { 0 } else { hour }));
+    let hour = get(Field::Hour)
+        .or(get(Field::ClockHour).map(|hour| if hour == 24 { 0 } else { hour }))
+        .unwrap_or(on_the_dial.unwrap_or(0) + 12 * get(Field::HalfDay).unwrap_or(0));
+    month.at((day - 1) * MILLIS_PER_DAY
+        + hour * MILLIS_PER_HOUR
+        + get(Field::Minute).unwrap_or(0) * MILLIS_PER_MINUTE
+        + get(Field::Second).unwrap_or(0) * MILLIS_PER_SECOND
+        + get(Field::Milli).unwrap_or(0))
+}
+
+fn read_number(text: &mut Scanner, field: Field, width: usize, abuts: bool) -> Option<i64> {
+    let year_digits = if abuts { width } else { width.max(9) };
+    match field {
+        Field::Year | Field::WeekYear => text.signed(year_digits),
+        Field::YearOfEra => text.digits(year_digits),
+        Field::Century => text.signed(width),
+        Field::Weekday => text.digits(width),
+        Field::DayOfYear => text.digits(width.max(3)),
+        _ => text.digits(width.max(2)),
+    }
+}
+
+/// A number that may follow spaces and be negative. A minus sign counts towards `width`.
+fn read_lenient_number(text: &mut Scanner, width: Option<usize>) -> Option<i64> {
+    text.0 = text.0.trim_ascii_start();
+    if width.is_some_and(|width| text.0.len() < width) {
+        return None;
+    }
+    let width = width.unwrap_or(9).min(9);
+    match text.literal(b"-") {
+        Some(()) => text.digits(width - 1).map(|value| -value),
+        None => text.digits(width),
+    }
+}
+
+/// Whichever form the pattern asks for, both the full name and its first three letters are read.
+fn read_name(text: &mut Scanner, field: Field) -> Option<i64> {
+    let (names, first) = field.names();
+    let mut named = (first..).zip(names.iter().map(|name| name.as_bytes()));
+    let found = named
+        .find(|(_, name)| text.literal(name).or_else(|| text.literal(name.get(..3)?)).is_some());
+    found.map(|(value, _)| value)
+}
+
+fn read_offset(text: &mut Scanner) -> Option<i32> {
+    text.literal(b"Z").map(|()| 0).or_else(|| text.offset())
+}
+
+fn read_abbreviation(text: &mut Scanner) -> Option<(&'static str, i32)> {
+    let &(name, id, hours) =
+        ZONE_ABBREVIATIONS.iter().find(|entry| text.0.starts_with(entry.0.as_bytes()))?;
+    text.literal(name.as_bytes()).map(|()| (id, hours))
+}
+
+/// The longest name of a region that the text starts with.
+fn read_zone_id(text: &mut Scanner) -> Option<Zone> {
+    text.0.first().filter(|first| first.is_ascii_alphabetic())?;
+    let is_in_id = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte);
+    let longest = text.0.iter().take(LONGEST_ZONE_ID).take_while(is_in_id).count();
+    (1..=longest).rev().find_map(|length| {
+        let (id, rest) = text.0.split_at(length);
+        Zone::parse(str::from_utf8(id).ok()?).inspect(|_| text.0 = rest)
+    })
+}

@@ -1,0 +1,155 @@
+//! Date patterns such as `yyyy-MM-dd HH:mm`, compiled to a list of tokens.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use pigbook_data::datetime::calendar::Date;
+
+use super::field::Field;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Dialect {
+    Joda,
+    /// `java.text.SimpleDateFormat`, which a few piggybank functions use. It rolls values over
+    /// instead of refusing them, and ignores text after the date.
+    Simple,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DatePattern {
+    pub(super) tokens: Vec<Token>,
+    pub(super) dialect: Dialect,
+    /// The fields that the tokens name, coarsest first.
+    pub(super) fields: Vec<Field>,
+    /// A year of two digits falls in the century that starts here.
+    pub(super) first_short_year: i64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Token {
+    Literal(String),
+    /// `abuts` says that another number follows at once, so that only the width can end this one.
+    Number {
+        field: Field,
+        width: usize,
+        abuts: bool,
+    },
+    ShortYear {
+        field: Field,
+        abuts: bool,
+    },
+    Name {
+        field: Field,
+        long: bool,
+    },
+    Fraction {
+        digits: usize,
+    },
+    Offset {
+        colon: bool,
+        zero_is_z: bool,
+    },
+    ZoneName {
+        long: bool,
+    },
+    ZoneId,
+}
+
+impl DatePattern {
+    pub fn new(source: &str, dialect: Dialect) -> Result<Self, String> {
+        let mut tokens = tokens(source, dialect)
+            .map_err(|letter| format!("'{letter}' has no meaning in the date pattern '{source}'; put plain letters in single quotes"))?;
+        if tokens.is_empty() {
+            return Err("the date pattern is empty".to_owned());
+        }
+        let mut number_follows = false;
+        for token in tokens.iter_mut().rev() {
+            if let Token::Number { abuts, .. } | Token::ShortYear { abuts, .. } = token {
+                *abuts = number_follows;
+            }
+            number_follows = matches!(
+                token,
+                Token::Number { .. } | Token::ShortYear { .. } | Token::Fraction { .. }
+            );
+        }
+        let mut fields: Vec<Field> = tokens.iter().filter_map(Token::field).collect();
+        fields.sort_by_key(|&field| field as usize);
+        fields.dedup();
+        Ok(Self { tokens, dialect, fields, first_short_year: current_year() - 80 })
+    }
+}
+
+impl Token {
+    fn field(&self) -> Option<Field> {
+        match *self {
+            Self::Number { field, .. }
+            | Self::ShortYear { field, .. }
+            | Self::Name { field, .. } => Some(field),
+            Self::Fraction { .. } => Some(Field::Milli),
+            _ => None,
+        }
+    }
+
+    fn of_letters(letter: char, count: usize, dialect: Dialect) -> Option<Self> {
+        let is_joda = dialect == Dialect::Joda;
+        let long = count >= 4;
+        let field = match letter {
+            'G' => return Some(Self::Name { field: Field::Era, long }),
+            'a' => return Some(Self::Name { field: Field::HalfDay, long }),
+            'E' => return Some(Self::Name { field: Field::Weekday, long }),
+            'M' if count >= 3 => return Some(Self::Name { field: Field::Month, long }),
+            'S' if is_joda => return Some(Self::Fraction { digits: count }),
+            'z' => return Some(Self::ZoneName { long }),
+            'Z' if is_joda && count >= 3 => return Some(Self::ZoneId),
+            'Z' => return Some(Self::Offset { colon: is_joda && count == 2, zero_is_z: false }),
+            'X' if !is_joda => return Some(Self::Offset { colon: count == 3, zero_is_z: true }),
+            'C' if is_joda => Field::Century,
+            'x' if is_joda => Field::WeekYear,
+            'e' if is_joda => Field::Weekday,
+            'u' if !is_joda => Field::Weekday,
+            'Y' if !is_joda => Field::WeekYear,
+            'Y' if count != 2 => Field::YearOfEra,
+            'y' | 'Y' => Field::Year,
+            'M' => Field::Month,
+            'w' => Field::Week,
+            'D' => Field::DayOfYear,
+            'd' => Field::Day,
+            'H' => Field::Hour,
+            'k' => Field::ClockHour,
+            'K' => Field::HourOfHalfDay,
+            'h' => Field::ClockHourOfHalfDay,
+            'm' => Field::Minute,
+            's' => Field::Second,
+            'S' => Field::Milli,
+            _ => return None,
+        };
+        Some(match field {
+            Field::Year | Field::WeekYear if count == 2 => Self::ShortYear { field, abuts: false },
+            _ => Self::Number { field, width: count, abuts: false },
+        })
+    }
+}
+
+/// The error is a letter that has no meaning.
+fn tokens(source: &str, dialect: Dialect) -> Result<Vec<Token>, char> {
+    let mut tokens = Vec::new();
+    let mut quoted = false;
+    let mut rest = source.chars().peekable();
+    while let Some(c) = rest.next() {
+        if c == '\'' && rest.next_if_eq(&'\'').is_none() {
+            quoted = !quoted;
+        } else if c.is_ascii_alphabetic() && !quoted {
+            let count = 1 + std::iter::from_fn(|| rest.next_if_eq(&c)).count();
+            tokens.push(Token::of_letters(c, count, dialect).ok_or(c)?);
+        } else if let Some(Token::Literal(text)) = tokens.last_mut() {
+            text.push(c);
+        } else {
+            tokens.push(Token::Literal(c.into()));
+        }
+    }
+    Ok(tokens)
+}
+
+fn current_year() -> i64 {
+    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    Date::from_days((seconds / 86_400).cast_signed()).year
+}

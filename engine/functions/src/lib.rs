@@ -1,0 +1,25 @@
+//! Pig's builtin, piggybank and tutorial functions, native and vectorised.
+//!
+//! Each function is one declaration in `library`: its names, signatures, help text and body.
+//! [`Function::bind`] finds the declaration, picks an overload as Pig would, and returns a
+//! [`Function`] that runs on whole columns. [`declarations`] lists the same facts for people.
+
+pub mod aggregate;
+mod batch;
+mod body;
+mod catalog;
+mod compiled;
+mod declaration;
+mod function;
+mod java;
+mod joda;
+mod library;
+mod output;
+mod overload;
+mod reference;
+mod signature;
+mod spliced;
+
+pub use catalog::is_known;
+pub use function::{Argument, BindError, Function};
+pub use reference::{Documentation, declarations};

@@ -1,0 +1,127 @@
+//! Piggybank's helpers for web-server logs.
+
+use pigbook_data::datetime::{DateTime, Zone};
+use pigbook_data::{Column, Error, Result};
+
+use crate::batch::Batch;
+use crate::body::{Body, Call};
+use crate::declaration::{Declaration, function};
+use crate::java::string;
+use crate::joda::{DatePattern, Dialect};
+
+const LOG_PATTERN: &str = "dd/MMM/yyyy:HH:mm:ss Z";
+const LONGEST_QUERY: usize = 80;
+
+/// The schemes that Java's `URL` accepts.
+const SCHEMES: [&str; 7] = ["http", "https", "ftp", "file", "jar", "mailto", "netdoc"];
+
+pub(crate) static FUNCTIONS: &[Declaration] = &[
+    function(&["piggybank.util.apachelogparser.DateExtractor"], &["(time: chararray) -> chararray"])
+        .constructor(&["input pattern", "output pattern", "zone"])
+        .help("Rewrites a log's time as `yyyy-MM-dd` in GMT, or gives null if it cannot be read. The patterns are those of Java's `SimpleDateFormat`, and a single one is for the output.")
+        .example("DateExtractor('08/Mar/2019:22:15:16 -0700')")
+        .body(extract_date),
+    function(&["piggybank.util.apachelogparser.HostExtractor"], &["(url: chararray) -> chararray"])
+        .help("The host of a URL in lower case, or null if the text is not a URL.")
+        .example("HostExtractor('http://www.Example.org:8080/a')")
+        .body(|_| Ok(Body::total(extract_host))),
+    function(&["piggybank.util.SearchQuery"], &["(url: chararray) -> chararray"])
+        .help("The words of the `q` or `p` parameter of a URL, in lower case, without punctuation, and cut to 80 characters.")
+        .example("SearchQuery('http://example.org/find?q=Pig+Latin')")
+        .body(|_| Ok(Body::total(extract_query).named("query"))),
+];
+
+fn extract_date(call: &Call) -> Result<Body> {
+    let (input, output) = match call.constructor {
+        [] => (LOG_PATTERN, "yyyy-MM-dd"),
+        [output] => (LOG_PATTERN, output.as_str()),
+        [input, output, ..] => (input.as_str(), output.as_str()),
+    };
+    let pattern = |source| DatePattern::new(source, Dialect::Simple).map_err(Error::new);
+    let (input, output) = (pattern(input)?, pattern(output)?);
+    let zone = java_zone(call.constructor.get(2).map_or("GMT", String::as_str));
+    Ok(Body::total(move |batch| {
+        let texts = batch.texts(0);
+        let mut unfit = batch.tally("gave null for text that does not fit the pattern");
+        batch.write_each(|row, out| {
+            let time = unfit.unless(input.parse(texts.value(row), &zone), texts.value(row));
+            Ok(time
+                .map(|time| output.print(&DateTime::new(time.millis(), zone.clone()), out))
+                .is_some())
+        })
+    }))
+}
+
+/// `TimeZone.getTimeZone`, which takes GMT for any name that it does not know.
+fn java_zone(id: &str) -> Zone {
+    let id = match id {
+        "PST" => "America/Los_Angeles",
+        "CST" => "America/Chicago",
+        "IST" => "Asia/Kolkata",
+        "JST" => "Asia/Tokyo",
+        _ => id,
+    };
+    let offset = id.strip_prefix("GMT").and_then(|offset| offset.split_at_checked(1)).and_then(
+        |(sign, size)| {
+            // The hour may have one digit.
+            Zone::parse(&format!("{sign}{size}")).or_else(|| Zone::parse(&format!("{sign}0{size}")))
+        },
+    );
+    let named = || Zone::parse(id).filter(|_| id.starts_with(char::is_alphabetic));
+    offset.or_else(named).or_else(|| Zone::parse("GMT")).unwrap_or_else(Zone::utc)
+}
+
+fn extract_host(batch: &Batch) -> Result<Column> {
+    let texts = batch.texts(0);
+    let mut malformed = batch.tally("gave null for text that is not a URL");
+    batch.write_each(|row, out| {
+        let host = malformed.unless(host(texts.value(row)), texts.value(row));
+        Ok(host.map(|host| out.push_str(&host.to_lowercase())).is_some())
+    })
+}
+
+/// Java's reading of a URL, which unlike a browser's changes nothing in the host.
+fn host(url: &str) -> Option<&str> {
+    let (scheme, rest) = string::trim(url).split_once(':')?;
+    SCHEMES.iter().find(|known| known.eq_ignore_ascii_case(scheme))?;
+    let authority = rest
+        .strip_prefix("//")
+        .and_then(|rest| rest.split(['/', '?', '#']).next())
+        .unwrap_or_default();
+    let address = match authority.split_once('@') {
+        Some((_, address)) if address.contains('@') => "",
+        Some((_, address)) => address,
+        None => authority,
+    };
+    let end = if address.starts_with('[') {
+        address.find(']')? + 1
+    } else {
+        address.find(':').unwrap_or(address.len())
+    };
+    let (host, port) = address.split_at(end);
+    (port.is_empty()
+        || port == ":"
+        || port.strip_prefix(':')?.parse::<i32>().is_ok_and(|port| port >= -1))
+    .then_some(host)
+}
+
+fn extract_query(batch: &Batch) -> Result<Column> {
+    let texts = batch.texts(0);
+    batch.write_each(|row, out| {
+        let url = texts.value(row).to_lowercase();
+        let value = string::trim(&url).split(['&', '?']).skip(1).find_map(|parameter| {
+            let parameter = parameter.strip_prefix("as_").unwrap_or(parameter);
+            parameter.strip_prefix(['p', 'q'])?.strip_prefix('=')
+        });
+        let Some(value) = value.and_then(|value| value.split('"').next()) else {
+            return Ok(url.is_empty());
+        };
+        let mut query = percent_encoding::percent_decode_str(&value.replace('+', " "))
+            .decode_utf8_lossy()
+            .into_owned();
+        query.retain(|c| !c.is_ascii_punctuation());
+        let words: Vec<&str> = string::trim(&query).split_ascii_whitespace().collect();
+        string::push_substring(&words.join(" "), 0..LONGEST_QUERY, out);
+        Ok(true)
+    })
+}

@@ -1,0 +1,10 @@
+//! Piggybank's functions. Those that merely repeat a builtin are further names of that builtin.
+
+pub(super) mod bags;
+pub(super) mod decode;
+pub(super) mod iso;
+pub(super) mod logs;
+pub(super) mod math;
+pub(super) mod over;
+pub(super) mod text;
+mod window;

@@ -1,0 +1,148 @@
+//! Aggregates over a window that slides along a bag.
+
+use std::ops::Range;
+
+use pigbook_data::cast::{Failures, convert};
+use pigbook_data::number::decimal;
+use pigbook_data::{BigDecimal, Env, Result, Type, Value};
+
+use crate::java::math;
+use crate::library::statistics::as_double;
+use crate::signature::type_named;
+
+const UNBOUNDED: i64 = -1;
+
+/// How many tuples a window reaches on either side of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub before: i64,
+    pub after: i64,
+}
+
+impl Frame {
+    /// The window of one of `count` tuples. It may reach past either end.
+    pub fn around(self, at: i64, count: i64) -> Range<i64> {
+        let start = if self.before == UNBOUNDED { 0 } else { at - self.before };
+        start..if self.after == UNBOUNDED { count } else { at + self.after + 1 }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Aggregate {
+    kind: Kind,
+    /// What values are read as before they are combined.
+    operand: Type,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Count,
+    Sum,
+    Average,
+    Least,
+    Greatest,
+}
+
+/// The values of a window so far: how many are not null, and their sum or extreme.
+#[derive(Default)]
+struct Total {
+    count: i64,
+    value: Value,
+}
+
+pub(super) fn first_field(row: &[Value]) -> &Value {
+    row.first().unwrap_or(&Value::Null)
+}
+
+impl Aggregate {
+    /// Reads `count`, or a name and a type such as `sum(int)`.
+    pub fn named(name: &str) -> Option<Self> {
+        if name == "count" {
+            return Some(Self { kind: Kind::Count, operand: Type::Dyn });
+        }
+        let (name, ty) = name.strip_suffix(')')?.split_once('(')?;
+        let kinds = [
+            ("sum", Kind::Sum),
+            ("avg", Kind::Average),
+            ("min", Kind::Least),
+            ("max", Kind::Greatest),
+        ];
+        let (_, kind) = kinds.into_iter().find(|(known, _)| *known == name)?;
+        let adds = matches!(kind, Kind::Sum | Kind::Average);
+        let operand = match type_named(ty)? {
+            Type::Raw => Type::Double,
+            Type::Int if adds => Type::Long,
+            Type::Float if adds => Type::Double,
+            Type::Chararray if !adds => Type::Chararray,
+            ty => Some(ty).filter(|ty| ty.is_number() && *ty != Type::BigInteger)?,
+        };
+        Some(Self { kind, operand })
+    }
+
+    pub fn result(&self) -> Type {
+        match self.kind {
+            Kind::Count => Type::Long,
+            Kind::Average if self.operand != Type::BigDecimal => Type::Double,
+            _ => self.operand.clone(),
+        }
+    }
+
+    pub fn slide(&self, rows: &[Vec<Value>], frame: Frame, env: &Env) -> Result<Vec<Value>> {
+        let mut failures = Failures::default();
+        let operand =
+            |row: &Vec<Value>| convert(first_field(row).clone(), &self.operand, env, &mut failures);
+        let values: Vec<Value> = rows.iter().map(operand).collect::<Result<_>>()?;
+        failures.report("a value in the bag of Over", &self.operand, env, |_| String::new())?;
+        let count = values.len() as i64;
+        // A window that only grows keeps its total. Taking values out again would change how
+        // doubles round, so any other window starts afresh.
+        let (mut total, mut covered) = (Total::default(), 0..0);
+        let result = |at| {
+            env.check_interrupt()?;
+            let window = frame.around(at, count);
+            let [start, end] =
+                [window.start, window.end.max(window.start)].map(|at| at.clamp(0, count) as usize);
+            if start != covered.start {
+                (total, covered) = (Total::default(), start..start);
+            }
+            values[covered.end..end].iter().for_each(|value| self.add(&mut total, value));
+            covered.end = end;
+            Ok(self.finish(&total))
+        };
+        (0..count).map(result).collect()
+    }
+
+    fn add(&self, total: &mut Total, value: &Value) {
+        if value.is_null() {
+            return;
+        }
+        total.count += 1;
+        total.value = match (self.kind, &total.value, value) {
+            (Kind::Count, ..) => return,
+            (_, Value::Null, _) => value.clone(),
+            (Kind::Least, Value::Double(a), Value::Double(b)) => Value::Double(math::min(*a, *b)),
+            (Kind::Least, least, _) => least.min(value).clone(),
+            (Kind::Greatest, greatest, _) => greatest.max(value).clone(),
+            (_, Value::Long(a), Value::Long(b)) => Value::Long(a.wrapping_add(*b)),
+            (_, Value::Double(a), Value::Double(b)) => Value::Double(a + b),
+            (_, Value::BigDecimal(a), Value::BigDecimal(b)) => {
+                Value::BigDecimal(decimal::add(a, b))
+            }
+            _ => return,
+        };
+    }
+
+    fn finish(&self, total: &Total) -> Value {
+        match (self.kind, &total.value) {
+            (Kind::Count, _) => Value::Long(total.count),
+            (Kind::Average, Value::BigDecimal(sum)) => {
+                decimal::divide_to_34_digits(sum, &BigDecimal::from(total.count))
+                    .map_or(Value::Null, Value::BigDecimal)
+            }
+            (Kind::Average, sum) => {
+                as_double(sum).map_or(Value::Null, |sum| Value::Double(sum / total.count as f64))
+            }
+            (_, value) => value.clone(),
+        }
+    }
+}

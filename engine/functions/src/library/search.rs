@@ -1,0 +1,126 @@
+//! Functions that look for plain text in a text.
+
+use pigbook_data::{Column, Field, Result, Schema, Type};
+
+use crate::batch::Batch;
+use crate::body::{Body, Call};
+use crate::compiled::Compiled;
+use crate::declaration::{Declaration, function};
+use crate::java::string;
+use crate::output::Output;
+
+pub(super) static FUNCTIONS: &[Declaration] = &[
+    function(&["ENDSWITH"], &["(text: chararray, suffix: chararray) -> boolean"])
+        .help("Whether the text ends with `suffix`.")
+        .example("ENDSWITH('notes.txt', '.txt')")
+        .body(|_| of_two_texts(|text, suffix| text.ends_with(suffix))),
+    function(&["EqualsIgnoreCase"], &["(a: any, b: any) -> boolean"])
+        .help("Whether two values print as the same text, letter case aside.")
+        .example("EqualsIgnoreCase('Pig', 'PIG')")
+        .body(|_| Ok(Body::total(equals_ignore_case))),
+    function(
+        &["INDEXOF", "piggybank.string.INDEXOF"],
+        &[
+            "(text: only chararray, part: only chararray) -> int",
+            "(text: only chararray, part: only chararray, start: only int) -> int",
+        ],
+    )
+    .help("The position, counted from 0, of the first `part` at or after `start`, or -1 if there is none.")
+    .example("INDEXOF('banana', 'an', 2)")
+    .body(|_| Ok(Body::total(index_of))),
+    function(&["LAST_INDEX_OF", "piggybank.string.LASTINDEXOF"], &["(text: chararray, part: chararray) -> int"])
+        .help("The position, counted from 0, of the last `part`, or -1 if there is none.")
+        .example("LAST_INDEX_OF('banana', 'an')")
+        .body(|_| of_two_texts(|text, part| position(text, text.rfind(part)))),
+    function(&["STARTSWITH"], &["(text: chararray, prefix: chararray) -> boolean"])
+        .help("Whether the text starts with `prefix`.")
+        .example("STARTSWITH('notes.txt', 'no')")
+        .body(|_| of_two_texts(|text, prefix| text.starts_with(prefix))),
+    function(&["TOKENIZE"], &["(text: chararray) -> bag", "(text: chararray, delimiters: chararray) -> bag"])
+        .help("A bag of the words between any of the characters of `delimiters`. By default these are the space, double quote, comma, brackets and star.")
+        .example("TOKENIZE('to be, or not')")
+        .body(tokenize),
+];
+
+fn of_two_texts<T: Output>(
+    compute: impl Fn(&str, &str) -> T + Send + Sync + 'static,
+) -> Result<Body> {
+    Ok(Body::total(move |batch| {
+        let (firsts, seconds) = (batch.texts(0), batch.texts(1));
+        batch.each(|row| compute(firsts.value(row), seconds.value(row)))
+    }))
+}
+
+fn equals_ignore_case(batch: &Batch) -> Result<Column> {
+    let (firsts, seconds) = (batch.printed(0)?, batch.printed(1)?);
+    let (firsts, seconds) = (firsts.strings(), seconds.strings());
+    batch.each(|row| string::equals_ignore_case(firsts.value(row), seconds.value(row)))
+}
+
+fn index_of(batch: &Batch) -> Result<Column> {
+    let types = [Type::Chararray, Type::Chararray, Type::Int];
+    let columns: Vec<Column> =
+        (0..batch.columns.len()).map(|at| batch.only(at, &types[at])).collect::<Result<_>>()?;
+    let batch = batch.with_columns(&columns);
+    let (texts, parts, start) = (batch.texts(0), batch.texts(1), batch.ints_or(2, 0));
+    batch.each(|row| {
+        let text = texts.value(row);
+        let from = string::byte_offset(text, start(row).max(0) as usize);
+        let found = memchr::memmem::find(&text.as_bytes()[from..], parts.value(row).as_bytes());
+        position(text, found.map(|offset| from + offset))
+    })
+}
+
+fn position(text: &str, byte_offset: Option<usize>) -> i32 {
+    byte_offset.map_or(-1, |offset| string::length(&text[..offset]) as i32)
+}
+
+#[derive(Clone)]
+enum Delimiters {
+    /// Whether each byte is a delimiter. No ASCII byte is ever part of another character.
+    Ascii(Box<[bool; 256]>),
+    Any(Vec<char>),
+}
+
+impl Delimiters {
+    fn new(characters: &str) -> Result<Self, String> {
+        Ok(match characters.is_ascii() {
+            true => Self::Ascii(Box::new(std::array::from_fn(|byte| {
+                characters.as_bytes().contains(&(byte as u8))
+            }))),
+            false => Self::Any(characters.chars().collect()),
+        })
+    }
+
+    #[inline]
+    fn split(&self, text: &str, mut emit: impl FnMut(&str)) {
+        let table = match self {
+            Self::Ascii(table) => table,
+            Self::Any(characters) => {
+                return text.split(&characters[..]).filter(|word| !word.is_empty()).for_each(emit);
+            }
+        };
+        let mut start = 0;
+        for word in text.as_bytes().split(|&byte| table[usize::from(byte)]) {
+            if !word.is_empty() {
+                emit(&text[start..start + word.len()]);
+            }
+            start += word.len() + 1;
+        }
+    }
+}
+
+fn tokenize(call: &Call) -> Result<Body> {
+    let delimiters = Compiled::new(call, 1, Delimiters::new).or(call, " \",()*");
+    let body = Body::total(move |batch| {
+        let (texts, mut delimiters) = (batch.texts(0), delimiters.on(batch));
+        batch.list_each(|row, words| {
+            delimiters.get(row)?.split(texts.value(row), |word| words.push(Some(word)));
+            Ok(true)
+        })
+    });
+    let source = call.arguments[0].field.name.as_deref().unwrap_or("null");
+    let tokens =
+        Type::named_bag("tuple_of_tokens", Schema::closed([Field::new("token", Type::Chararray)]));
+    Ok(body.returning(tokens).named(&format!("bag_of_tokenTuples_from_{source}")))
+}

@@ -1,0 +1,206 @@
+//! Result columns, built without a [`Value`] for each row.
+
+use arrow::array::{
+    ArrowPrimitiveType, BooleanBuilder, LargeStringArray, NullBufferBuilder, PrimitiveArray,
+};
+use arrow::buffer::{Buffer, OffsetBuffer};
+use arrow::datatypes::{ArrowNativeType, Float32Type, Float64Type, Int32Type, Int64Type};
+use pigbook_data::datetime::DateTime;
+use pigbook_data::{Bags, Builder, Column, Result, Type, Value, tagged};
+
+/// A Rust type that stands for one of Pig's simple types.
+pub(crate) trait Output: Sized {
+    fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column>;
+}
+
+pub(crate) trait Number: ArrowNativeType {
+    type Arrow: ArrowPrimitiveType<Native = Self>;
+    const TYPE: Type;
+}
+
+impl Number for i32 {
+    type Arrow = Int32Type;
+    const TYPE: Type = Type::Int;
+}
+
+impl Number for i64 {
+    type Arrow = Int64Type;
+    const TYPE: Type = Type::Long;
+}
+
+impl Number for f32 {
+    type Arrow = Float32Type;
+    const TYPE: Type = Type::Float;
+}
+
+impl Number for f64 {
+    type Arrow = Float64Type;
+    const TYPE: Type = Type::Double;
+}
+
+macro_rules! output_of_number {
+    ($($number:ty),*) => {$(
+        impl Output for $number {
+            fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column> {
+                collect_numbers(rows)
+            }
+        }
+    )*};
+}
+
+output_of_number!(i32, i64, f32, f64);
+
+fn collect_numbers<T: Number>(
+    rows: impl ExactSizeIterator<Item = Result<Option<T>>>,
+) -> Result<Column> {
+    let mut numbers = Vec::with_capacity(rows.len());
+    let mut nulls = NullBufferBuilder::new(rows.len());
+    for number in rows {
+        let number = number?;
+        nulls.append(number.is_some());
+        numbers.push(number.unwrap_or_default());
+    }
+    Ok(Column::from_array(T::TYPE, PrimitiveArray::<T::Arrow>::new(numbers.into(), nulls.finish())))
+}
+
+impl Output for bool {
+    fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column> {
+        let mut flags = BooleanBuilder::with_capacity(rows.len());
+        for flag in rows {
+            flags.append_option(flag?);
+        }
+        Ok(Column::from_array(Type::Boolean, flags.finish()))
+    }
+}
+
+impl Output for &str {
+    fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column> {
+        let mut texts = Texts::with_capacity(rows.len());
+        for text in rows {
+            texts.push(text?);
+        }
+        texts.finish()
+    }
+}
+
+impl Output for DateTime {
+    fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column> {
+        let (mut builder, mut bytes) = (Builder::new(&Type::DateTime), Vec::new());
+        for time in rows {
+            let Some(time) = time? else {
+                builder.push_null();
+                continue;
+            };
+            bytes.clear();
+            tagged::encode_datetime(&time, &mut bytes);
+            builder.push_bytes(&bytes);
+        }
+        builder.finish()
+    }
+}
+
+/// A column of chararrays in the making.
+pub(crate) struct Texts {
+    buffer: String,
+    offsets: Vec<i64>,
+    nulls: NullBufferBuilder,
+}
+
+impl Texts {
+    pub fn with_capacity(rows: usize) -> Self {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        Self {
+            buffer: String::with_capacity(rows * 8),
+            offsets,
+            nulls: NullBufferBuilder::new(rows),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: Option<&str>) {
+        self.buffer.push_str(text.unwrap_or_default());
+        self.offsets.push(self.buffer.len() as i64);
+        self.nulls.append(text.is_some());
+    }
+
+    /// All the texts so far. What is appended here becomes a row at the next [`Texts::end`].
+    pub fn buffer(&mut self) -> &mut String {
+        &mut self.buffer
+    }
+
+    #[inline]
+    pub fn end(&mut self, is_valid: bool) {
+        if !is_valid {
+            self.buffer.truncate(self.offsets[self.nulls.len()] as usize);
+        }
+        self.offsets.push(self.buffer.len() as i64);
+        self.nulls.append(is_valid);
+    }
+
+    pub fn finish(mut self) -> Result<Column> {
+        let (offsets, bytes) =
+            (OffsetBuffer::new(self.offsets.into()), Buffer::from_vec(self.buffer.into_bytes()));
+        Ok(Column::from_array(
+            Type::Chararray,
+            LargeStringArray::try_new(offsets, bytes, self.nulls.finish())?,
+        ))
+    }
+}
+
+/// A column of tuples or bags of chararrays in the making.
+pub(crate) struct TextLists {
+    items: Texts,
+    offsets: Vec<i64>,
+    nulls: NullBufferBuilder,
+}
+
+impl TextLists {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self {
+            items: Texts::with_capacity(rows * 4),
+            offsets: vec![0],
+            nulls: NullBufferBuilder::new(rows),
+        }
+    }
+
+    pub fn items(&mut self) -> &mut Texts {
+        &mut self.items
+    }
+
+    pub fn end(&mut self, is_valid: bool) {
+        self.offsets.push(self.items.nulls.len() as i64);
+        self.nulls.append(is_valid);
+    }
+
+    /// `ty` is an open tuple, an open bag, or a bag of one chararray.
+    pub fn finish(mut self, ty: &Type) -> Result<Column> {
+        let mut items = self.items.finish()?;
+        if let Some(schema) = ty.schema().filter(|schema| schema.element().is_some()) {
+            items = tag(&items)?;
+            if matches!(ty, Type::Bag(_)) {
+                let offsets = OffsetBuffer::from_repeated_length(1, items.len());
+                items = Bags { offsets, nulls: None, items: vec![items] }
+                    .into_column(schema.column(0))?;
+            }
+        }
+        let offsets = OffsetBuffer::new(self.offsets.into());
+        Bags { offsets, nulls: self.nulls.finish(), items: vec![items] }.into_column(ty.clone())
+    }
+}
+
+/// Chararrays as a Dyn column, through one reused value.
+fn tag(texts: &Column) -> Result<Column> {
+    let mut builder = Builder::new(&Type::Dyn);
+    let mut value = Value::Chararray(String::new());
+    for text in texts.strings() {
+        match (text, &mut value) {
+            (Some(text), Value::Chararray(held)) => {
+                text.clone_into(held);
+                builder.push(&value);
+            }
+            _ => builder.push_null(),
+        }
+    }
+    builder.finish()
+}

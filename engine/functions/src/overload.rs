@@ -1,0 +1,94 @@
+//! Pig's choice among a function's signatures.
+
+use pigbook_data::{Error, Result, Type};
+
+use crate::Argument;
+use crate::signature::Signature;
+
+/// An argument is cast implicitly only to a later type of this list.
+const WIDENING: [Type; 7] = [
+    Type::Boolean,
+    Type::Int,
+    Type::Long,
+    Type::Float,
+    Type::Double,
+    Type::BigInteger,
+    Type::BigDecimal,
+];
+
+/// An exact match wins. Failing that, bytearrays match anything; failing that, numbers widen as
+/// little as they can. Pig refuses to guess what a bytearray should be.
+pub(crate) fn choose<'a>(
+    name: &str,
+    signatures: &'a [Signature],
+    arguments: &[Argument],
+) -> Result<&'a Signature> {
+    let types: Vec<&Type> = arguments.iter().map(|argument| &argument.field.ty).collect();
+    let mut fitting: Vec<(usize, &Signature)> = signatures
+        .iter()
+        .filter_map(|signature| Some((cost(signature, &types)?, signature)))
+        .collect();
+    fitting.sort_by_key(|&(cost, _)| cost);
+    if let Some((_, exact)) = fitting.iter().find(|(_, signature)| is_exact(signature, &types)) {
+        return Ok(exact);
+    }
+    let Some((&(least, best), others)) = fitting.split_first() else {
+        return Err(mismatch(name, signatures, &types));
+    };
+    let reads_bytes_otherwise = |other: &Signature| {
+        (0..types.len())
+            .any(|at| types[at].is_bytearray() && other.parameter(at) != best.parameter(at))
+    };
+    match others
+        .iter()
+        .find(|&&(cost, other)| cost == least || (least > 0 && reads_bytes_otherwise(other)))
+    {
+        None => Ok(best),
+        Some((_, rival)) => {
+            let message = format!(
+                "{name}({}) is ambiguous: it fits {} and {}",
+                list(&types),
+                best.text,
+                rival.text
+            );
+            Err(Error::new(message)
+                .hint("cast the argument, or give the field a type where it is loaded"))
+        }
+    }
+}
+
+fn is_exact(signature: &Signature, types: &[&Type]) -> bool {
+    let matches = |(at, ty): (usize, &&Type)| {
+        signature.parameter(at).is_none_or(|wanted| wanted.code() == ty.code())
+    };
+    types.iter().enumerate().all(matches)
+}
+
+/// The steps of widening times the number of casts; `None` if the signature does not fit.
+fn cost(signature: &Signature, types: &[&Type]) -> Option<usize> {
+    let rank = |ty: &Type| WIDENING.iter().position(|known| known == ty);
+    let (mut steps, mut casts) = (0, 0);
+    for (at, given) in types.iter().enumerate().filter(|(_, given)| !given.is_bytearray()) {
+        if let Some(wanted) = signature.parameter(at).filter(|wanted| wanted.code() != given.code())
+        {
+            steps += rank(wanted)?.checked_sub(rank(given)?)?;
+            casts += 1;
+        }
+    }
+    signature.takes(types.len()).then_some(steps * casts)
+}
+
+fn mismatch(name: &str, signatures: &[Signature], types: &[&Type]) -> Error {
+    let forms: Vec<String> =
+        signatures.iter().map(|signature| format!("{name}{}", signature.text)).collect();
+    let mend = match signatures.iter().any(|signature| signature.takes(types.len())) {
+        true => "cast the arguments to fit",
+        false => "it is called as",
+    };
+    Error::new(format!("{name} cannot take ({})", list(types)))
+        .hint(format!("{mend} {}", forms.join(" or ")))
+}
+
+fn list(types: &[&Type]) -> String {
+    types.iter().map(|ty| ty.name()).collect::<Vec<_>>().join(", ")
+}

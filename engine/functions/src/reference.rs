@@ -1,0 +1,61 @@
+//! The functions as people look them up: for completion, inspection and the manual.
+
+use std::sync::LazyLock;
+
+use crate::catalog::{Class, callable_name, class_name, simple_name};
+use crate::declaration::Declaration;
+use crate::{aggregate, library};
+
+/// What there is to say about one function.
+#[derive(Clone, Debug)]
+pub struct Documentation {
+    pub category: &'static str,
+    /// Every name that a script can call it by, the usual one first.
+    pub names: Vec<String>,
+    /// Such as `UPPER(text: chararray) → chararray`.
+    pub signatures: Vec<String>,
+    /// What the strings of a DEFINE stand for.
+    pub constructor: &'static [&'static str],
+    pub help: &'static str,
+    /// An expression that calls the function by its name without the package.
+    pub example: &'static str,
+}
+
+/// Every function, aggregates included, grouped by category.
+pub fn declarations() -> &'static [Documentation] {
+    static ALL: LazyLock<Vec<Documentation>> = LazyLock::new(|| {
+        let aggregates =
+            aggregate::HELP.iter().map(|&(name, signature, help, example)| Documentation {
+                category: "Aggregates",
+                names: vec![name.to_owned()],
+                signatures: vec![signature.to_owned()],
+                constructor: &[],
+                help,
+                example,
+            });
+        let others = library::CATEGORIES.iter().flat_map(|&(category, groups)| {
+            groups.iter().copied().flatten().map(move |declaration| document(category, declaration))
+        });
+        aggregates.chain(others).collect()
+    });
+    &ALL
+}
+
+fn document(category: &'static str, declaration: &'static Declaration) -> Documentation {
+    let class = Class::new(class_name(declaration.names[0]), declaration);
+    let declared = declaration.names.iter().map(|name| class_name(name));
+    let typed = class.signatures.iter().map(|signature| class.implementation(signature));
+    let mut names: Vec<String> = Vec::new();
+    for name in declared.chain(typed).map(|class| callable_name(&class).to_owned()) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    let name = simple_name(&class.name);
+    let signatures = class
+        .signatures
+        .iter()
+        .map(|signature| format!("{name}{}", signature.text.replace("->", "→")));
+    let Declaration { constructor, help, example, .. } = *declaration;
+    Documentation { category, names, signatures: signatures.collect(), constructor, help, example }
+}

@@ -1,0 +1,78 @@
+//! Signatures, read from the same text that the manual shows.
+
+use pigbook_data::{Element, Schema, Type};
+
+use crate::Argument;
+
+/// One overload, written as `(text: chararray, start: int) -> chararray`.
+///
+/// - A name before the bracket is the class that Pig has for this overload, such as `IntAbs`.
+/// - `any` takes every type as it is.
+/// - `only int` takes every type too, but the body treats all others as null.
+/// - A last type that ends in `...` stands for any number of arguments, or none.
+#[derive(Clone)]
+pub(crate) struct Signature {
+    pub class: Option<&'static str>,
+    /// The text from the bracket on.
+    pub text: &'static str,
+    pub result: Type,
+    /// `None` where any type will do.
+    parameters: Vec<Option<Type>>,
+    repeats: bool,
+}
+
+impl Signature {
+    pub fn parse(source: &'static str) -> Option<Self> {
+        let (class, text) = source.split_at(source.find('(')?);
+        let (list, result) = text[1..].split_once(") -> ")?;
+        let parameter = |parameter: &str| match parameter.split_once(": ")?.1 {
+            "any" => Some(None),
+            name => match name.strip_prefix("only ") {
+                Some(name) => type_named(name).map(|_| None),
+                None => type_named(name).map(Some),
+            },
+        };
+        let parameters = list.trim_end_matches("...").split_terminator(", ").map(parameter);
+        Some(Self {
+            class: (!class.is_empty()).then_some(class),
+            text,
+            result: type_named(result)?,
+            parameters: parameters.collect::<Option<_>>()?,
+            repeats: list.ends_with("..."),
+        })
+    }
+
+    pub fn takes(&self, count: usize) -> bool {
+        count == self.parameters.len() || (self.repeats && count + 1 >= self.parameters.len())
+    }
+
+    /// The type at a position that the signature takes; `None` where any type will do.
+    pub fn parameter(&self, position: usize) -> Option<&Type> {
+        self.parameters.get(position).or(self.parameters.last())?.as_ref()
+    }
+
+    /// What each argument is cast to. A tuple, bag or map keeps its own fields.
+    pub fn parameter_types(&self, arguments: &[Argument]) -> Vec<Type> {
+        let cast = |(position, argument): (usize, &Argument)| {
+            let given = &argument.field.ty;
+            let element = Element::holding([given]);
+            match self.parameter(position).filter(|wanted| wanted.code() != given.code()) {
+                None => given.clone(),
+                Some(Type::Tuple(_)) => Type::Tuple(Schema::unknown(element)),
+                Some(Type::Bag(_)) => Type::bag(Schema::unknown(element)),
+                Some(Type::Map(_)) => Type::map(element.ty()),
+                Some(wanted) => wanted.clone(),
+            }
+        };
+        arguments.iter().enumerate().map(cast).collect()
+    }
+}
+
+/// The type of a keyword. Tuples, bags and maps come in the form that can hold any content.
+pub(crate) fn type_named(name: &str) -> Option<Type> {
+    use Type::*;
+    let simple =
+        [Boolean, Int, Long, Float, Double, BigInteger, BigDecimal, DateTime, Chararray, Raw];
+    let complex = [Tuple(Schema::unknown(Element::Dyn)), Type::bare_bag(), Type::map(Dyn)];
+    simple.into_iter().chain(complex).find(|ty| ty.name() == name)
+}

@@ -1,0 +1,98 @@
+//! `f(*)` on rows with no schema, where each row decides how many arguments there are.
+
+use std::collections::BTreeMap;
+
+use arrow::array::{Array, UInt64Array};
+use arrow::compute::interleave;
+use pigbook_data::cast::cast;
+use pigbook_data::{Bags, Column, Element, Field, Result, Schema, Type};
+
+use crate::batch::Batch;
+use crate::body::Body;
+use crate::signature::type_named;
+use crate::{Argument, Function};
+
+/// No function needs more arguments than this.
+const MOST_REQUIRED: usize = 4;
+
+#[derive(Clone)]
+struct Callee {
+    name: String,
+    constructor: Vec<String>,
+    element: Element,
+}
+
+pub(crate) fn bind(
+    name: &str,
+    constructor: &[String],
+    element: Element,
+) -> Result<(Body, Vec<Type>, Field)> {
+    let callee = Callee { name: name.to_owned(), constructor: constructor.to_vec(), element };
+    let rows = Type::Tuple(Schema::unknown(element));
+    let sample = (2..=MOST_REQUIRED).fold(callee.bind(1), |sample, width| {
+        sample.or_else(|error| callee.bind(width).map_err(|_| error))
+    })?;
+    if sample.name() == "TOTUPLE" {
+        let result = sample.result().with_type(rows.clone());
+        return Ok((Body::total(|batch| Ok(batch.columns[0].clone())), vec![rows], result));
+    }
+    let result = sample.result().with_type(of_any_width(&sample.result().ty));
+    let body = Body {
+        is_deterministic: sample.is_deterministic(),
+        ..Body::fallible(move |batch| callee.run(batch))
+    };
+    Ok((body, vec![rows], result))
+}
+
+/// A type that holds the result however many arguments there turn out to be.
+fn of_any_width(ty: &Type) -> Type {
+    match ty.schema() {
+        Some(schema) => ty.with_schema(Schema::open(Element::Dyn, schema.fields().to_vec())),
+        None if ty.is_complex() => type_named(ty.name()).unwrap_or(Type::Dyn),
+        None => ty.clone(),
+    }
+}
+
+impl Callee {
+    fn bind(&self, width: usize) -> Result<Function> {
+        let argument = Argument { field: Field::unnamed(self.element.ty()), constant: None };
+        Function::bind(&self.name, &self.constructor, &vec![argument; width])
+    }
+
+    /// Runs the rows of each width as a batch of their own, and puts the results back in order.
+    fn run(&self, batch: &Batch) -> Result<Column> {
+        let tuples = batch.columns[0].bags()?;
+        let mut rows_by_width: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (row, fields) in tuples.ranges().enumerate().filter(|&(row, _)| !tuples.is_null(row)) {
+            rows_by_width.entry(fields.len()).or_default().push(row);
+        }
+        let mut parts = vec![Column::nulls(batch.result.clone(), 1)];
+        let mut places = vec![(0, 0); batch.rows];
+        for (width, rows) in rows_by_width {
+            rows.iter().enumerate().for_each(|(at, &row)| places[row] = (parts.len(), at));
+            parts.push(self.run_width(batch, &tuples, width, &rows)?);
+        }
+        let arrays: Vec<&dyn Array> = parts.iter().map(|part| part.array().as_ref()).collect();
+        Ok(Column::new(batch.result.clone(), interleave(&arrays, &places)?))
+    }
+
+    fn run_width(
+        &self,
+        batch: &Batch,
+        tuples: &Bags,
+        width: usize,
+        rows: &[usize],
+    ) -> Result<Column> {
+        let function = self.bind(width)?;
+        let subject = format!("an argument of {}", batch.name);
+        let argument = |(position, ty): (usize, &Type)| {
+            let items: UInt64Array =
+                rows.iter().map(|&row| (tuples.range(row).start + position) as u64).collect();
+            cast(&tuples.items[0].take(&items)?, ty, &subject, batch.env)
+        };
+        let arguments: Vec<Column> =
+            function.parameter_types().iter().enumerate().map(argument).collect::<Result<_>>()?;
+        let results = function.call(&arguments, rows.len(), batch.env)?;
+        Column::from_values(batch.result, &results.values().collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,163 @@
+//! Lays a type that the script wrote over the type that a value has.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use pigbook_data::{BagType, Element, Field, MapType, Schema, Type};
+use pigbook_syntax::{Diagnostic, Span, ast};
+
+use super::{Result, merge};
+
+/// Where the type was written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Written {
+    /// After AS, where whatever is left unsaid stays as it was.
+    As,
+    Cast,
+}
+
+impl Written {
+    pub fn field(self, written: &ast::FieldDef, actual: &Field) -> Result<Field> {
+        let name = written.name.as_ref().map(|name| Arc::from(name.text.as_str()));
+        let ty = match &written.ty {
+            Some(ty) => self.ty(ty, &actual.ty, written.span)?,
+            None => actual.ty.clone(),
+        };
+        Ok(Field { name: name.or(actual.name.clone().filter(|_| self == Self::As)), ty })
+    }
+
+    /// The fields for rows of `actual`, which must have as many if it declares any.
+    pub fn fields(
+        self,
+        written: &[ast::FieldDef],
+        actual: &Schema,
+        span: Span,
+    ) -> Result<Vec<Field>> {
+        let (have, want) = (actual.fields().len(), written.len());
+        if !actual.is_unknown() && (have < want || (have > want && self == Self::As)) {
+            let plural = |count| if count == 1 { "" } else { "s" };
+            let message =
+                format!("this names {want} field{}, but the value has {have}", plural(want));
+            return Err(Diagnostic::error(span, message).note(format!("its fields are ({actual})")));
+        }
+        let untyped = Field::unnamed(actual.element().map_or(Type::Dyn, Element::ty));
+        let field =
+            |(at, written)| self.field(written, actual.fields().get(at).unwrap_or(&untyped));
+        let fields = written.iter().enumerate().map(field).collect::<Result<Vec<_>>>()?;
+        check_distinct(&fields, span)?;
+        Ok(fields)
+    }
+
+    pub fn ty(self, written: &ast::Type, actual: &Type, span: Span) -> Result<Type> {
+        // What the untyped parts of a bytearray hold, once it is read as a tuple, bag or map.
+        let element = if *actual == Type::Raw { Element::Raw } else { Element::Dyn };
+        let inside = actual.schema().cloned().unwrap_or_else(|| Schema::unknown(element));
+        let ty = match written {
+            ast::Type::Boolean => Type::Boolean,
+            ast::Type::Int => Type::Int,
+            ast::Type::Long => Type::Long,
+            ast::Type::Float => Type::Float,
+            ast::Type::Double => Type::Double,
+            ast::Type::BigInteger => Type::BigInteger,
+            ast::Type::BigDecimal => Type::BigDecimal,
+            ast::Type::DateTime => Type::DateTime,
+            ast::Type::Chararray => Type::Chararray,
+            ast::Type::Bytearray if self == Self::As || actual.is_bytearray() => actual.clone(),
+            ast::Type::Bytearray => Type::Dyn,
+            ast::Type::Tuple(fields) => Type::Tuple(self.schema(fields, actual, &inside, span)?),
+            ast::Type::Bag { tuple_name, fields } => {
+                let known = match actual {
+                    Type::Bag(bag) if self == Self::As => bag.tuple_name.clone(),
+                    _ => None,
+                };
+                Type::Bag(BagType {
+                    rows: self.schema(fields.as_deref().unwrap_or(&[]), actual, &inside, span)?,
+                    tuple_name: tuple_name.as_ref().map(|name| name.text.as_str().into()).or(known),
+                    bare: false,
+                })
+            }
+            ast::Type::Map(values) => self.map(values.as_deref(), actual, element)?,
+        };
+        if !castable(actual, &ty) {
+            return Err(refusal(actual, &ty, span));
+        }
+        Ok(ty)
+    }
+
+    fn schema(
+        self,
+        written: &[ast::FieldDef],
+        actual: &Type,
+        inside: &Schema,
+        span: Span,
+    ) -> Result<Schema> {
+        if written.is_empty() {
+            let unknown = || Schema::unknown(merge::element_for([inside]));
+            return Ok(if self == Self::As { inside.clone() } else { unknown() });
+        }
+        let fields = self.fields(written, inside, span)?;
+        Ok(match inside.element() {
+            Some(element)
+                if self == Self::As && actual.is_complex() && !retypes(&fields, inside) =>
+            {
+                Schema::open(element, fields)
+            }
+            _ => Schema::closed(fields),
+        })
+    }
+
+    fn map(self, written: Option<&ast::FieldDef>, actual: &Type, element: Element) -> Result<Type> {
+        let values = match actual {
+            Type::Map(_) if written.is_none() && self == Self::As => return Ok(actual.clone()),
+            Type::Map(map) => Type::clone(&map.values),
+            _ => element.ty(),
+        };
+        let Some(written) = written else {
+            return Ok(Type::map(if values.is_bytearray() { values } else { Type::Dyn }));
+        };
+        let values = Arc::new(self.field(written, &Field::unnamed(values))?.ty);
+        Ok(Type::Map(MapType { values, declared: true }))
+    }
+}
+
+/// Whether `fields` give rows of `actual` another type. Only then does Pig cast them, which also
+/// pads or cuts each row to the declared width.
+pub(super) fn retypes(fields: &[Field], actual: &Schema) -> bool {
+    let declared = |at: usize| actual.fields().get(at).map_or(&Type::Dyn, |field| &field.ty);
+    fields.iter().enumerate().any(|(at, field)| !merge::declared_alike(&field.ty, declared(at)))
+}
+
+/// Pig's table of casts. What is inside a tuple, bag or map is checked field by field.
+fn castable(from: &Type, to: &Type) -> bool {
+    let simple = |ty: &Type| ty.is_number() || matches!(ty, Type::Boolean | Type::Chararray);
+    from.is_bytearray()
+        || from.code() == to.code()
+        || (simple(from) && (simple(to) || to.is_bytearray()))
+}
+
+pub(super) fn refusal(from: &Type, to: &Type, span: Span) -> Diagnostic {
+    let hint = match (from, to) {
+        (Type::Bag(_), _) => {
+            "a bag holds many values: FLATTEN it, or reduce it with MAX, SUM or the like"
+        }
+        (Type::Tuple(_), _) => "take one of its fields, as in `t.$0`, or FLATTEN it",
+        (Type::Map(_), _) => "look up one of its values, as in `m#'key'`",
+        (_, Type::DateTime) => "use ToDate",
+        (Type::DateTime, Type::Chararray) => "use ToString",
+        (Type::DateTime, _) => "use ToUnixTime or ToMilliSeconds",
+        (_, Type::Tuple(_) | Type::Bag(_) | Type::Map(_)) => {
+            "build one with TOTUPLE, TOBAG or TOMAP"
+        }
+        _ => "only a loader makes bytearrays; cast to chararray instead",
+    };
+    Diagnostic::error(span, format!("{} cannot be cast to {}", from.name(), to.name())).hint(hint)
+}
+
+pub(super) fn check_distinct(fields: &[Field], span: Span) -> Result<()> {
+    let mut seen = HashSet::new();
+    match fields.iter().filter_map(|field| field.name.as_deref()).find(|name| !seen.insert(*name)) {
+        Some(name) => Err(Diagnostic::error(span, format!("two fields would be named `{name}`"))
+            .hint("give one of them another name with AS")),
+        None => Ok(()),
+    }
+}

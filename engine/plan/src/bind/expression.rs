@@ -1,0 +1,245 @@
+//! Binds expressions. The rules by which operators take their operands are in [`super::typing`].
+
+use std::sync::Arc;
+
+use pigbook_data::{Element, Error, Field, Schema, Type};
+use pigbook_syntax::ast::{self, ColumnKind, ExprKind as Syntax};
+use pigbook_syntax::{Diagnostic, Span};
+
+use super::declared::{self, Written};
+use super::scope::{self, Expansion, Scope};
+use super::{Binder, Named, Result, literal};
+use crate::{BagOp, Expr, ExprKind, Label, Step};
+
+impl Binder<'_> {
+    pub(super) fn expression(&self, scope: &Scope, syntax: &ast::Expr) -> Result<Named> {
+        let span = syntax.span;
+        let bind = |operand: &ast::Expr| self.expression(scope, operand);
+        let conditions = |all: &[ast::Expr]| -> Result<Vec<Expr>> {
+            all.iter().map(|operand| self.condition(scope, operand)).collect()
+        };
+        let expr = match &syntax.kind {
+            Syntax::Column(column) => return self.column(scope, column),
+            Syntax::Project { base, fields } => return self.dereference(scope, base, fields, span),
+            Syntax::Call { function, arguments } => {
+                return self.call(scope, function, arguments, span);
+            }
+            Syntax::Construct { constructor, arguments } => {
+                return self.construct(scope, *constructor, arguments, span);
+            }
+            Syntax::Cast { to, value } => return self.written_cast(bind(value)?, to, span),
+            Syntax::Bincond { condition, then, otherwise } => {
+                let branch = (self.condition(scope, condition)?, bind(then)?);
+                return self.choice(vec![branch], bind(otherwise)?, span);
+            }
+            Syntax::Case { subject, branches, otherwise } => {
+                return self.case(scope, subject.as_deref(), branches, otherwise.as_deref(), span);
+            }
+            Syntax::Star | Syntax::Range { .. } => match self.expand(scope, syntax)? {
+                Expansion::Open(tuple) => tuple,
+                Expansion::Fields(fields) => tuple_of(&fields),
+            },
+            Syntax::Literal(value) => literal::bind(value, span)?,
+            Syntax::Lookup { map, key } => self.lookup(bind(map)?, key.as_deref())?,
+            Syntax::Negate(value) => self.negate(bind(value)?)?,
+            Syntax::Arithmetic { operator, left, right } => {
+                self.arithmetic(*operator, bind(left)?, bind(right)?, span)?
+            }
+            Syntax::Compare { operator, left, right } => {
+                self.compare(*operator, bind(left)?, bind(right)?, span)?
+            }
+            Syntax::Matches { text, pattern } => self.matches(bind(text)?, bind(pattern)?)?,
+            Syntax::IsNull { value, negated } => {
+                let is_null = Expr::test(ExprKind::IsNull, [bind(value)?.expr]);
+                if *negated { Expr::test(ExprKind::Not, [is_null]) } else { is_null }
+            }
+            Syntax::In { value, list } => {
+                let value = bind(value)?;
+                let equals = |item| self.equals(value.clone(), bind(item)?);
+                Expr::test(ExprKind::Or, list.iter().map(equals).collect::<Result<Vec<_>>>()?)
+            }
+            Syntax::Not(operand) => Expr::test(ExprKind::Not, [self.condition(scope, operand)?]),
+            Syntax::And(operands) => Expr::test(ExprKind::And, conditions(operands)?),
+            Syntax::Or(operands) => Expr::test(ExprKind::Or, conditions(operands)?),
+            Syntax::Invoke { .. } => {
+                return Err(Diagnostic::error(span, "calling a Java method is not supported"));
+            }
+        };
+        Ok(Named::unnamed(expr, span))
+    }
+
+    pub(super) fn condition(&self, scope: &Scope, syntax: &ast::Expr) -> Result<Expr> {
+        let value = self.expression(scope, syntax)?;
+        match value.ty() {
+            Type::Boolean | Type::Null => Ok(self.cast(value, &Type::Boolean).expr),
+            other => {
+                let message = format!("a condition must be a boolean, not {}", other.name());
+                let hint = "compare it with something, as in `x > 0` or `x IS NOT NULL`";
+                Err(Diagnostic::error(syntax.span, message).hint(hint))
+            }
+        }
+    }
+
+    /// The values that an expression stands for where a star or a range may be written.
+    pub(super) fn expand(&self, scope: &Scope, syntax: &ast::Expr) -> Result<Expansion> {
+        match &syntax.kind {
+            Syntax::Star => self.range(scope, (None, None), syntax.span),
+            Syntax::Range { from, to } => {
+                self.range(scope, (from.as_ref(), to.as_ref()), syntax.span)
+            }
+            _ => Ok(Expansion::Fields(vec![self.expression(scope, syntax)?])),
+        }
+    }
+
+    fn written_cast(&self, value: Named, to: &ast::Type, span: Span) -> Result<Named> {
+        if *to == ast::Type::Bytearray && !value.ty().is_bytearray() {
+            return Err(declared::refusal(value.ty(), &Type::Raw, span));
+        }
+        let to = Written::Cast.ty(to, value.ty(), span)?;
+        Ok(Named { span, ..self.cast(value, &to) })
+    }
+
+    fn case(
+        &self,
+        scope: &Scope,
+        subject: Option<&ast::Expr>,
+        branches: &[ast::CaseBranch],
+        otherwise: Option<&ast::Expr>,
+        span: Span,
+    ) -> Result<Named> {
+        let subject = subject.map(|subject| self.expression(scope, subject)).transpose()?;
+        let branch = |branch: &ast::CaseBranch| {
+            let condition = match &subject {
+                Some(subject) => {
+                    self.equals(subject.clone(), self.expression(scope, &branch.when)?)
+                }
+                None => self.condition(scope, &branch.when),
+            };
+            Ok((condition?, self.expression(scope, &branch.then)?))
+        };
+        let branches = branches.iter().map(branch).collect::<Result<_>>()?;
+        let otherwise = match otherwise {
+            Some(value) => self.expression(scope, value)?,
+            None => Named::unnamed(Expr::null(Type::Null), span),
+        };
+        self.choice(branches, otherwise, span)
+    }
+
+    fn lookup(&self, map: Named, key: Option<&str>) -> Result<Expr> {
+        let map = match map.ty() {
+            Type::Map(_) => map,
+            bytes if bytes.is_bytearray() => {
+                let values = if *bytes == Type::Raw { Type::Raw } else { Type::Dyn };
+                self.cast(map, &Type::map(values))
+            }
+            other => {
+                let message = format!("`#` looks up a key in a map, but this is {}", other.name());
+                return Err(Diagnostic::error(map.span, message));
+            }
+        };
+        let Type::Map(ty) = map.ty() else { return Ok(Expr::null(Type::Null)) };
+        let values = Type::clone(&ty.values);
+        Ok(match key {
+            Some(key) => Expr::new(values, ExprKind::Lookup(key.into()), [map.expr]),
+            None => Expr::null(values),
+        })
+    }
+
+    fn dereference(
+        &self,
+        scope: &Scope,
+        base: &ast::Expr,
+        fields: &[ast::Column],
+        span: Span,
+    ) -> Result<Named> {
+        if let Syntax::Column(ast::Column { kind: ColumnKind::Name(name), .. }) = &base.kind
+            && !scope.knows(name)
+            && self.catalog.get(name).is_some()
+        {
+            return self.scalar(scope, name, fields, span);
+        }
+        self.project(scope, self.expression(scope, base)?, fields, span)
+    }
+
+    /// `base.field` or `base.(a, b)`, on a tuple or on each tuple of a bag.
+    pub(super) fn project(
+        &self,
+        scope: &Scope,
+        base: Named,
+        fields: &[ast::Column],
+        span: Span,
+    ) -> Result<Named> {
+        let base = match base.ty() {
+            Type::Tuple(_) | Type::Bag(_) => base,
+            Type::Raw => self.cast(base, &Type::Tuple(Schema::unknown(Element::Raw))),
+            Type::Dyn | Type::Null => self.cast(base, &Type::Tuple(Schema::unknown(Element::Dyn))),
+            other => {
+                let message =
+                    format!("{} is {}, which has no fields", self.quote(base.span), other.name());
+                let hint = matches!(other, Type::Map(_)).then_some("look up a key with `m#'key'`");
+                return Err(Diagnostic::error(span, message).maybe_hint(hint));
+            }
+        };
+        let inside = Scope { hidden: Vec::new(), ..scope.within(&base) };
+        let positions = fields.iter().map(|field| Ok((self.position(&inside, field)?, field.span)));
+        let positions = positions.collect::<Result<Vec<_>>>()?.into_iter();
+        if let Type::Bag(_) = base.ty() {
+            let chosen: Vec<Named> = positions.map(|(at, span)| inside.field(at, span)).collect();
+            let ty = Type::bag(Schema::closed(chosen.iter().map(Named::field)));
+            let step = Step::Project(chosen.into_iter().map(|field| field.expr).collect());
+            return Ok(Named::unnamed(
+                Expr::new(ty, ExprKind::Bag(BagOp::Step(step)), [base.expr]),
+                span,
+            ));
+        }
+        let mut chosen: Vec<Named> =
+            positions.map(|(at, span)| scope::field_of(&base.expr, at, span)).collect();
+        if chosen.len() == 1 {
+            return Ok(Named { span, ..chosen.swap_remove(0) });
+        }
+        if inside.schema.is_unknown() {
+            return Ok(Named::unnamed(tuple_of(&chosen).cast(&Type::Dyn, "a tuple"), span));
+        }
+        let parts = chosen.iter().map(|field| field.name.as_deref().unwrap_or(""));
+        let name: Vec<&str> =
+            [base.name.as_deref().unwrap_or("null")].into_iter().chain(parts).collect();
+        Ok(Named { name: Some(name.join("_").into()), expr: tuple_of(&chosen), span })
+    }
+
+    /// A field of the only row of another relation.
+    fn scalar(
+        &self,
+        scope: &Scope,
+        alias: &str,
+        fields: &[ast::Column],
+        span: Span,
+    ) -> Result<Named> {
+        let relation = self.catalog.lookup(alias, span)?;
+        let [field] = fields else {
+            let message = format!("`{alias}` is a relation, so it gives one field at a time");
+            return Err(Diagnostic::error(span, message));
+        };
+        let value = self.column(&Scope::new(alias, &relation.schema), field)?;
+        let prefixed = value.name.as_deref().map(|name| format!("{alias}::{name}"));
+        let hint = match prefixed.filter(|prefixed| scope.knows(prefixed)) {
+            Some(prefixed) => {
+                format!("for the field of each row of {}, write `{prefixed}`", scope.owner)
+            }
+            None => format!("reduce `{alias}` to one row first, or JOIN with it"),
+        };
+        let message = format!(
+            "{} is used as a single value, but `{alias}` has more than one row",
+            self.quote(span)
+        );
+        let Field { name, ty } = value.field();
+        let source = relation.project(vec![value.expr], &Label { alias: alias.into(), span });
+        let kind = ExprKind::Scalar(source, Arc::new(Error::new(message).hint(hint)));
+        Ok(Named { name, expr: Expr::new(ty, kind, []), span })
+    }
+}
+
+/// A closed tuple of the values, which keep their names.
+pub(super) fn tuple_of(fields: &[Named]) -> Expr {
+    let ty = Type::Tuple(Schema::closed(fields.iter().map(Named::field)));
+    Expr::new(ty, ExprKind::Tuple, fields.iter().map(|field| field.expr.clone()))
+}

@@ -1,0 +1,139 @@
+//! FOREACH and the operators of its block.
+//!
+//! A nested alias is only a name for an expression, so each use of it is a copy. That lets every
+//! use be pruned, or fused into an aggregation, on its own.
+
+use pigbook_data::{Schema, Type};
+use pigbook_syntax::Diagnostic;
+use pigbook_syntax::ast::{self, NestedOperator};
+
+use super::combine::side_by_side;
+use super::scope::Scope;
+use super::{Binder, Named, Result};
+use crate::{BagOp, Expr, ExprKind, Label, Nested, Op, Relation, Step};
+
+/// Copies of copies could otherwise double a block's size with every line.
+const LARGEST_EXPRESSION: usize = 200_000;
+
+impl Binder<'_> {
+    pub(super) fn foreach(
+        &self,
+        input: &Relation,
+        block: &[ast::NestedStatement],
+        items: &[ast::GenerateItem],
+        label: &Label,
+    ) -> Result<Relation> {
+        let mut scope = Scope::new(&input.label.alias, &input.schema);
+        let mut nested = Vec::new();
+        for statement in block {
+            let value = self.nested(&scope, statement)?;
+            let mut size = 0;
+            if value.expr.any(&mut |_| {
+                size += 1;
+                size > LARGEST_EXPRESSION
+            }) {
+                let message = "this alias is too large once the aliases in it are written out";
+                return Err(Diagnostic::error(statement.alias.span, message)
+                    .hint("split the block into several FOREACH statements"));
+            }
+            if let Type::Bag(_) = value.ty() {
+                nested.push(Nested {
+                    name: statement.alias.text.clone(),
+                    bag: value.expr.clone(),
+                    span: statement.span,
+                });
+            }
+            scope.locals.insert(statement.alias.text.clone(), value);
+        }
+        let (steps, schema) = self.generate(&scope, items)?;
+        Ok(apply_steps(input, steps, label).with_block(schema, nested))
+    }
+
+    fn nested(&self, scope: &Scope, statement: &ast::NestedStatement) -> Result<Named> {
+        let span = statement.span;
+        let bag = |input| self.nested_input(scope, input);
+        let same_rows = |bag: Named, op| {
+            let rows = bag.expr.schema();
+            bag.expr.each_bag(op, rows)
+        };
+        let expr = match &statement.operator {
+            NestedOperator::Expr(value) => return self.expression(scope, value),
+            NestedOperator::Project(input) => {
+                let base = self.column(scope, &input.column)?;
+                if !matches!(base.ty(), Type::Bag(_)) {
+                    return self.project(scope, base, &input.fields, span);
+                }
+                bag(input)?.expr
+            }
+            NestedOperator::Filter { input, condition } => {
+                let bag = bag(input)?;
+                let condition = self.condition(&scope.within(&bag), condition)?;
+                same_rows(bag, BagOp::Step(Step::Filter(Box::new(condition))))
+            }
+            NestedOperator::Order { input, keys, using } => {
+                let bag = bag(input)?;
+                let keys = self.sort_keys(&scope.within(&bag), keys, using.as_ref())?;
+                same_rows(bag, BagOp::Order(keys))
+            }
+            NestedOperator::Distinct { input } => same_rows(bag(input)?, BagOp::Distinct),
+            NestedOperator::Limit { input, count } => {
+                let bag = bag(input)?;
+                let count = self.limit_count(&scope.within(&bag), count)?;
+                Expr::new(bag.ty().clone(), ExprKind::Bag(BagOp::Limit), [bag.expr, count])
+            }
+            NestedOperator::Cross { inputs } => {
+                nested_cross(inputs.iter().map(bag).collect::<Result<_>>()?)
+            }
+            NestedOperator::Foreach { input, generate } => {
+                let bag = bag(input)?;
+                let (steps, rows) = self.generate(&scope.within(&bag), generate)?;
+                each_item(bag.expr, steps, rows)
+            }
+        };
+        Ok(Named { name: Some(statement.alias.text.as_str().into()), expr, span })
+    }
+
+    /// The bag that a nested operator reads. There, a null bag is an empty one.
+    fn nested_input(&self, scope: &Scope, input: &ast::NestedInput) -> Result<Named> {
+        let base = self.column(scope, &input.column)?;
+        let name = base.name.clone();
+        let base = if *base.ty() == Type::Dyn { self.cast(base, &Type::bare_bag()) } else { base };
+        let tuple_name_from = base.ty().clone();
+        let mut bag = match input.fields.as_slice() {
+            [] => base,
+            fields => self.project(scope, base, fields, input.span)?,
+        };
+        if !matches!(bag.ty(), Type::Bag(_)) {
+            let message = format!("a nested operator takes a bag, not {}", bag.ty().name());
+            let hint = "use the bag that GROUP made, or declare the field as a bag in AS";
+            return Err(Diagnostic::error(input.span, message).hint(hint));
+        }
+        if let Type::Bag(_) = tuple_name_from {
+            bag.expr.ty = tuple_name_from.with_schema(bag.expr.schema());
+        }
+        let expr = Expr::new(bag.ty().clone(), ExprKind::OrEmpty, [bag.expr]);
+        Ok(Named { name: name.or(bag.name), expr, span: input.span })
+    }
+}
+
+pub(super) fn apply_steps(input: &Relation, steps: Vec<Step>, label: &Label) -> Relation {
+    steps.into_iter().fold(input.clone(), |relation, step| relation.then(Op::Step(step), label))
+}
+
+/// Applies steps to the items of a bag, which end as `rows`.
+fn each_item(bag: Expr, steps: Vec<Step>, rows: Schema) -> Expr {
+    let bag = steps.into_iter().fold(bag, |bag, step| {
+        let rows = step.schema(&bag.schema());
+        bag.each_bag(BagOp::Step(step), rows)
+    });
+    Expr { ty: bag.ty.with_schema(rows), ..bag }
+}
+
+fn nested_cross(bags: Vec<Named>) -> Expr {
+    let schemas: Vec<Schema> = bags.iter().map(|bag| bag.expr.schema()).collect();
+    let names = bags.iter().map(|bag| bag.name.as_deref().unwrap_or("null"));
+    let (splice, rows) = side_by_side(&names.zip(&schemas).collect::<Vec<_>>());
+    let ty = bags[0].ty().with_schema(Schema::of_types(schemas.iter().flat_map(Schema::columns)));
+    let crossed = Expr::new(ty, ExprKind::Bag(BagOp::Cross), bags.into_iter().map(|bag| bag.expr));
+    each_item(crossed, Vec::from_iter(splice), rows)
+}

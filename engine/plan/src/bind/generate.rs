@@ -1,0 +1,201 @@
+//! GENERATE: its items, their FLATTEN and their AS.
+
+use pigbook_data::{Element, Field, Schema, Type, layout};
+use pigbook_syntax::{Diagnostic, Span, ast};
+
+use super::declared::{self, Written};
+use super::scope::{self, Expansion, Scope};
+use super::{Binder, Named, Result};
+use crate::{Expr, ExprKind, Step};
+
+/// One item, before it is flattened.
+pub(super) struct Item<'a> {
+    pub value: Named,
+    pub flatten: bool,
+    pub rename: &'a [ast::FieldDef],
+}
+
+/// What one item adds to each row.
+struct Piece {
+    /// A tuple of the fields, as they are before AS.
+    tuple: Expr,
+    /// The fields that Pig declares for it: none if it knows of none.
+    declared: Vec<Field>,
+    /// Whether AS changes a type.
+    retyped: bool,
+    span: Span,
+}
+
+impl Binder<'_> {
+    /// The steps that make the new rows, and their schema.
+    pub(super) fn generate(
+        &self,
+        scope: &Scope,
+        syntax: &[ast::GenerateItem],
+    ) -> Result<(Vec<Step>, Schema)> {
+        let mut items = Vec::new();
+        for item in syntax {
+            let (flatten, rename) = (item.flatten, item.rename.as_slice());
+            let is_range =
+                matches!(item.expr.kind, ast::ExprKind::Star | ast::ExprKind::Range { .. });
+            match self.expand(scope, &item.expr)? {
+                Expansion::Open(tuple) => {
+                    items.push(Item {
+                        value: Named::unnamed(tuple, item.span),
+                        flatten: true,
+                        rename,
+                    });
+                }
+                Expansion::Fields(fields) if is_range => {
+                    items.extend(renamed_range(fields, item)?.map(|value| Item {
+                        value,
+                        flatten,
+                        rename: &[],
+                    }));
+                }
+                Expansion::Fields(fields) => {
+                    items.extend(fields.into_iter().map(|value| Item { value, flatten, rename }));
+                }
+            }
+        }
+        self.generate_items(items)
+    }
+
+    pub(super) fn generate_items(&self, mut items: Vec<Item>) -> Result<(Vec<Step>, Schema)> {
+        let mut steps = Vec::new();
+        let shapes: Vec<Type> = items.iter().map(|item| item.value.ty().clone()).collect();
+        let multiplies = |item: &Item| {
+            item.flatten && matches!(item.value.ty(), Type::Bag(_) | Type::Map(_) | Type::Dyn)
+        };
+        let unnested: Vec<usize> = (0..items.len()).filter(|&at| multiplies(&items[at])).collect();
+        let splits_tuple =
+            |item: &Item| item.flatten && !matches!(item.value.expr.kind, ExprKind::Column(_));
+        // A first step computes each item once, however many fields it is then split into.
+        if !unnested.is_empty() || items.iter().any(splits_tuple) {
+            let first = Step::Project(items.iter().map(collection).collect());
+            let mut schema = first.schema(&Schema::closed([]));
+            steps.push(first);
+            if !unnested.is_empty() {
+                let unnest = Step::Unnest(unnested);
+                schema = unnest.schema(&schema);
+                steps.push(unnest);
+            }
+            for (at, item) in items.iter_mut().enumerate() {
+                item.value.expr = Expr::column(&schema, at);
+            }
+        }
+        let pieces = items.into_iter().zip(&shapes).map(|(item, shape)| piece(item, shape));
+        let (exprs, schema) = self.assemble(pieces.collect::<Result<_>>()?)?;
+        steps.push(Step::Project(exprs));
+        Ok((steps, schema))
+    }
+
+    fn assemble(&self, pieces: Vec<Piece>) -> Result<(Vec<Expr>, Schema)> {
+        let known = pieces.iter().all(|piece| !piece.declared.is_empty());
+        let mut fields = Vec::new();
+        for piece in pieces.iter().filter(|_| known) {
+            fields.extend_from_slice(&piece.declared);
+        }
+        if let Err(error) = declared::check_distinct(&fields, Span::default()) {
+            let repeats = |end: &usize| {
+                let so_far: Vec<Field> =
+                    pieces[..=*end].iter().flat_map(|p| p.declared.clone()).collect();
+                declared::check_distinct(&so_far, Span::default()).is_err()
+            };
+            let culprit = (0..pieces.len()).find(repeats).unwrap_or(0);
+            return Err(error.or_at(pieces[culprit].span));
+        }
+        let ragged = pieces.iter().any(|piece| piece.tuple.schema().element().is_some());
+        if known && (!ragged || pieces.iter().any(|piece| piece.retyped)) {
+            let exprs: Vec<Expr> = pieces.iter().flat_map(|piece| self.fields_of(piece)).collect();
+            let fields =
+                fields.iter().zip(&exprs).map(|(field, expr)| field.with_type(expr.ty.clone()));
+            let schema = Schema::closed(fields);
+            return Ok((exprs, schema));
+        }
+        let tuple = |piece: Piece| match piece.tuple.schema().element() {
+            None if piece.retyped => Expr::tuple(self.fields_of(&piece)),
+            None => piece.tuple,
+            Some(element) => {
+                Expr { ty: Type::Tuple(Schema::open(element, piece.declared)), ..piece.tuple }
+            }
+        };
+        let row = Expr::splice(pieces.into_iter().map(tuple).collect(), fields);
+        let schema = row.schema();
+        Ok((vec![row], schema))
+    }
+
+    fn fields_of(&self, piece: &Piece) -> Vec<Expr> {
+        let field = |(at, field): (usize, &Field)| {
+            let value =
+                Named { name: field.name.clone(), ..scope::field_of(&piece.tuple, at, piece.span) };
+            if field.ty.is_bytearray() { value.expr } else { self.cast(value, &field.ty).expr }
+        };
+        piece.declared.iter().enumerate().map(field).collect()
+    }
+}
+
+/// AS renames the fields of a star or a range, but Pig ignores any types there.
+fn renamed_range(
+    fields: Vec<Named>,
+    item: &ast::GenerateItem,
+) -> Result<impl Iterator<Item = Named>> {
+    if !item.rename.is_empty() && item.rename.len() != fields.len() {
+        let message =
+            format!("AS names {} fields, but there are {}", item.rename.len(), fields.len());
+        return Err(Diagnostic::error(item.span, message));
+    }
+    Ok(fields.into_iter().enumerate().map(|(at, field)| {
+        let name = item.rename.get(at).and_then(|field| field.name.as_ref());
+        Named { name: name.map(|name| name.text.as_str().into()).or(field.name.clone()), ..field }
+    }))
+}
+
+/// What FLATTEN does to a Dyn value depends on what it turns out to be.
+fn collection(item: &Item) -> Expr {
+    match item.value.ty() {
+        Type::Dyn if item.flatten => {
+            Expr::new(Type::bare_bag(), ExprKind::Rows, [item.value.expr.clone()])
+        }
+        _ => item.value.expr.clone(),
+    }
+}
+
+/// `shape` is the type that the item had before it was unnested.
+fn piece(item: Item, shape: &Type) -> Result<Piece> {
+    let Item { value: Named { name, expr, span }, flatten, rename } = item;
+    let prefixed = |schema: &Schema| -> Vec<Field> {
+        let prefix = name.as_deref().unwrap_or("null");
+        let rename = |name: &str| format!("{prefix}::{name}").into();
+        schema
+            .fields()
+            .iter()
+            .map(|f| Field { name: f.name.as_deref().map(rename), ..f.clone() })
+            .collect()
+    };
+    let itself = vec![Field { name: name.clone(), ty: shape.clone() }];
+    let (tuple, fields) = match shape {
+        Type::Tuple(schema) if flatten => (expr, prefixed(schema)),
+        Type::Bag(bag) if flatten && bag.rows.element().is_some() => {
+            (expr.field(0), prefixed(&bag.rows))
+        }
+        Type::Bag(bag) if flatten => (expr, prefixed(&bag.rows)),
+        Type::Map(map) if flatten && map.declared => (expr, prefixed(&layout::entry_schema(map))),
+        // Pig knows nothing of an untyped map's entries, so it holds them as it would any others.
+        Type::Map(_) if flatten => (Expr::splice(vec![expr], Vec::new()), Vec::new()),
+        Type::Dyn if flatten => {
+            let declared = if rename.len() > 1 { Vec::new() } else { itself };
+            (expr.field(0), declared)
+        }
+        _ => (Expr::tuple([expr]), itself),
+    };
+    if rename.is_empty() {
+        return Ok(Piece { tuple, declared: fields, retyped: false, span });
+    }
+    let actual = Schema::open(tuple.schema().element().unwrap_or(Element::Dyn), fields);
+    let declared = Written::As.fields(rename, &actual, span).map_err(|error| {
+        let splits = !flatten && shape.schema().is_some() && rename.len() > 1;
+        error.maybe_hint(splits.then_some("to split it into fields, put it in FLATTEN(…)"))
+    })?;
+    Ok(Piece { tuple, retyped: declared::retypes(&declared, &actual), declared, span })
+}

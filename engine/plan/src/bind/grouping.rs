@@ -1,0 +1,186 @@
+//! GROUP, COGROUP and CUBE, and the keys that they share with JOIN.
+
+use pigbook_data::{Field, Schema, Type, Value};
+use pigbook_syntax::{Diagnostic, Span, ast};
+
+use super::declared::check_distinct;
+use super::expression::tuple_of;
+use super::foreach::apply_steps;
+use super::generate::Item;
+use super::scope::{Expansion, Scope};
+use super::{Binder, Named, Result, merge};
+use crate::{Expr, ExprKind, Label, Op, Relation};
+
+impl Binder<'_> {
+    pub(super) fn group(&self, inputs: &[ast::GroupInput], label: &Label) -> Result<Relation> {
+        let sides: Vec<_> =
+            inputs.iter().map(|side| (&side.relation, side.keys.as_slice(), side.span)).collect();
+        let (relations, keys) = self.keyed_inputs(&sides)?;
+        let mut grouped = group(relations, keys, label)?;
+        for (at, input) in inputs.iter().enumerate().filter(|(_, input)| input.inner) {
+            let bag = Named::unnamed(Expr::column(&grouped.schema, at + 1), input.span);
+            let is_empty = self.builtin("IsEmpty", Expansion::Fields(vec![bag]), input.span)?;
+            grouped = grouped.filter(Expr::test(ExprKind::Not, [is_empty.expr]), label);
+        }
+        Ok(grouped)
+    }
+
+    /// The inputs of a COGROUP or JOIN, and their keys cast to common types. No keys means ALL.
+    pub(super) fn keyed_inputs(
+        &self,
+        sides: &[(&ast::Relation, &[ast::Expr], Span)],
+    ) -> Result<(Vec<Relation>, Vec<Vec<Named>>)> {
+        let (mut relations, mut all_keys) = (Vec::<Relation>::new(), Vec::new());
+        let mut types: Vec<Type> = Vec::new();
+        for &(input, keys, span) in sides {
+            let (relation, scope) = self.input(input)?;
+            check_new_input(&relations, &relation, input.span())?;
+            let all = || Expr::literal(Type::Chararray, Value::Chararray("all".into()));
+            let keys = match keys {
+                [] => vec![Named::unnamed(all(), span)],
+                keys => self.key_values(&scope, keys, true)?,
+            };
+            if relations.is_empty() {
+                types = vec![Type::Null; keys.len()];
+            }
+            if keys.len() != types.len() {
+                let message = format!(
+                    "this input has {} keys, and the first has {}",
+                    keys.len(),
+                    types.len()
+                );
+                return Err(Diagnostic::error(span, message)
+                    .hint("give every input the same number of keys"));
+            }
+            for (ty, key) in types.iter_mut().zip(&keys) {
+                *ty = merge::common_type(ty, key.ty()).ok_or_else(|| {
+                    let message =
+                        format!("this key is {}, but it must match {}", key.ty().name(), ty.name());
+                    Diagnostic::error(key.span, message)
+                        .hint(format!("cast it, as in `({})key`", ty.name()))
+                })?;
+            }
+            relations.push(relation);
+            all_keys.push(keys);
+        }
+        let cast = |keys: Vec<Named>| {
+            keys.into_iter().zip(&types).map(|(key, ty)| self.cast(key, ty)).collect()
+        };
+        Ok((relations, all_keys.into_iter().map(cast).collect()))
+    }
+
+    /// The values of keys. `hashed` keys, unlike those of a sort, may not be bags or maps.
+    pub(super) fn key_values(
+        &self,
+        scope: &Scope,
+        keys: &[ast::Expr],
+        hashed: bool,
+    ) -> Result<Vec<Named>> {
+        let mut values = Vec::new();
+        for key in keys {
+            match self.expand(scope, key)? {
+                Expansion::Fields(fields) => values.extend(fields),
+                Expansion::Open(tuple) => values.push(Named::unnamed(tuple, key.span)),
+            }
+        }
+        match values
+            .iter()
+            .find(|value| hashed && matches!(value.ty(), Type::Bag(_) | Type::Map(_)))
+        {
+            Some(value) => Err(Diagnostic::error(
+                value.span,
+                format!("a {} cannot be a key", value.ty().name()),
+            )
+            .hint("use a simple value or a tuple: FLATTEN the bag, or look up a key of the map")),
+            None => Ok(values),
+        }
+    }
+
+    /// CUBE repeats each row for every combination of its dimensions, and then groups by them.
+    pub(super) fn cube(
+        &self,
+        input: &ast::Relation,
+        dimensions: &[ast::Dimensions],
+        label: &Label,
+    ) -> Result<Relation> {
+        let (input, scope) = self.input(input)?;
+        if input.schema.is_unknown() {
+            let message = format!("CUBE needs named fields, and {} has no schema", scope.owner);
+            return Err(Diagnostic::error(label.span, message).hint("name the fields with AS"));
+        }
+        let (mut items, mut chosen) = (Vec::new(), Vec::new());
+        for set in dimensions {
+            let keys = self.key_values(&scope, &set.keys, true)?;
+            if let Some(key) = keys.iter().find(|key| !scope.schema.fields().contains(&key.field()))
+            {
+                return Err(Diagnostic::error(key.span, "a dimension must be a field")
+                    .hint("compute it in a FOREACH first"));
+            }
+            chosen.extend(keys.iter().map(Named::field));
+            check_distinct(&chosen, set.span)
+                .map_err(|error| error.hint("name each dimension once"))?;
+            let function = if set.rollup { "RollupDimensions" } else { "CubeDimensions" };
+            let value = self.builtin(function, Expansion::Fields(keys), set.span)?;
+            items.push(Item {
+                value: Named { name: Some(items.len().to_string().into()), ..value },
+                flatten: true,
+                rename: &[],
+            });
+        }
+        let mut measures = scope.fields(label.span);
+        measures.retain(|field| !chosen.contains(&field.field()));
+        let names: Vec<_> = chosen
+            .iter()
+            .map(|f| f.name.clone())
+            .chain(measures.iter().map(|m| m.name.clone()))
+            .collect();
+        items.extend(measures.into_iter().map(|value| Item { value, flatten: false, rename: &[] }));
+        let (steps, schema) = self.generate_items(items)?;
+        let fields =
+            schema.fields().iter().zip(names).map(|(field, name)| Field { name, ..field.clone() });
+        let schema = match schema.element() {
+            Some(element) => Schema::open(element, fields),
+            None => Schema::closed(fields),
+        };
+        let repeated =
+            apply_steps(&input, steps, &Label { alias: "cube".into(), span: label.span });
+        let mut keys = Scope::new("cube", &schema).fields(label.span);
+        keys.truncate(chosen.len());
+        // A null dimension becomes the text `unknown`, whatever its declared type.
+        if schema.element().is_some() {
+            let held = |at| Expr::row(&schema).field(at);
+            let declared: Vec<Field> = keys.iter().map(Named::field).collect();
+            keys = match keys.as_slice() {
+                [only] => vec![Named { expr: held(0), ..only.clone() }],
+                all => vec![Named::unnamed(
+                    Expr::splice(vec![Expr::tuple((0..all.len()).map(held))], declared),
+                    label.span,
+                )],
+            };
+        }
+        group(vec![repeated.with_schema(schema)], vec![keys], label)
+    }
+}
+
+fn group(inputs: Vec<Relation>, keys: Vec<Vec<Named>>, label: &Label) -> Result<Relation> {
+    let whole = |parts: &Vec<Named>| match parts.as_slice() {
+        [only] => only.expr.clone(),
+        parts => tuple_of(parts),
+    };
+    let keys: Vec<Expr> = keys.iter().map(whole).collect();
+    let bags =
+        inputs.iter().map(|input| Field::new(&input.label.alias, Type::bag(input.schema.clone())));
+    let schema = Schema::closed([Field::new("group", keys[0].ty.clone())].into_iter().chain(bags));
+    check_distinct(schema.fields(), label.span)?;
+    Ok(Relation::declared(Op::Group { keys }, inputs, schema, label))
+}
+
+/// Fields take their prefix or their bag's name from the input, so no input may come twice.
+pub(super) fn check_new_input(earlier: &[Relation], input: &Relation, span: Span) -> Result<()> {
+    if !earlier.contains(input) {
+        return Ok(());
+    }
+    let alias = &input.label.alias;
+    Err(Diagnostic::error(span, format!("`{alias}` cannot be an input twice"))
+        .hint(format!("make a copy under another name: `other = FOREACH {alias} GENERATE *;`")))
+}

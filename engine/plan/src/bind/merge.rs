@@ -1,0 +1,109 @@
+//! The type that two values take when they meet in a key, a UNION or a choice.
+
+use std::sync::Arc;
+
+use pigbook_data::{Element, Field, MapType, Schema, Type};
+
+use super::scope::is_prefixed;
+
+/// Numbers widen, and a bytearray gives way to anything. `None` where the two do not mix.
+pub(super) fn common_type(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        (Type::Null, other) | (other, Type::Null) => Some(other.clone()),
+        _ if a.code() == b.code() => Some(holding_both(a, b)),
+        _ if a.is_bytearray() => Some(parsed_from(a, b)),
+        _ if b.is_bytearray() => Some(parsed_from(b, a)),
+        _ if a.is_number() && b.is_number() => {
+            Some(if a.code() > b.code() { a } else { b }.clone())
+        }
+        _ => None,
+    }
+}
+
+/// `ty`, with room in its untyped parts for whatever a cast from `bytes` puts there.
+fn parsed_from(bytes: &Type, ty: &Type) -> Type {
+    match ty {
+        _ if ty.is_bytearray() => holding_both(bytes, ty),
+        Type::Map(map) => {
+            Type::Map(MapType { values: Arc::new(parsed_from(bytes, &map.values)), ..map.clone() })
+        }
+        Type::Tuple(_) | Type::Bag(_) => ty.schema().map_or(ty.clone(), |schema| {
+            let fields = schema.fields().iter().map(|f| f.with_type(parsed_from(bytes, &f.ty)));
+            ty.with_schema(match schema.element() {
+                Some(element) => Schema::open(Element::holding([bytes, &element.ty()]), fields),
+                None => Schema::closed(fields),
+            })
+        }),
+        simple => simple.clone(),
+    }
+}
+
+/// A type that DESCRIBE shows as `shown`, and that holds the values of `other` unchanged too.
+/// The two must be the same kind of type, or `shown` a bytearray.
+pub(super) fn holding_both(shown: &Type, other: &Type) -> Type {
+    match (shown, other) {
+        _ if shown.same_layout(other) || *other == Type::Null => shown.clone(),
+        (Type::Null, Type::Raw) => Type::Raw,
+        _ if shown.is_bytearray() => Type::Dyn,
+        (Type::Map(a), Type::Map(b)) if alike(&a.values, &b.values) => {
+            Type::Map(MapType { values: Arc::new(holding_both(&a.values, &b.values)), ..*a })
+        }
+        (Type::Map(_), _) => Type::map(Type::Dyn),
+        _ => match (shown.schema(), other.schema()) {
+            (Some(a), Some(b)) => shown.with_schema(schema_holding_both(a, b)),
+            _ => shown.clone(),
+        },
+    }
+}
+
+fn alike(shown: &Type, other: &Type) -> bool {
+    shown.is_bytearray() || *other == Type::Null || shown.code() == other.code()
+}
+
+fn schema_holding_both(shown: &Schema, other: &Schema) -> Schema {
+    let pairs = || shown.fields().iter().zip(other.fields());
+    let closed = shown.element().is_none() && other.element().is_none();
+    if closed && shown.width() == other.width() && pairs().all(|(a, b)| alike(&a.ty, &b.ty)) {
+        return Schema::closed(pairs().map(|(a, b)| a.with_type(holding_both(&a.ty, &b.ty))));
+    }
+    Schema::open(element_for([shown, other]), shown.fields().iter().cloned())
+}
+
+/// The element of open rows that can hold the rows of all of `schemas`.
+pub(super) fn element_for<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Element {
+    let held =
+        |schema: &Schema| schema.element().map_or_else(|| schema.columns(), |e| vec![e.ty()]);
+    Element::holding(&schemas.into_iter().flat_map(held).collect::<Vec<_>>())
+}
+
+/// The field of a UNION. Tuples, bags and maps whose insides differ at all lose their schema.
+pub(super) fn union_field(a: &Field, b: &Field) -> Option<Field> {
+    let mut ty = common_type(&a.ty, &b.ty)?;
+    if a.ty.is_complex() && b.ty.is_complex() && !declared_alike(&a.ty, &b.ty) {
+        ty = match (a.ty.schema(), b.ty.schema()) {
+            (Some(x), Some(y)) if matches!(ty, Type::Bag(_)) => {
+                Type::bag(Schema::unknown(element_for([x, y])))
+            }
+            (Some(x), Some(y)) => Type::Tuple(Schema::unknown(element_for([x, y]))),
+            _ => Type::map(Type::Dyn),
+        };
+    }
+    let name = match (&a.name, &b.name) {
+        (Some(long), Some(short)) if is_prefixed(long, short) => b.name.clone(),
+        _ => a.name.clone().or_else(|| b.name.clone()),
+    };
+    Some(Field { name, ty })
+}
+
+/// Whether Pig declares the same types for both, all the way down.
+pub(super) fn declared_alike(a: &Type, b: &Type) -> bool {
+    match (a, b, a.schema(), b.schema()) {
+        _ if a.code() != b.code() => false,
+        (Type::Map(a), Type::Map(b), ..) => declared_alike(&a.values, &b.values),
+        (.., Some(a), Some(b)) => {
+            let mut pairs = a.fields().iter().zip(b.fields());
+            a.fields().len() == b.fields().len() && pairs.all(|(a, b)| declared_alike(&a.ty, &b.ty))
+        }
+        _ => true,
+    }
+}

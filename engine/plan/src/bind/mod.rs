@@ -1,0 +1,82 @@
+//! Resolves names, types and casts, turning each statement into nodes of the plan.
+
+mod call;
+mod catalog;
+mod combine;
+mod declared;
+mod expression;
+mod foreach;
+mod generate;
+mod grouping;
+mod literal;
+mod merge;
+mod operator;
+mod scope;
+mod statement;
+mod typing;
+
+use pigbook_data::{Field, Type};
+use pigbook_syntax::{Diagnostic, Sources, Span};
+
+pub use catalog::{Catalog, Definition};
+pub use scope::fields_of;
+
+use crate::Expr;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// Binds statements against the aliases and definitions in force.
+#[derive(Clone, Copy)]
+pub struct Binder<'a> {
+    pub catalog: &'a Catalog,
+    pub sources: &'a Sources,
+}
+
+/// An expression with the name that its field would get.
+#[derive(Clone, Debug)]
+struct Named {
+    name: Option<std::sync::Arc<str>>,
+    expr: Expr,
+    span: Span,
+}
+
+impl Named {
+    fn unnamed(expr: Expr, span: Span) -> Self {
+        Self { name: None, expr, span }
+    }
+
+    fn ty(&self) -> &Type {
+        &self.expr.ty
+    }
+
+    fn field(&self) -> Field {
+        Field { name: self.name.clone(), ty: self.expr.ty.clone() }
+    }
+}
+
+impl Binder<'_> {
+    /// Casts a value, keeping its name as Pig does.
+    fn cast(&self, value: Named, to: &Type) -> Named {
+        let subject = match &value.name {
+            Some(name) => format!("`{name}`"),
+            None => self.quote(value.span),
+        };
+        Named { expr: value.expr.cast(to, &subject), ..value }
+    }
+
+    /// The script's own words for something, short enough for a message.
+    fn quote(&self, span: Span) -> String {
+        const LONGEST: usize = 60;
+        let words: Vec<&str> = self.sources.text(span).split_whitespace().take(LONGEST).collect();
+        let text = words.join(" ");
+        match text.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("`{}…`", &text[..end]),
+            None => format!("`{text}`"),
+        }
+    }
+}
+
+/// Places an error from a lower layer in the script.
+fn at(span: Span) -> impl Fn(pigbook_data::Error) -> Diagnostic {
+    move |error| Diagnostic::error(span, error.message).maybe_hint(error.hint)
+}

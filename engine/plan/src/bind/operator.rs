@@ -1,0 +1,219 @@
+//! The relational operators that have one input, and the way into the others.
+
+use std::sync::Arc;
+
+use pigbook_data::{Error, Field, Schema, Type};
+use pigbook_syntax::ast::{self, OperatorKind};
+use pigbook_syntax::{Diagnostic, Span};
+
+use super::declared::Written;
+use super::scope::{Expansion, Scope};
+use super::{Binder, Result, at};
+use crate::{Comparison, Expr, ExprKind, Label, Load, Op, Relation, SortKey};
+
+impl Binder<'_> {
+    /// Binds the right side of `alias = operator`.
+    pub(super) fn operator(&self, alias: &str, operator: &ast::Operator) -> Result<Relation> {
+        let label = &Label { alias: alias.into(), span: operator.span };
+        let relation = match &operator.kind {
+            OperatorKind::Foreach { input, block, generate } => {
+                return self.foreach(&self.relation(input)?, block, generate, label);
+            }
+            OperatorKind::Load(load) => self.load(load, label)?,
+            OperatorKind::Filter { input, condition } => {
+                let (input, scope) = self.input(input)?;
+                input.filter(self.condition(&scope, condition)?, label)
+            }
+            OperatorKind::Group { inputs, .. } => self.group(inputs, label)?,
+            OperatorKind::Cube { input, dimensions } => self.cube(input, dimensions, label)?,
+            OperatorKind::Join { inputs, kind, .. } => self.join(inputs, *kind, label)?,
+            OperatorKind::Cross { inputs } => self.cross(inputs, label)?,
+            OperatorKind::Union { inputs, on_schema } => self.union(inputs, *on_schema, label)?,
+            OperatorKind::Order { input, keys, using } => {
+                let (input, scope) = self.input(input)?;
+                input.then(Op::Order(self.sort_keys(&scope, keys, using.as_ref())?), label)
+            }
+            OperatorKind::Rank { input, keys, dense } => self.rank(input, keys, *dense, label)?,
+            OperatorKind::Distinct { input } => self.relation(input)?.then(Op::Distinct, label),
+            OperatorKind::Limit { input, count } => {
+                let (input, scope) = self.input(input)?;
+                input.then(Op::Limit(self.limit_count(&scope, count)?), label)
+            }
+            OperatorKind::Sample { input, fraction } => self.sample(input, fraction, label)?,
+            OperatorKind::Stream { .. } => {
+                return Err(Diagnostic::error(operator.span, "STREAM is not supported"));
+            }
+            OperatorKind::Native(_) => {
+                let message = "MAPREDUCE runs a Hadoop job, and Pigbook has no Hadoop";
+                return Err(Diagnostic::error(operator.span, message)
+                    .hint("STORE the job's input, run the job yourself, and LOAD its output"));
+            }
+        };
+        Ok(relation)
+    }
+
+    pub fn relation(&self, syntax: &ast::Relation) -> Result<Relation> {
+        let name = match syntax {
+            ast::Relation::Alias(name) => &name.text,
+            ast::Relation::Previous(span) => self.catalog.previous(*span)?,
+            ast::Relation::Inline(operator) => {
+                // Pig makes up an alias that no script can spell, and so do we.
+                let place = self.sources.location(operator.span);
+                let (line, column) = place.map_or((0, 0), |place| (place.line, place.column));
+                return self.operator(&format!("{line}-{column}"), operator);
+            }
+        };
+        Ok(self.catalog.lookup(name, syntax.span())?.clone())
+    }
+
+    /// The aliases that a SPLIT defines.
+    pub(super) fn split<'s>(
+        &self,
+        split: &'s ast::Split,
+        span: Span,
+    ) -> Result<Vec<(&'s str, Relation)>> {
+        let (input, scope) = self.input(&split.input)?;
+        let branch = |alias: &'s ast::Name, condition: Expr| {
+            let label = Label { alias: alias.text.as_str().into(), span };
+            (alias.text.as_str(), input.filter(condition, &label))
+        };
+        let conditions =
+            split.branches.iter().map(|branch| self.condition(&scope, &branch.condition));
+        let conditions = conditions.collect::<Result<Vec<_>>>()?;
+        let named = split.branches.iter().zip(&conditions);
+        let mut branches: Vec<_> =
+            named.map(|(syntax, test)| branch(&syntax.alias, test.clone())).collect();
+        if let Some(otherwise) = &split.otherwise {
+            if !conditions.iter().all(Expr::is_deterministic) {
+                let message = "OTHERWISE cannot follow a random condition";
+                return Err(Diagnostic::error(otherwise.alias.span, message)
+                    .hint("GENERATE the random number as a field first, and SPLIT on that"));
+            }
+            let mut rest = Expr::test(ExprKind::Not, [Expr::test(ExprKind::Or, conditions)]);
+            if otherwise.all {
+                rest =
+                    Expr::test(ExprKind::Or, [Expr::test(ExprKind::IsNull, [rest.clone()]), rest]);
+            }
+            branches.push(branch(&otherwise.alias, rest));
+        }
+        Ok(branches)
+    }
+
+    /// The relation that ASSERT puts in the place of its input.
+    pub(super) fn assert(
+        &self,
+        input: &ast::Relation,
+        condition: &ast::Expr,
+        message: Option<&ast::Text>,
+        span: Span,
+    ) -> Result<Relation> {
+        let (input, scope) = self.input(input)?;
+        let error = match message {
+            Some(message) => Error::new(format!("ASSERT failed: {}", message.value)),
+            None => Error::new(format!("ASSERT failed: {}", self.quote(condition.span))),
+        };
+        let operands = [self.condition(&scope, condition)?, Expr::row(&input.schema)];
+        let label = Label { alias: input.label.alias.clone(), span };
+        Ok(input.filter(Expr::test(ExprKind::Assert(Arc::new(error)), operands), &label))
+    }
+
+    pub(super) fn input(&self, syntax: &ast::Relation) -> Result<(Relation, Scope)> {
+        let input = self.relation(syntax)?;
+        let scope = Scope::new(&input.label.alias, &input.schema);
+        Ok((input, scope))
+    }
+
+    fn load(&self, load: &ast::Load, label: &Label) -> Result<Relation> {
+        let files = &self.catalog.files;
+        let location = files.locate(&load.path.value).map_err(at(load.path.span))?;
+        let loader = self.catalog.loader(load.using.as_ref(), load.path.span)?;
+        let known = loader.schema(files, &location).map_err(at(load.path.span))?;
+        let schema = match &load.schema {
+            Some(written) => {
+                Schema::closed(Written::As.fields(&written.fields, &known, written.span)?)
+            }
+            None => known,
+        };
+        Ok(Relation::declared(Op::Load(Load { location, loader }), Vec::new(), schema, label))
+    }
+
+    pub(super) fn sort_keys(
+        &self,
+        scope: &Scope,
+        keys: &[ast::SortKey],
+        using: Option<&ast::FunctionSpec>,
+    ) -> Result<Vec<SortKey>> {
+        if let Some(comparator) = using {
+            let message = "ORDER with a comparison function is not supported";
+            return Err(Diagnostic::error(comparator.span, message)
+                .hint("GENERATE a field to sort by, and ORDER by that"));
+        }
+        let mut bound = Vec::new();
+        for key in keys {
+            let values = self.key_values(scope, std::slice::from_ref(&key.key), false)?;
+            let descending = key.descending;
+            bound.extend(values.into_iter().map(|value| SortKey { value: value.expr, descending }));
+        }
+        Ok(bound)
+    }
+
+    pub(super) fn limit_count(&self, scope: &Scope, syntax: &ast::Expr) -> Result<Expr> {
+        let count = self.expression(scope, syntax)?;
+        if !(matches!(count.ty(), Type::Int | Type::Long) || count.ty().is_bytearray()) {
+            let message = format!("LIMIT takes an int or a long, not {}", count.ty().name());
+            return Err(Diagnostic::error(syntax.span, message).hint("cast it with `(long)`"));
+        }
+        constant(self.cast(count, &Type::Long).expr, "LIMIT", syntax.span)
+    }
+
+    fn sample(
+        &self,
+        input: &ast::Relation,
+        fraction: &ast::Expr,
+        label: &Label,
+    ) -> Result<Relation> {
+        let (input, scope) = self.input(input)?;
+        let share = self.expression(&scope, fraction)?;
+        if !(share.ty().is_number() || share.ty().is_bytearray()) {
+            let message =
+                format!("SAMPLE takes a fraction, such as 0.1, not {}", share.ty().name());
+            return Err(Diagnostic::error(fraction.span, message));
+        }
+        let share = constant(self.cast(share, &Type::Double).expr, "SAMPLE", fraction.span)?;
+        let random = self.builtin("RANDOM", Expansion::Fields(Vec::new()), fraction.span)?.expr;
+        Ok(input.filter(Expr::test(ExprKind::Compare(Comparison::Less), [random, share]), label))
+    }
+
+    fn rank(
+        &self,
+        input: &ast::Relation,
+        keys: &[ast::SortKey],
+        dense: bool,
+        label: &Label,
+    ) -> Result<Relation> {
+        let (input, scope) = self.input(input)?;
+        let keys = self.sort_keys(&scope, keys, None)?;
+        let ties = keys.iter().map(|key| key.value.clone()).collect();
+        let sorted =
+            if keys.is_empty() { input.clone() } else { input.then(Op::Order(keys), label) };
+        let ranked = sorted.then(Op::Rank { ties, dense }, label);
+        let rank = Field::new(&format!("rank_{}", input.label.alias), Type::Long);
+        let fields = [rank].into_iter().chain(input.schema.fields().iter().cloned());
+        if input.schema.element().is_none() {
+            return Ok(ranked.with_schema(Schema::closed(fields)));
+        }
+        let fields = fields.filter(|_| !input.schema.is_unknown()).collect();
+        let number = Expr::tuple([Expr::column(&ranked.schema, 0)]);
+        let row = Expr::splice(vec![number, Expr::column(&ranked.schema, 1)], fields);
+        let schema = row.schema();
+        Ok(ranked.project(vec![row], label).with_schema(schema))
+    }
+}
+
+fn constant(expr: Expr, operator: &str, span: Span) -> Result<Expr> {
+    if expr.reads_only(|_| false) {
+        return Ok(expr);
+    }
+    Err(Diagnostic::error(span, format!("{operator} needs one number for all rows, not a field"))
+        .hint("use a constant, or a field of a relation with a single row, as in `total.n`"))
+}

@@ -1,0 +1,240 @@
+//! Finds the field that a name or a position means.
+
+use std::collections::HashMap;
+
+use pigbook_data::{Schema, Type};
+use pigbook_syntax::ast::{Column, ColumnKind};
+use pigbook_syntax::{Diagnostic, Span};
+
+use super::{Binder, Named, Result};
+use crate::{Expr, ExprKind};
+
+/// What an expression can see: the fields of a row, and the aliases of a FOREACH block.
+#[derive(Clone)]
+pub(super) struct Scope {
+    /// How messages refer to the rows.
+    pub owner: String,
+    pub schema: Schema,
+    pub locals: HashMap<String, Named>,
+    /// The names around a nested operator, which Pig does not let it see.
+    pub hidden: Vec<String>,
+}
+
+/// What a star or a range stands for.
+pub(super) enum Expansion {
+    Fields(Vec<Named>),
+    /// An open tuple, where the width of the rows is not known.
+    Open(Expr),
+}
+
+impl Scope {
+    pub fn new(owner: &str, schema: &Schema) -> Self {
+        let (locals, hidden) = Default::default();
+        Self { owner: format!("`{owner}`"), schema: schema.clone(), locals, hidden }
+    }
+
+    /// The scope of an operator on the items of `bag`.
+    pub fn within(&self, bag: &Named) -> Self {
+        let constant = |(_, local): &(&String, &Named)| local.expr.reads_only(|_| false);
+        let locals = self.locals.iter().filter(constant);
+        let fields = names(&self.schema).map(str::to_owned);
+        Self {
+            locals: locals.map(|(name, local)| (name.clone(), local.clone())).collect(),
+            hidden: fields.chain(self.locals.keys().cloned()).collect(),
+            ..Self::new(bag.name.as_deref().unwrap_or("the bag"), &bag.expr.schema())
+        }
+    }
+
+    pub fn field(&self, index: usize, span: Span) -> Named {
+        match self.schema.element() {
+            Some(_) => field_of(&Expr::row(&self.schema), index, span),
+            None => Named {
+                name: self.schema.fields()[index].name.clone(),
+                expr: Expr::column(&self.schema, index),
+                span,
+            },
+        }
+    }
+
+    pub fn fields(&self, span: Span) -> Vec<Named> {
+        (0..self.schema.fields().len()).map(|index| self.field(index, span)).collect()
+    }
+
+    /// Whether a name means something here, so that it cannot mean a relation.
+    pub fn knows(&self, name: &str) -> bool {
+        self.locals.contains_key(name) || !matches(&self.schema, name).is_empty()
+    }
+}
+
+/// The names and values of the first `count` fields of a row.
+pub fn fields_of(schema: &Schema, count: usize) -> Vec<(Option<std::sync::Arc<str>>, Expr)> {
+    let scope = Scope::new("", schema);
+    (0..count)
+        .map(|index| scope.field(index, Span::default()))
+        .map(|field| (field.name, field.expr))
+        .collect()
+}
+
+/// A field of a tuple, as the type that is declared for it.
+pub(super) fn field_of(tuple: &Expr, index: usize, span: Span) -> Named {
+    let schema = tuple.schema();
+    let held = tuple.clone().field(index);
+    let Some(field) = schema.fields().get(index) else { return Named::unnamed(held, span) };
+    let subject = format!("`{}`", field.name.as_deref().unwrap_or(&format!("${index}")));
+    let expr = if field.ty.is_bytearray() { held } else { held.cast(&field.ty, &subject) };
+    Named { name: field.name.clone(), expr, span }
+}
+
+fn names(schema: &Schema) -> impl Iterator<Item = &str> {
+    schema.fields().iter().filter_map(|field| field.name.as_deref())
+}
+
+/// The fields of exactly this name, or failing that those that have it after a prefix.
+pub(super) fn matches(schema: &Schema, name: &str) -> Vec<usize> {
+    let named = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        let fields = schema.fields().iter().enumerate();
+        fields.filter(|(_, f)| f.name.as_deref().is_some_and(test)).map(|(at, _)| at).collect()
+    };
+    let exact = named(&|field| field == name);
+    if exact.is_empty() { named(&|field| is_prefixed(field, name)) } else { exact }
+}
+
+/// Whether `long` is `short` with a prefix such as `a::`.
+pub(super) fn is_prefixed(long: &str, short: &str) -> bool {
+    long.strip_suffix(short).is_some_and(|prefix| prefix.ends_with("::"))
+}
+
+impl Binder<'_> {
+    /// The field of `relation` that a lone word stands for: a name, or a position such as `$1`.
+    pub fn field(
+        &self,
+        relation: &crate::Relation,
+        word: &pigbook_syntax::ast::Text,
+    ) -> Result<Expr> {
+        let position = word.value.strip_prefix('$').and_then(|digits| digits.parse().ok());
+        let kind =
+            position.map_or_else(|| ColumnKind::Name(word.value.clone()), ColumnKind::Position);
+        let scope = Scope::new(&relation.label.alias, &relation.schema);
+        Ok(self.column(&scope, &Column { kind, span: word.span })?.expr)
+    }
+
+    pub(super) fn column(&self, scope: &Scope, column: &Column) -> Result<Named> {
+        if let ColumnKind::Name(name) = &column.kind
+            && let Some(local) = scope.locals.get(name)
+        {
+            return Ok(Named { span: column.span, ..local.clone() });
+        }
+        Ok(scope.field(self.position(scope, column)?, column.span))
+    }
+
+    pub(super) fn position(&self, scope: &Scope, column: &Column) -> Result<usize> {
+        let Scope { owner, schema, .. } = scope;
+        let width = schema.fields().len();
+        let name = match &column.kind {
+            ColumnKind::Position(index) if schema.is_unknown() || *index < width => {
+                return Ok(*index);
+            }
+            ColumnKind::Position(index) => {
+                let message = format!("there is no field ${index} in {owner}");
+                let hint = format!("positions start at $0, so the last is ${}", width - 1);
+                return Err(Diagnostic::error(column.span, message)
+                    .hint(hint)
+                    .note(listing(scope)));
+            }
+            ColumnKind::Name(name) => name,
+        };
+        match self.find(schema, name).as_slice() {
+            [index] => Ok(*index),
+            [] => Err(self.unknown_field(scope, name, column.span)),
+            several => {
+                let name_of = |&at: &usize| schema.fields()[at].name.as_deref().unwrap_or(name);
+                let candidates: Vec<&str> = several.iter().map(name_of).collect();
+                Err(Diagnostic::error(column.span, format!("`{name}` is ambiguous in {owner}"))
+                    .hint(format!("write `{}`", candidates.join("` or `"))))
+            }
+        }
+    }
+
+    /// Old versions of Pig piled up the aliases of all earlier statements before a prefixed name,
+    /// so a leading alias that the field does not have is passed over.
+    fn find(&self, schema: &Schema, name: &str) -> Vec<usize> {
+        let found = matches(schema, name);
+        match name.split_once("::") {
+            Some((alias, rest))
+                if found.is_empty() && rest.contains("::") && self.catalog.get(alias).is_some() =>
+            {
+                self.find(schema, rest)
+            }
+            _ => found,
+        }
+    }
+
+    fn unknown_field(&self, scope: &Scope, name: &str, span: Span) -> Diagnostic {
+        let Scope { owner, schema, .. } = scope;
+        let error = Diagnostic::error(span, format!("there is no field `{name}` in {owner}"));
+        let holder = schema
+            .fields()
+            .iter()
+            .find(|field| field.ty.schema().is_some_and(|inner| !matches(inner, name).is_empty()));
+        let hint = if scope.hidden.iter().any(|outer| outer == name) {
+            Some(format!(
+                "a nested operator sees only its own bag; to use `{name}` with each item, \
+                 FLATTEN the bag beside it first"
+            ))
+        } else if let Some(holder) = holder.and_then(|field| field.name.as_deref()) {
+            Some(format!("`{name}` is inside `{holder}`: write `{holder}.{name}`"))
+        } else if self.catalog.get(name).is_some() {
+            Some(format!(
+                "`{name}` is a relation; if it has a single row, `{name}.field` is that row's value"
+            ))
+        } else {
+            None
+        };
+        if schema.is_unknown() {
+            let positions = "use positions such as $0, or name the fields with AS";
+            return error.note(format!("{owner} has no schema")).hint(positions).maybe_hint(hint);
+        }
+        let short = names(schema).filter_map(|name| Some(name.rsplit_once("::")?.1));
+        let candidates = names(schema).chain(short).chain(scope.locals.keys().map(String::as_str));
+        error.note(listing(scope)).did_you_mean(name, candidates).maybe_hint(hint)
+    }
+
+    /// The fields from one column to another. A star is a range with neither end.
+    pub(super) fn range(
+        &self,
+        scope: &Scope,
+        (from, to): (Option<&Column>, Option<&Column>),
+        span: Span,
+    ) -> Result<Expansion> {
+        let position = |end: Option<&Column>| end.map(|end| self.position(scope, end)).transpose();
+        let first = position(from)?.unwrap_or(0);
+        let Some(last) = position(to)?.or(scope.schema.fields().len().checked_sub(1)) else {
+            let row = Expr::row(&scope.schema);
+            let rest = || Expr::new(row.ty.clone(), ExprKind::Rest(first), [row.clone()]);
+            return Ok(Expansion::Open(if first == 0 { row.clone() } else { rest() }));
+        };
+        if first > last {
+            return Err(Diagnostic::error(span, "this range runs backwards")
+                .hint("put the earlier field first"));
+        }
+        if last - first >= WIDEST_RANGE {
+            let message = format!("a range may cover at most {WIDEST_RANGE} fields");
+            return Err(Diagnostic::error(span, message));
+        }
+        Ok(Expansion::Fields((first..=last).map(|index| scope.field(index, span)).collect()))
+    }
+}
+
+const WIDEST_RANGE: usize = 100_000;
+
+fn listing(scope: &Scope) -> String {
+    const MOST_LISTED: usize = 30;
+    let fields = scope.schema.fields();
+    let describe = |(at, field): (usize, &pigbook_data::Field)| {
+        let name = field.name.as_deref().map_or_else(|| format!("${at}"), str::to_owned);
+        format!("{name}: {}", Type::name(&field.ty))
+    };
+    let listed: Vec<String> = fields.iter().enumerate().take(MOST_LISTED).map(describe).collect();
+    let more = if fields.len() > MOST_LISTED { ", …" } else { "" };
+    format!("the fields of {} are {}{more}", scope.owner, listed.join(", "))
+}

@@ -1,0 +1,62 @@
+//! The aliases that a statement defines, and the files that it loads.
+
+use pigbook_storage::Location;
+use pigbook_syntax::ast::{self, OperatorKind, Statement, StatementKind};
+
+use super::{Binder, Result};
+use crate::Relation;
+
+impl Binder<'_> {
+    /// The aliases that a statement defines, in order.
+    pub fn statement(&self, statement: &Statement) -> Result<Vec<(String, Relation)>> {
+        Ok(match &statement.kind {
+            StatementKind::Assign { alias, operator } => {
+                vec![(alias.text.clone(), self.operator(&alias.text, operator)?)]
+            }
+            StatementKind::Realias { alias, source } => {
+                vec![(alias.text.clone(), self.relation(source)?)]
+            }
+            StatementKind::Split(split) => {
+                let branches = self.split(split, statement.span)?.into_iter();
+                branches.map(|(name, relation)| (name.to_owned(), relation)).collect()
+            }
+            StatementKind::Assert { input, condition, message } => {
+                let checked = self.assert(input, condition, message.as_ref(), statement.span)?;
+                vec![(self.name_of(input)?.unwrap_or(ast::ANONYMOUS_ALIAS).to_owned(), checked)]
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// The alias that stands for a relation, unless it is written inline.
+    pub fn name_of<'s>(&'s self, syntax: &'s ast::Relation) -> Result<Option<&'s str>> {
+        Ok(match syntax {
+            ast::Relation::Alias(name) => Some(&name.text),
+            ast::Relation::Previous(span) => Some(self.catalog.previous(*span)?),
+            ast::Relation::Inline(_) => None,
+        })
+    }
+
+    /// The locations of the LOADs that are written within a statement.
+    pub fn loads(&self, statement: &Statement) -> Vec<Location> {
+        let mut pending: Vec<&ast::Operator> = match &statement.kind {
+            StatementKind::Assign { operator, .. } => vec![operator],
+            StatementKind::Realias { source: input, .. }
+            | StatementKind::Assert { input, .. }
+            | StatementKind::Split(ast::Split { input, .. }) => inline(input).into_iter().collect(),
+            _ => Vec::new(),
+        };
+        let mut locations = Vec::new();
+        while let Some(operator) = pending.pop() {
+            if let OperatorKind::Load(load) = &operator.kind {
+                locations.extend(self.catalog.files.locate(&load.path.value));
+            }
+            pending.extend(operator.inputs().into_iter().filter_map(inline));
+        }
+        locations
+    }
+}
+
+fn inline(relation: &ast::Relation) -> Option<&ast::Operator> {
+    if let ast::Relation::Inline(operator) = relation { Some(operator) } else { None }
+}

@@ -1,0 +1,168 @@
+//! Which operands each operator takes, and the casts that Pig puts in without being asked.
+
+use pigbook_data::{Type, Value};
+use pigbook_syntax::{Diagnostic, Span, ast};
+
+use super::{Binder, Named, Result, merge};
+use crate::{Arithmetic, Comparison, Expr, ExprKind};
+
+impl Binder<'_> {
+    pub(super) fn arithmetic(
+        &self,
+        operator: ast::Arithmetic,
+        left: Named,
+        right: Named,
+        span: Span,
+    ) -> Result<Expr> {
+        let operator = match operator {
+            ast::Arithmetic::Add => Arithmetic::Add,
+            ast::Arithmetic::Subtract => Arithmetic::Subtract,
+            ast::Arithmetic::Multiply => Arithmetic::Multiply,
+            ast::Arithmetic::Divide => Arithmetic::Divide,
+            ast::Arithmetic::Remainder => Arithmetic::Remainder,
+        };
+        let (a, b) = (left.ty(), right.ty());
+        let whole = |ty: &Type| matches!(ty, Type::Int | Type::Long | Type::BigInteger);
+        let common =
+            merge::common_type(a, b).map(|ty| if ty.is_bytearray() { Type::Double } else { ty });
+        let ty = common.filter(|ty| match operator {
+            Arithmetic::Remainder => whole(b) && (whole(a) || a.is_bytearray()),
+            _ => ty.is_number(),
+        });
+        let Some(ty) = ty else {
+            let either = |ty: Type| a.code() == ty.code() || b.code() == ty.code();
+            let hint = if either(Type::bare_bag()) {
+                "a bag holds many values: reduce it with SUM, MAX or the like, or FLATTEN it"
+            } else if either(Type::DateTime) {
+                "for dates, use AddDuration, SubtractDuration or DaysBetween"
+            } else if either(Type::Chararray) {
+                "cast text to a number, as in `(double)x`, or join texts with CONCAT"
+            } else if operator == Arithmetic::Remainder {
+                "`%` needs whole numbers: cast with `(int)` or `(long)`"
+            } else {
+                "cast both sides to numbers"
+            };
+            let message =
+                format!("`{}` cannot take {} and {}", operator.sign(), a.name(), b.name());
+            return Err(Diagnostic::error(span, message).hint(hint));
+        };
+        let operands = [self.cast(left, &ty).expr, self.cast(right, &ty).expr];
+        Ok(Expr::new(ty, ExprKind::Arithmetic(operator), operands))
+    }
+
+    pub(super) fn negate(&self, value: Named) -> Result<Expr> {
+        let ty = match value.ty() {
+            ty if ty.is_number() => ty.clone(),
+            ty if ty.is_bytearray() => Type::Double,
+            ty => {
+                let message = format!("only a number can be negated, not {}", ty.name());
+                return Err(Diagnostic::error(value.span, message));
+            }
+        };
+        // A negative literal must stay a constant, for the functions that want one.
+        let negated = match &value.expr.kind {
+            ExprKind::Literal(Value::Int(number)) => Value::Int(number.wrapping_neg()),
+            ExprKind::Literal(Value::Long(number)) => Value::Long(number.wrapping_neg()),
+            _ => return Ok(Expr::new(ty.clone(), ExprKind::Negate, [self.cast(value, &ty).expr])),
+        };
+        Ok(Expr::literal(ty, negated))
+    }
+
+    pub(super) fn equals(&self, left: Named, right: Named) -> Result<Expr> {
+        let span = right.span;
+        self.compare(ast::Comparison::Equal, left, right, span)
+    }
+
+    pub(super) fn compare(
+        &self,
+        operator: ast::Comparison,
+        left: Named,
+        right: Named,
+        span: Span,
+    ) -> Result<Expr> {
+        let operator = match operator {
+            ast::Comparison::Equal => Comparison::Equal,
+            ast::Comparison::NotEqual => Comparison::NotEqual,
+            ast::Comparison::Less => Comparison::Less,
+            ast::Comparison::LessOrEqual => Comparison::LessOrEqual,
+            ast::Comparison::Greater => Comparison::Greater,
+            ast::Comparison::GreaterOrEqual => Comparison::GreaterOrEqual,
+        };
+        let (a, b) = (left.ty(), right.ty());
+        let equality = matches!(operator, Comparison::Equal | Comparison::NotEqual);
+        let refuse = |hint: &str| {
+            let message = format!("{} cannot be compared with {}", a.name(), b.name());
+            Err(Diagnostic::error(span, message).hint(hint))
+        };
+        let ty = match merge::common_type(a, b) {
+            _ if [a, b].iter().any(|ty| matches!(ty, Type::Bag(_))) => {
+                return refuse(
+                    "a bag holds many values: reduce it with COUNT, MAX or the like, or test it with IsEmpty",
+                );
+            }
+            None if [a, b].contains(&&Type::DateTime) => {
+                return refuse("make a datetime with ToDate");
+            }
+            None => {
+                return refuse("cast one side, or write numbers without quotes and text with them");
+            }
+            Some(ty) if !equality && (ty.is_complex() || (*a == Type::Boolean && a == b)) => {
+                return refuse("such values have no order: only `==` and `!=` take them");
+            }
+            // Pig reads the bytes with no schema, so its fields stay bytearrays.
+            Some(ty) if ty.is_complex() && (a.is_bytearray() || b.is_bytearray()) => {
+                let untyped = match ty {
+                    Type::Map(_) => Type::map(Type::Dyn),
+                    _ => Type::Tuple(pigbook_data::Schema::closed([])),
+                };
+                merge::holding_both(&untyped, &ty)
+            }
+            Some(ty) => ty,
+        };
+        let operands = [self.cast(left, &ty).expr, self.cast(right, &ty).expr];
+        Ok(Expr::test(ExprKind::Compare(operator), operands))
+    }
+
+    /// A bincond or CASE. Pig nests CASE as binconds, so types meet from the last branch backwards.
+    pub(super) fn choice(
+        &self,
+        branches: Vec<(Expr, Named)>,
+        otherwise: Named,
+        span: Span,
+    ) -> Result<Named> {
+        let mut result = otherwise;
+        for (condition, then) in branches.into_iter().rev() {
+            let ty = branch_type(&then, &result).ok_or_else(|| {
+                Diagnostic::error(span, "the branches of this choice have different types")
+                    .note(format!("one is {}", then.ty()))
+                    .note(format!("the other is {}", result.ty()))
+                    .hint("cast one of them, so that both have the same type")
+            })?;
+            let (then, otherwise) = (self.cast(then, &ty), self.cast(result, &ty).expr);
+            let rest = match otherwise.kind {
+                ExprKind::Case => otherwise.operands.to_vec(),
+                _ => vec![otherwise],
+            };
+            let operands = [condition, then.expr].into_iter().chain(rest);
+            result = Named { name: then.name, expr: Expr::new(ty, ExprKind::Case, operands), span };
+        }
+        Ok(result)
+    }
+}
+
+fn branch_type(then: &Named, otherwise: &Named) -> Option<Type> {
+    let (a, b) = (then.ty(), otherwise.ty());
+    let is_empty_bag =
+        matches!(&otherwise.expr.kind, ExprKind::Literal(Value::Bag(rows)) if rows.is_empty());
+    let width = |ty: &Type| ty.schema().map(|schema| schema.fields().len()).filter(|&n| n > 0);
+    let reads_bytes = |ty: &Type| ty.is_number() || *ty == Type::Chararray;
+    let allowed = match (a, b) {
+        (Type::Null, _) | (_, Type::Null) => true,
+        (Type::Bag(_), _) if is_empty_bag => return Some(a.clone()),
+        (Type::Tuple(_), Type::Tuple(_)) => width(a).zip(width(b)).is_none_or(|(a, b)| a == b),
+        _ if a.code() == b.code() => true,
+        _ if a.is_bytearray() => reads_bytes(b) || *b == Type::DateTime,
+        _ => !b.is_bytearray() || reads_bytes(a),
+    };
+    merge::common_type(a, b).filter(|_| allowed)
+}

@@ -1,0 +1,48 @@
+//! The keys of a GROUP, taken apart into the columns that are hashed.
+
+use pigbook_data::{Type, Value};
+
+use crate::{Expr, ExprKind};
+
+pub struct KeyParts {
+    /// For each input, the parts of its key.
+    pub inputs: Vec<Vec<Expr>>,
+    /// The key, in terms of a row that begins with the parts.
+    pub whole: Expr,
+}
+
+impl KeyParts {
+    pub fn new(keys: &[Expr]) -> Self {
+        let in_parts = keys.iter().all(|key| matches!(key.kind, ExprKind::Tuple));
+        // The constant key of GROUP ALL is cheaper to hash as a boolean.
+        let constant =
+            literal(&keys[0]).is_some() && keys.iter().all(|key| literal(key) == literal(&keys[0]));
+        let parts = |(input, key): (usize, &Expr)| {
+            let mut parts = match (constant, in_parts) {
+                (true, _) => vec![Expr::boolean(true)],
+                (_, true) => key.operands.to_vec(),
+                _ => vec![key.clone()],
+            };
+            parts.extend((keys.len() > 1).then(|| origin_if_incomplete(key, input)));
+            parts
+        };
+        let column =
+            |(at, part): (usize, &Expr)| Expr::new(part.ty.clone(), ExprKind::Column(at), []);
+        let whole = match (constant, in_parts) {
+            (true, _) => keys[0].clone(),
+            (_, true) => keys[0].with_operands(keys[0].operands.iter().enumerate().map(column)),
+            _ => column((0, &keys[0])),
+        };
+        Self { inputs: keys.iter().enumerate().map(parts).collect(), whole }
+    }
+}
+
+fn literal(key: &Expr) -> Option<&Value> {
+    if let ExprKind::Literal(value) = &key.kind { Some(value) } else { None }
+}
+
+/// A further part for the key of a COGROUP, which keeps the incomplete keys of its inputs apart.
+fn origin_if_incomplete(key: &Expr, input: usize) -> Expr {
+    let origin = Expr::literal(Type::Int, Value::Int(input as i32));
+    Expr::choice(Expr::test(ExprKind::Incomplete, [key.clone()]), origin, Expr::null(Type::Int))
+}

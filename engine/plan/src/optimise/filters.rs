@@ -1,0 +1,122 @@
+//! Moves filters towards the loads, so that less is parsed, computed and joined.
+
+use std::collections::HashSet;
+
+use super::{rebuilt, rewrite};
+use crate::{Expr, ExprKind, JoinKind, Label, Op, Relation, Step, consumer_counts};
+
+/// Bounds the work for each filter, which would otherwise grow with the length of the script.
+const FURTHEST: usize = 32;
+
+pub(super) fn push_down(roots: &[Relation]) -> Vec<Relation> {
+    let consumers = consumer_counts(roots);
+    let mut shared = HashSet::new();
+    rewrite(roots, |old, op, inputs| {
+        let new = match &op {
+            Op::Step(Step::Filter(condition)) => {
+                let sinker = Sinker { shared: &shared, label: &old.label };
+                let filtered = sinker.filter(&inputs[0], condition, FURTHEST);
+                // Only a node of its own may take the filter's schema.
+                filtered.with_schema(old.schema.clone())
+            }
+            _ => rebuilt(old, op, inputs),
+        };
+        if consumers[old] > 1 {
+            shared.insert(new.clone());
+        }
+        new
+    })
+}
+
+struct Sinker<'a> {
+    /// The nodes that others read too, which a filter must not change.
+    shared: &'a HashSet<Relation>,
+    label: &'a Label,
+}
+
+impl Sinker<'_> {
+    /// Filters by each part of an AND in turn, so that later parts see fewer rows.
+    fn filter(&self, input: &Relation, condition: &Expr, reach: usize) -> Relation {
+        let parts = match condition.kind {
+            ExprKind::And if condition.operands.len() <= FURTHEST => &condition.operands[..],
+            _ => std::slice::from_ref(condition),
+        };
+        let mut relation = input.clone();
+        let mut stuck = Vec::new();
+        for part in parts {
+            // A part that can fail may rely on the parts before it as guards.
+            let may_lead = stuck.is_empty() || !part.can_fail();
+            match may_lead.then(|| self.beneath(&relation, part, reach)).flatten() {
+                Some(sunk) => relation = sunk,
+                None => stuck.push(part.clone()),
+            }
+        }
+        stuck.into_iter().fold(relation, |relation, part| relation.filter(part, self.label))
+    }
+
+    /// `node` with the condition applied to its inputs, if that gives the same rows.
+    fn beneath(&self, node: &Relation, condition: &Expr, reach: usize) -> Option<Relation> {
+        if reach == 0 || self.shared.contains(node) || !condition.is_deterministic() {
+            return None;
+        }
+        let filter =
+            |at: usize, condition: &Expr| self.filter(&node.inputs[at], condition, reach - 1);
+        // Beneath an operator that drops rows, the condition meets rows that it was never meant for.
+        let safe = !condition.can_fail();
+        let inputs = match &node.op {
+            Op::Step(Step::Project(exprs)) if condition.reads_only(|at| is_trivial(&exprs[at])) => {
+                vec![filter(0, &condition.substitute(&|at| exprs[at].clone()))]
+            }
+            Op::Step(Step::Unnest(bags))
+                if safe && condition.reads_only(|at| !bags.contains(&at)) =>
+            {
+                vec![filter(0, condition)]
+            }
+            Op::Order(_) | Op::Union => {
+                (0..node.inputs.len()).map(|at| filter(at, condition)).collect()
+            }
+            Op::Group { keys }
+                if condition.reads_only(|at| at == 0) && keys.iter().all(is_repeatable) =>
+            {
+                let on_key =
+                    |(at, key): (usize, &Expr)| filter(at, &condition.substitute(&|_| key.clone()));
+                keys.iter().enumerate().map(on_key).collect()
+            }
+            Op::Join { .. } | Op::Cross if safe => {
+                let kind = if let Op::Join { kind, .. } = node.op { kind } else { JoinKind::Inner };
+                let (left, right) = (&node.inputs[0], &node.inputs[1]);
+                let width = left.schema.width();
+                if matches!(kind, JoinKind::Inner | JoinKind::Left)
+                    && condition.reads_only(|at| at < width)
+                {
+                    vec![filter(0, condition), right.clone()]
+                } else if matches!(kind, JoinKind::Inner | JoinKind::Right)
+                    && condition.reads_only(|at| at >= width)
+                {
+                    let shifted =
+                        condition.substitute(&|at| Expr::column(&right.schema, at - width));
+                    vec![left.clone(), filter(1, &shifted)]
+                } else {
+                    return None;
+                }
+            }
+            _ => return None,
+        };
+        Some(node.with_inputs(inputs))
+    }
+}
+
+/// Whether computing it a second time costs next to nothing.
+fn is_trivial(expr: &Expr) -> bool {
+    use ExprKind::*;
+    !expr.any(&mut |part| !matches!(part.kind, Column(_) | Literal(_) | Field(_) | Tuple))
+}
+
+/// Whether a key can be tested row by row. Rows whose keys are equal must then pass or fail
+/// together, which 1.0 and 1.00 need not.
+fn is_repeatable(key: &Expr) -> bool {
+    match key.kind {
+        ExprKind::Tuple => key.operands.iter().all(is_repeatable),
+        _ => key.is_deterministic() && pigbook_data::key::is_plain(&key.ty),
+    }
+}

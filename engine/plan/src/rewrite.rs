@@ -1,0 +1,53 @@
+//! Makes a changed copy of a plan.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::{Expr, ExprKind, Op, Relation, inputs_first};
+
+/// The plans with some nodes replaced. `replacement` is not asked about what lies only beneath those.
+pub fn replace(
+    roots: &[Relation],
+    mut replacement: impl FnMut(&Relation) -> Option<Relation>,
+) -> Vec<Relation> {
+    let (mut found, mut seen, mut pending) = (HashMap::new(), HashSet::new(), roots.to_vec());
+    while let Some(node) = pending.pop() {
+        if !seen.insert(node.clone()) {
+            continue;
+        }
+        match replacement(&node) {
+            Some(new) => _ = found.insert(node, new),
+            None => pending.extend(node.dependencies()),
+        }
+    }
+    if found.is_empty() {
+        return roots.to_vec();
+    }
+    rewrite(roots, |old, op, inputs| {
+        found.get(old).cloned().unwrap_or_else(|| rebuilt(old, op, inputs))
+    })
+}
+
+/// Builds a new graph, inputs first. `rule` gets an old node, and its inputs and operation in
+/// terms of the new graph.
+pub(crate) fn rewrite(
+    roots: &[Relation],
+    mut rule: impl FnMut(&Relation, Op, Vec<Relation>) -> Relation,
+) -> Vec<Relation> {
+    let mut new: HashMap<Relation, Relation> = HashMap::new();
+    for old in inputs_first(roots) {
+        let scalar = |source: &Relation, error: &_, ty: &pigbook_data::Type| {
+            Expr::new(ty.clone(), ExprKind::Scalar(new[source].clone(), Clone::clone(error)), [])
+        };
+        let op = match old.scalars().is_empty() {
+            true => old.op.clone(),
+            false => old.op.map(|_, expr| expr.replace_scalars(&scalar)),
+        };
+        let rewritten = rule(&old, op, old.inputs.iter().map(|input| new[input].clone()).collect());
+        new.insert(old, rewritten);
+    }
+    roots.iter().map(|root| new[root].clone()).collect()
+}
+
+pub(crate) fn rebuilt(old: &Relation, op: Op, inputs: Vec<Relation>) -> Relation {
+    Relation::declared(op, inputs, old.schema.clone(), &old.label)
+}

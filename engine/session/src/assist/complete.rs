@@ -1,0 +1,315 @@
+//! What could be typed at the cursor.
+
+use std::ops::Range;
+
+use pigbook_data::{Field, Schema};
+use pigbook_functions::declarations;
+use pigbook_plan::Catalog;
+use pigbook_storage::{FileSystem, Loader, Storer};
+use pigbook_syntax::Parser;
+
+use super::MAGICS;
+use super::context::Context;
+use super::statements::STATEMENTS;
+use crate::settings::KNOWN;
+
+const MOST_CANDIDATES: usize = 500;
+const TYPES: &str = "int long float double chararray bytearray boolean datetime biginteger bigdecimal tuple bag map";
+const EXPRESSION_WORDS: &str =
+    "AND AS ASC CASE DESC ELSE END FLATTEN IN IS MATCHES NOT NULL OR THEN WHEN";
+const CLAUSE_WORDS: &str = "ALL AS BY FULL GENERATE IF INNER INTO LEFT ONSCHEMA OTHERWISE OUTER PARALLEL RIGHT THROUGH USING";
+const NESTED_WORDS: &str = "CROSS DISTINCT FILTER FOREACH GENERATE LIMIT ORDER";
+const BEFORE_ALIAS: &str = "ASSERT COGROUP CROSS CUBE DESCRIBE DISTINCT DUMP EXPLAIN FILTER FOREACH GROUP ILLUSTRATE JOIN \
+                            LIMIT ONSCHEMA ORDER PROFILE RANK SAMPLE SPLIT STORE STREAM UNION";
+
+pub struct Completions {
+    /// The bytes of the text that a candidate replaces.
+    pub replaces: Range<usize>,
+    /// Each with its kind: `keyword`, `alias`, `field`, `function`, `setting` or `path`.
+    pub candidates: Vec<(String, &'static str)>,
+}
+
+type Candidates = Vec<(String, &'static str)>;
+
+pub(crate) fn complete(
+    parser: &Parser,
+    catalog: &Catalog,
+    text: &str,
+    cursor: usize,
+) -> Completions {
+    let context = Context::new(parser, catalog, text, cursor);
+    let first = context.before.first().map(|word| word.to_ascii_uppercase()).unwrap_or_default();
+    let mut replaces = context.word.clone();
+    let mut candidates = match (first.as_str(), &text[replaces.clone()]) {
+        _ if context.is_comment => Vec::new(),
+        (_, path)
+            if context.is_quoted
+                && (context.is_line_statement()
+                    || is_one_of(&context.back(1), "LOAD INTO IMPORT")) =>
+        {
+            paths(&context.catalog.files, path)
+        }
+        _ if context.is_quoted => Vec::new(),
+        ("SET", _) => kind(
+            "setting",
+            KNOWN.iter().map(|setting| setting.key).filter(|_| context.before.len() == 1),
+        ),
+        ("%", _) => after_percent(&context),
+        _ if context.is_line_statement() && !is_one_of(&first, BEFORE_ALIAS) => {
+            replaces.start =
+                text[..replaces.end].trim_end_matches(|letter: char| !letter.is_whitespace()).len();
+            paths(&context.catalog.files, &text[replaces.clone()])
+        }
+        (_, word) => {
+            match word.rsplit_once('.').and_then(|(base, _)| Some((base, inside(&context, base)?)))
+            {
+                Some((base, schema)) => {
+                    replaces.start += base.len() + 1;
+                    field_names(&schema)
+                }
+                None => in_statement(&context),
+            }
+        }
+    };
+    let typed = text[replaces.clone()].to_lowercase();
+    let mut seen = std::collections::HashSet::new();
+    candidates
+        .retain(|(name, _)| name.to_lowercase().starts_with(&typed) && seen.insert(name.clone()));
+    // Full class names would crowd out all else.
+    candidates
+        .retain(|(name, kind)| *kind != "function" || !name.contains('.') || typed.contains('.'));
+    candidates.truncate(MOST_CANDIDATES);
+    Completions { replaces, candidates }
+}
+
+fn in_statement(context: &Context) -> Candidates {
+    let has = |words: &str| context.before.iter().any(|token| is_one_of(token, words));
+    let statements = |operators| {
+        kind(
+            "keyword",
+            STATEMENTS.iter().filter(|it| it.is_operator == operators).map(|it| it.word),
+        )
+    };
+    let keywords = |words: &str| kind("keyword", words.split_whitespace());
+    let defined = || kind("function", context.catalog.defined_names());
+    let in_block = has("{") && has("FOREACH");
+    match context.back(1).as_str() {
+        "" => [aliases(context), statements(false), statements(true)].concat(),
+        "USING" if has("LOAD") => [kind("function", Loader::names()), defined()].concat(),
+        "USING" if has("STORE") => [kind("function", Storer::names()), defined()].concat(),
+        ":" if !has("?") => keywords(TYPES),
+        "=" | "{" | ";" if in_block => {
+            [keywords(NESTED_WORDS), fields(context), functions(context)].concat()
+        }
+        "=" => [statements(true), aliases(context)].concat(),
+        previous if is_one_of(previous, BEFORE_ALIAS) => {
+            if in_block {
+                fields(context)
+            } else {
+                aliases(context)
+            }
+        }
+        "," if has("JOIN COGROUP GROUP CROSS UNION")
+            && !has("GENERATE")
+            && is_outside_brackets(context) =>
+        {
+            aliases(context)
+        }
+        "(" if is_one_of(&context.back(2), BEFORE_ALIAS) => statements(true),
+        _ if is_one_of(&context.back(2), BEFORE_ALIAS) && !in_block => keywords(CLAUSE_WORDS),
+        _ if has("DEFINE") => {
+            [functions(context), kind("function", Loader::names().chain(Storer::names()))].concat()
+        }
+        _ if has("BY GENERATE IF") || in_block => [
+            fields(context),
+            functions(context),
+            keywords(EXPRESSION_WORDS),
+            keywords(CLAUSE_WORDS),
+            aliases(context),
+        ]
+        .concat(),
+        _ => keywords(CLAUSE_WORDS),
+    }
+}
+
+fn after_percent(context: &Context) -> Candidates {
+    match context.before[1..] {
+        [] => kind("keyword", MAGICS),
+        ["chart"] => kind("keyword", ["bar", "line", "scatter", "hist"]),
+        ["profile"] | ["chart", _] => aliases(context),
+        ["chart", ..] => fields(context),
+        ["help"] => [
+            kind("keyword", STATEMENTS.iter().map(|it| it.word).chain(["functions", "settings"])),
+            functions(context),
+        ]
+        .concat(),
+        _ => Vec::new(),
+    }
+}
+
+/// The rows whose fields an expression at the cursor can name.
+pub(super) fn input(context: &Context) -> Option<Schema> {
+    let tokens = &context.before;
+    let follows = |at: usize| {
+        at > 0
+            && (is_one_of(tokens[at - 1], BEFORE_ALIAS)
+                || is_one_of(tokens[at - 1], "BAR LINE SCATTER HIST"))
+    };
+    let keyed = |at: usize| tokens.get(at + 1).is_some_and(|next| is_one_of(next, "BY"));
+    let block = tokens.iter().position(|token| *token == "{").unwrap_or(tokens.len());
+    let outer = (0..block)
+        .rev()
+        .filter(|&at| follows(at) || keyed(at))
+        .find_map(|at| context.catalog.get(tokens[at]));
+    let outer = inline_input(context).or_else(|| Some(outer?.schema.clone()))?;
+    let nested_start =
+        tokens.iter().rposition(|token| matches!(*token, ";" | "{")).unwrap_or(tokens.len());
+    let bag = (nested_start..tokens.len()).find(|&at| follows(at));
+    Some(bag.and_then(|at| nested_rows(context, &outer, tokens[at], nested_start)).unwrap_or(outer))
+}
+
+/// The rows of the operator in `FOREACH (GROUP …) GENERATE`.
+fn inline_input(context: &Context) -> Option<Schema> {
+    let tokens = &context.before;
+    let open = (1..tokens.len())
+        .find(|&at| tokens[at] == "(" && is_one_of(tokens[at - 1], BEFORE_ALIAS))?;
+    let mut depth = 0;
+    let close = (open..tokens.len()).find(|&at| {
+        depth += i32::from(tokens[at] == "(") - i32::from(tokens[at] == ")");
+        depth == 0
+    })?;
+    let text = format!(
+        "inline = {};",
+        tokens[open + 1..close]
+            .join(" ")
+            .replace("= =", "==")
+            .replace("! =", "!=")
+            .replace("> =", ">=")
+            .replace("< =", "<=")
+    );
+    Some(
+        Context::new(&context.parser, &context.catalog, &text, text.len())
+            .catalog
+            .get("inline")?
+            .schema
+            .clone(),
+    )
+}
+
+/// The rows of a bag that is a field, or that the block has defined before the token at `end`.
+fn nested_rows(context: &Context, outer: &Schema, name: &str, end: usize) -> Option<Schema> {
+    let tokens = &context.before[..end];
+    let block = tokens.iter().position(|token| *token == "{").unwrap_or(end);
+    match (block..end.saturating_sub(3)).rfind(|&at| tokens[at] == name && tokens[at + 1] == "=") {
+        Some(at) => nested_rows(
+            context,
+            outer,
+            tokens[at + if is_one_of(tokens[at + 2], NESTED_WORDS) { 3 } else { 2 }],
+            at,
+        ),
+        None => find(outer, name.split('.').next()?)?.ty.schema().cloned(),
+    }
+}
+
+/// The fields that can follow `base` and a dot.
+fn inside(context: &Context, base: &str) -> Option<Schema> {
+    let mut names = base.split('.');
+    let first = names.next()?;
+    let of_field =
+        input(context).and_then(|rows| nested_rows(context, &rows, first, context.before.len()));
+    let start = of_field.or_else(|| Some(context.catalog.get(first)?.schema.clone()))?;
+    names.try_fold(start, |schema, name| find(&schema, name)?.ty.schema().cloned())
+}
+
+pub(super) fn find<'a>(schema: &'a Schema, name: &str) -> Option<&'a Field> {
+    let is_named = |field: &&Field| {
+        field
+            .name
+            .as_deref()
+            .is_some_and(|full| full == name || full.ends_with(&format!("::{name}")))
+    };
+    schema.fields().iter().find(is_named)
+}
+
+fn fields(context: &Context) -> Candidates {
+    let tokens = &context.before;
+    let in_block = tokens.iter().skip_while(|token| **token != "{").collect::<Vec<_>>();
+    let locals = in_block
+        .windows(3)
+        .filter(|three| matches!(*three[0], "{" | ";") && *three[2] == "=")
+        .map(|three| *three[1]);
+    [input(context).map(|schema| field_names(&schema)).unwrap_or_default(), kind("alias", locals)]
+        .concat()
+}
+
+/// Each name in full, and without its prefix where that is not ambiguous.
+fn field_names(schema: &Schema) -> Candidates {
+    let full: Vec<&str> =
+        schema.fields().iter().filter_map(|field| field.name.as_deref()).collect();
+    let short: Vec<&str> = full.iter().filter_map(|name| name.rsplit("::").next()).collect();
+    let clear = short.iter().filter(|name| short.iter().filter(|other| other == name).count() == 1);
+    kind("field", full.iter().chain(clear).copied())
+}
+
+fn aliases(context: &Context) -> Candidates {
+    kind("alias", context.catalog.aliases().map(|(name, _)| name))
+}
+
+fn functions(context: &Context) -> Candidates {
+    // Of a function's other names, only those in a package are worth offering.
+    let usual = |names: &'static [String]| {
+        names
+            .iter()
+            .enumerate()
+            .filter(|(at, name)| *at == 0 || name.contains('.'))
+            .map(|(_, name)| name.as_str())
+    };
+    kind(
+        "function",
+        context
+            .catalog
+            .defined_names()
+            .chain(declarations().iter().flat_map(|function| usual(&function.names))),
+    )
+}
+
+fn paths(files: &FileSystem, typed: &str) -> Candidates {
+    let (folder, name) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
+    let entries = files.resolve(&format!("{folder}.")).ok().and_then(|path| path.read_dir().ok());
+    let candidate = |entry: std::fs::DirEntry| {
+        let found = entry
+            .file_name()
+            .into_string()
+            .ok()
+            .filter(|found| name.starts_with('.') || !found.starts_with('.'))?;
+        found.starts_with(name).then(|| {
+            (format!("{folder}{found}{}", if entry.path().is_dir() { "/" } else { "" }), "path")
+        })
+    };
+    let mut found: Candidates = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(candidate)
+        .take(MOST_CANDIDATES)
+        .collect();
+    found.sort();
+    found
+}
+
+fn is_outside_brackets(context: &Context) -> bool {
+    let since_key = context
+        .before
+        .iter()
+        .rev()
+        .take_while(|token| !is_one_of(token, "BY JOIN COGROUP GROUP CROSS UNION"));
+    since_key.map(|token| i32::from(*token == "(") - i32::from(*token == ")")).sum::<i32>() <= 0
+}
+
+fn is_one_of(token: &str, words: &str) -> bool {
+    words.split_whitespace().any(|word| word.eq_ignore_ascii_case(token))
+}
+
+fn kind<'a>(kind: &'static str, names: impl IntoIterator<Item = &'a str>) -> Candidates {
+    names.into_iter().map(|name| (name.to_owned(), kind)).collect()
+}

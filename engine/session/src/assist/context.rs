@@ -1,0 +1,151 @@
+//! What surrounds the cursor in text that is still being typed, and so may not parse.
+
+use std::ops::Range;
+
+use pigbook_plan::{Binder, Catalog};
+use pigbook_syntax::ast::StatementKind;
+use pigbook_syntax::{Mode, Parser};
+
+use crate::host::Host;
+
+/// The statements that end with their line.
+const LINE_WORDS: [&str; 20] = [
+    "dump",
+    "describe",
+    "explain",
+    "illustrate",
+    "register",
+    "set",
+    "run",
+    "exec",
+    "fs",
+    "sh",
+    "ls",
+    "cat",
+    "cd",
+    "cp",
+    "mv",
+    "rm",
+    "rmf",
+    "mkdir",
+    "copyfromlocal",
+    "copytolocal",
+];
+
+pub(super) struct Context<'a> {
+    /// The session's, with what the text defines before the statement at the cursor.
+    pub parser: Parser,
+    pub catalog: Catalog,
+    /// The tokens of that statement before the word at the cursor.
+    pub before: Vec<&'a str>,
+    /// Where the part of that word before the cursor lies.
+    pub word: Range<usize>,
+    pub is_quoted: bool,
+    pub is_comment: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(parser: &Parser, catalog: &Catalog, text: &'a str, cursor: usize) -> Self {
+        let text = &text[..text.floor_char_boundary(cursor)];
+        let (parser, catalog) = (parser.clone(), catalog.clone());
+        let mut context = Self {
+            parser,
+            catalog,
+            before: Vec::new(),
+            word: text.len()..text.len(),
+            is_quoted: false,
+            is_comment: false,
+        };
+        let (mut at, mut start, mut depth) = (0, 0, 0usize);
+        while at < text.len() {
+            let (token, is_closed) = token(&text[at..]);
+            let (from, is_last) = (at, at + token.len() == text.len());
+            at += token.len();
+            depth = (depth + usize::from(token == "{")).saturating_sub(usize::from(token == "}"));
+            let ends_block = token == "}"
+                && context.before.iter().any(|word| word.eq_ignore_ascii_case("generate"));
+            if (depth == 0 && (token == ";" || ends_block))
+                || (token == "\n" && context.is_line_statement())
+            {
+                context.define(&text[start..at]);
+                context.before.clear();
+                start = at;
+            } else if token.starts_with("--") || token.starts_with("/*") {
+                context.is_comment = is_last && !is_closed;
+            } else if token.starts_with('\'') && !is_closed {
+                (context.is_quoted, context.word) = (true, from + 1..at);
+            } else if is_last && token.starts_with(is_word_letter) {
+                context.word = from..at;
+            } else if !token.trim().is_empty() {
+                context.before.push(token);
+            }
+        }
+        context
+    }
+
+    pub fn is_line_statement(&self) -> bool {
+        let is_line_word = |first: &&str| {
+            *first == "%" || LINE_WORDS.iter().any(|word| word.eq_ignore_ascii_case(first))
+        };
+        self.before.first().is_some_and(is_line_word) && self.before.get(1) != Some(&"=")
+    }
+
+    /// The token so many places before the word, in capitals.
+    pub fn back(&self, places: usize) -> String {
+        self.before
+            .iter()
+            .rev()
+            .nth(places - 1)
+            .map(|token| token.to_ascii_uppercase())
+            .unwrap_or_default()
+    }
+
+    /// A statement that does not parse or bind defines nothing.
+    fn define(&mut self, text: &str) {
+        let host = Host { files: &self.catalog.files, env: None };
+        for statement in self.parser.parse("", text, Mode::Interactive, &host).unwrap_or_default() {
+            let binder = Binder { catalog: &self.catalog, sources: self.parser.sources() };
+            for (name, relation) in binder.statement(&statement).unwrap_or_default() {
+                self.catalog.assign(&name, relation);
+            }
+            self.catalog.define(&statement);
+            if let StatementKind::Set { key: Some(key), value: Some(value) } = &statement.kind
+                && key.value == "pigbook.mount"
+            {
+                // The mounts stay as they were.
+                let _ = self.catalog.files.set_mounts(&value.value);
+            }
+        }
+    }
+}
+
+/// Dots and `::` count, so that `bag.field` and `a::b` are each one word.
+pub(super) fn is_word_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || matches!(letter, '_' | '.' | '$')
+}
+
+/// The token that starts `text`, and whether a quote or comment found its end.
+fn token(text: &str) -> (&str, bool) {
+    let until = |end: Option<usize>| (&text[..end.unwrap_or(text.len())], end.is_some());
+    if text.starts_with("--") {
+        return until(text.find('\n'));
+    }
+    if let Some(comment) = text.strip_prefix("/*") {
+        return until(comment.find("*/").map(|at| at + 4));
+    }
+    if text.starts_with('\'') {
+        let mut escaped = true;
+        let closes = |letter| {
+            !std::mem::replace(&mut escaped, false) && {
+                escaped = letter == '\\';
+                matches!(letter, '\'' | '\n')
+            }
+        };
+        return until(text.find(closes).map(|at| at + 1));
+    }
+    let mut rest = text.trim_start_matches(is_word_letter);
+    while let Some(after) = rest.strip_prefix("::").filter(|_| rest.len() < text.len()) {
+        rest = after.trim_start_matches(is_word_letter);
+    }
+    (&text[..(text.len() - rest.len()).max(text.ceil_char_boundary(1))], true)
+}

@@ -1,0 +1,128 @@
+//! Plain text on a function, statement, setting, alias or field.
+
+use pigbook_functions::{Documentation, declarations};
+use pigbook_plan::Catalog;
+use pigbook_syntax::Parser;
+
+use super::complete::{find, input};
+use super::context::{Context, is_word_letter};
+use super::statements::STATEMENTS;
+use crate::Description;
+use crate::outline::statement;
+use crate::settings::{KNOWN, Setting};
+
+const OVERVIEW: &str = "\
+Looking at data, in a notebook or Grunt:
+  ALIAS                       its first rows
+  %profile ALIAS              nulls, distinct values, range and histogram of each field
+  %chart bar|line|scatter|hist ALIAS X [Y ...]
+  %aliases                    every alias, with its schema
+  %%file PATH                 writes the rest of the cell to a file
+
+Files and scripts:
+  ls, cat, cd, pwd, mkdir, cp, mv, rm, rmf, copyFromLocal, copyToLocal, fs -COMMAND, sh COMMAND
+  run SCRIPT, exec SCRIPT, aliases, history, quit
+  %default NAME VALUE, %declare NAME VALUE
+
+More: %help STATEMENT, %help FUNCTION, %help functions, %help settings";
+
+/// On the word at the cursor, or else on the function whose brackets the cursor is in.
+pub(crate) fn inspect(
+    parser: &Parser,
+    catalog: &Catalog,
+    text: &str,
+    cursor: usize,
+) -> Option<String> {
+    let after = &text[text.floor_char_boundary(cursor)..];
+    let end = text.len()
+        - after.trim_start_matches(|letter| is_word_letter(letter) || letter == ':').len();
+    let context = Context::new(parser, catalog, text, end);
+    let word = &text[context.word.clone()];
+    let field = || Some(find(&input(&context)?, word)?.to_string());
+    let alias = || {
+        let relation = context.catalog.get(word.split('.').next()?)?;
+        let description = Description {
+            alias: word.split('.').next()?.to_owned(),
+            schema: relation.schema.clone(),
+        };
+        Some(format!("{description}\n\n{}", statement(&relation.label, context.parser.sources())))
+    };
+    let enclosing = || {
+        let mut depth = 0;
+        let open = context.before.iter().rposition(|token| {
+            depth += i32::from(*token == ")") - i32::from(*token == "(");
+            depth < 0
+        })?;
+        help(&context.catalog, Some(context.before[open.checked_sub(1)?]))
+    };
+    field().or_else(alias).or_else(|| help(&context.catalog, Some(word))).or_else(enclosing)
+}
+
+pub(crate) fn help(catalog: &Catalog, topic: Option<&str>) -> Option<String> {
+    let Some(topic) = topic else {
+        let lines = STATEMENTS.iter().map(|it| format!("  {:<11} {}\n", it.word, it.summary));
+        return Some(format!("Statements:\n{}\n{OVERVIEW}", lines.collect::<String>()));
+    };
+    let class = catalog.resolve(topic, &[]).class;
+    let function = |is_meant: &dyn Fn(&str) -> bool| {
+        declarations().iter().find(|it| it.names.iter().any(|name| is_meant(name)))
+    };
+    let of_statement = || {
+        let found = STATEMENTS.iter().find(|it| it.word.eq_ignore_ascii_case(topic))?;
+        Some(format!("{}\n\n{}\n\nExample:\n  {}", found.syntax, found.summary, found.example))
+    };
+    match topic {
+        "functions" => Some(function_index()),
+        "settings" => Some(KNOWN.iter().map(on_setting).collect::<Vec<_>>().join("\n\n")),
+        _ => (function(&|name| name == class.trim_start_matches("org.apache.pig.builtin."))
+            .map(on_function))
+        .or_else(of_statement)
+        .or_else(|| Setting::named(topic).map(on_setting))
+        .or_else(|| {
+            function(&|name| {
+                name.rsplit('.').next().is_some_and(|short| short.eq_ignore_ascii_case(topic))
+            })
+            .map(on_function)
+        }),
+    }
+}
+
+fn on_function(function: &Documentation) -> String {
+    let defined = match function.constructor {
+        [] => String::new(),
+        arguments => format!("\n\nDEFINE may give it: {}", arguments.join(", ")),
+    };
+    let class = if function.names[0].contains('.') {
+        format!("\n\nIts full name is {}", function.names[0])
+    } else {
+        String::new()
+    };
+    format!(
+        "{}\n\n{}{defined}{class}\n\nExample:\n  {}",
+        function.signatures.join("\n"),
+        function.help,
+        function.example
+    )
+}
+
+fn on_setting(setting: &Setting) -> String {
+    let default = if setting.default.is_empty() {
+        String::new()
+    } else {
+        format!(" (default {})", setting.default)
+    };
+    format!("{}{default}\n  {}", setting.key, setting.help)
+}
+
+fn function_index() -> String {
+    let category = |functions: &[Documentation]| {
+        let names: Vec<&str> =
+            functions.iter().filter_map(|function| function.names[0].rsplit('.').next()).collect();
+        format!("{}\n  {}", functions[0].category, names.join(", "))
+    };
+    declarations()
+        .chunk_by(|a, b| a.category == b.category)
+        .map(category)
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}

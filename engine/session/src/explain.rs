@@ -1,0 +1,188 @@
+//! The plan that EXPLAIN shows: the user's statements, what became of each, and what it counted.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use pigbook_data::Type;
+use pigbook_exec::{Explanation, Meter};
+use pigbook_plan::{Label, Op, Relation, Step, inputs_first};
+use pigbook_syntax::Sources;
+
+use crate::message::listed;
+use crate::outline::{OutlineStep, operator, outline, shown_alias, statement};
+use crate::{Measured, Plan, PlanStep};
+
+pub(crate) fn plan(
+    roots: &[Relation],
+    explanation: Explanation,
+    measured: &HashMap<Label, Measured>,
+    sources: &Sources,
+) -> Plan {
+    let mut optimised: HashMap<Label, Vec<Relation>> = HashMap::new();
+    for node in inputs_first(&explanation.optimised) {
+        optimised.entry(node.label.clone()).or_default().push(node);
+    }
+    let steps = outline(roots);
+    let step = |step: &OutlineStep| {
+        let label = &step.relation().label;
+        let inputs: Vec<&Label> =
+            step.inputs.iter().map(|&at| &steps[at].relation().label).collect();
+        let mut notes = changes(step, &inputs, optimised.get(label).map_or(&[], Vec::as_slice));
+        notes.extend(
+            explanation
+                .methods
+                .iter()
+                .filter(|(node, _)| node.label == *label)
+                .map(|(_, method)| method.clone()),
+        );
+        notes.dedup();
+        PlanStep {
+            alias: shown_alias(&label.alias).to_owned(),
+            operator: operator(label, sources),
+            statement: statement(label, sources),
+            schema: step.relation().schema.clone(),
+            inputs: step.inputs.clone(),
+            notes,
+            measured: measured.get(label).cloned(),
+        }
+    };
+    Plan { steps: steps.iter().map(step).collect(), physical: Some(explanation.physical) }
+}
+
+/// What the optimiser did to a statement, of which `now` are the nodes.
+fn changes(step: &OutlineStep, inputs: &[&Label], now: &[Relation]) -> Vec<String> {
+    let has = |nodes: &[Relation], test: fn(&Op) -> bool| nodes.iter().any(|node| test(&node.op));
+    let mut notes = Vec::new();
+    match &step.relation().op {
+        Op::Load(_) => {
+            let scans: Vec<&Relation> =
+                now.iter().filter(|node| matches!(node.op, Op::Load(_))).collect();
+            notes.extend(pruned_fields(step.relation(), &scans));
+            notes.extend((scans.len() > 1).then(|| {
+                format!("scanned {} times, once for each statement that uses it", scans.len())
+            }));
+        }
+        Op::Step(Step::Filter(_)) => {
+            let reads = now.iter().flat_map(|node| &node.inputs).map(|input| &input.label);
+            let new =
+                reads.filter(|label| **label != step.relation().label && !inputs.contains(label));
+            let mut names: Vec<&str> = new.map(|label| shown_alias(&label.alias)).collect();
+            names.dedup();
+            notes.extend(match names.iter().all(|name| !name.is_empty()) {
+                _ if names.is_empty() => None,
+                true => Some(format!(
+                    "filter pushed up to {}, so that the steps between see fewer rows",
+                    listed(&names)
+                )),
+                false => Some("filter pushed up, so that earlier steps see fewer rows".to_owned()),
+            });
+        }
+        _ => {}
+    }
+    if has(&step.nodes, |op| matches!(op, Op::Group { .. })) {
+        if has(now, |op| matches!(op, Op::Aggregate { .. })) {
+            notes.push(
+                "group fused with the aggregates that follow it, so they need no bags".to_owned(),
+            );
+        }
+        notes.extend(now.iter().find(|node| matches!(node.op, Op::Group { .. })).map(bag_contents));
+    }
+    notes
+}
+
+fn pruned_fields(load: &Relation, scans: &[&Relation]) -> Option<String> {
+    if scans.iter().any(|scan| scan.schema.element().is_some()) {
+        return None;
+    }
+    let width = scans.iter().map(|scan| scan.schema.width()).max()?;
+    let is_parsed = |at: &usize| {
+        scans
+            .iter()
+            .any(|scan| scan.schema.fields().get(*at).is_some_and(|field| field.ty != Type::Null))
+    };
+    let name = |at| {
+        load.schema
+            .fields()
+            .get(at)
+            .and_then(|field: &crate::Field| field.name.as_deref())
+            .map_or(format!("${at}"), str::to_owned)
+    };
+    let parsed: Vec<String> = (0..width).filter(is_parsed).map(name).collect();
+    match load.schema.fields().len() {
+        _ if parsed.is_empty() => Some("fields pruned: rows are only counted".to_owned()),
+        0 => Some(format!("fields pruned: parses only {}", listed(&parsed))),
+        all if all == parsed.len() => None,
+        all => Some(format!("fields pruned: parses only {} of {all}", listed(&parsed))),
+    }
+}
+
+fn bag_contents(group: &Relation) -> String {
+    let fields: Vec<Type> = group
+        .schema
+        .columns()
+        .iter()
+        .skip(1)
+        .filter_map(Type::schema)
+        .flat_map(|rows| rows.columns())
+        .collect();
+    match fields.iter().filter(|ty| **ty != Type::Null).count() {
+        used if used < fields.len() => {
+            format!("builds bags of only the fields that are used, {used} of {}", fields.len())
+        }
+        _ => "builds bags of whole rows".to_owned(),
+    }
+}
+
+/// Sums the meters of a run by statement. A statement that ran in several places counts in each.
+pub(crate) fn measured(meters: &[(Relation, Arc<Meter>)]) -> HashMap<Label, Measured> {
+    let rows: HashMap<&Relation, u64> =
+        meters.iter().map(|(node, meter)| (node, meter.rows.get())).collect();
+    let inner: HashSet<&Relation> = meters
+        .iter()
+        .flat_map(|(node, _)| node.inputs.iter().filter(|input| input.label == node.label))
+        .collect();
+    let mut all: HashMap<Label, Measured> = HashMap::new();
+    for (node, meter) in meters.iter().filter(|(node, _)| !matches!(node.op, Op::Given(_))) {
+        let total = all.entry(node.label.clone()).or_default();
+        let outside = node.inputs.iter().filter(|input| input.label != node.label);
+        total.rows_in += match node.op {
+            Op::Load(_) => meter.rows.get(),
+            _ => outside.filter_map(|input| rows.get(input)).sum(),
+        };
+        total.rows_out += if inner.contains(node) { 0 } else { meter.rows.get() };
+        total.lost_to_nulls += meter.lost_to_nulls.get();
+        total.lost_to_empty_bags += meter.lost_to_empty_bags.get();
+        total.time += meter.time();
+    }
+    all
+}
+
+/// For `-out`.
+pub(crate) fn as_text(plan: &Plan) -> String {
+    let step = |step: &PlanStep| {
+        let notes: String = step.notes.iter().map(|note| format!("    {note}\n")).collect();
+        format!("{}\n    gives {{{}}}\n{notes}", step.statement, step.schema)
+    };
+    let physical = plan.physical.iter().map(|physical| format!("\n{physical}\n"));
+    plan.steps.iter().map(step).chain(physical).collect()
+}
+
+/// For Graphviz.
+pub(crate) fn as_dot(plan: &Plan) -> String {
+    let mut dot = String::from("digraph plan {\n  node [shape=box];\n");
+    for (at, step) in plan.steps.iter().enumerate() {
+        let lines = [format!("{} {}", step.alias, step.operator).trim().to_owned()]
+            .into_iter()
+            .chain(step.notes.clone());
+        let label = lines
+            .map(|line| line.replace('\\', "\\\\").replace('"', "\\\""))
+            .collect::<Vec<_>>()
+            .join("\\n");
+        let edges: String =
+            step.inputs.iter().map(|input| format!("  s{input} -> s{at};\n")).collect();
+        // Writing to a string cannot fail.
+        let _ = write!(dot, "  s{at} [label=\"{label}\"];\n{edges}");
+    }
+    dot + "}\n"
+}

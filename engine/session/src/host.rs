@@ -1,0 +1,42 @@
+//! The files and commands that the parser asks for.
+
+use pigbook_data::{Env, Error};
+use pigbook_storage::FileSystem;
+use pigbook_syntax::limits::MAX_SCRIPT_BYTES;
+
+use crate::shell::{self, Channel};
+
+pub(crate) struct Host<'a> {
+    pub files: &'a FileSystem,
+    /// Absent where text is only being looked at, so that no command may run.
+    pub env: Option<&'a Env>,
+}
+
+impl pigbook_syntax::Host for Host<'_> {
+    fn read_file(&self, path: &str) -> Result<String, String> {
+        self.files.read_text(path).map_err(|error| error.message)
+    }
+
+    fn run_command(&self, command: &str) -> Result<String, String> {
+        let Some(env) = self.env else { return Ok(String::new()) };
+        let (mut output, mut errors) = (Vec::new(), Vec::new());
+        let status =
+            shell::run("bash", command, self.files.working_folder(), env, &mut |channel, bytes| {
+                if channel == Channel::Output {
+                    output.extend(bytes)
+                } else {
+                    errors.extend(bytes)
+                }
+                match output.len() + errors.len() {
+                    ..=MAX_SCRIPT_BYTES => Ok(()),
+                    _ => Err(Error::new("it prints more than a script can hold")),
+                }
+            });
+        match status.map_err(|error| error.message)? {
+            status if status.success() => Ok(String::from_utf8_lossy(&output).into_owned()),
+            status => {
+                Err(format!("{status}\n{}", String::from_utf8_lossy(&errors)).trim_end().to_owned())
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Makes up rows for a case that no real row meets.
+
+use pigbook_plan::{Expr, ExprKind, Op, Relation, Step};
+
+use super::case::{Case, Kind};
+use super::craft::craft;
+use super::lab::{Lab, is_not_true, is_same};
+use super::search::carried_back;
+use super::trace::{Row, Seed, Trace};
+
+/// How often a group's rows are copied in the hope of meeting a condition on its size.
+const MOST_COPIES: usize = 10;
+
+/// It only tries: the caller sees whether the seeds now meet the case.
+pub(super) struct Invention<'a, 'b> {
+    pub lab: &'a mut Lab<'b>,
+    pub nodes: &'a [Relation],
+    /// The real rows, which lend their other fields to a row that is made up.
+    pub models: &'a [Seed],
+    pub seeds: Vec<Seed>,
+    /// Bounds the attempts, which could otherwise multiply at every join.
+    pub traces_left: usize,
+}
+
+impl Invention<'_, '_> {
+    pub fn meet(&mut self, case: &Case) -> Option<()> {
+        let node = &case.node;
+        match (&case.kind, &node.op) {
+            (Kind::Rows(count), _) => self.add_rows(node, *count),
+            (Kind::Match, _) => self.combine(node, &[]),
+            (Kind::FromInput(input), _) => self.add_rows(&node.inputs[*input], 1),
+            (Kind::Dropped, Op::Step(Step::Filter(test))) if !test.is_deterministic() => {
+                self.add_rows(&node.inputs[0], 2)
+            }
+            (Kind::Dropped, Op::Step(Step::Filter(test))) => {
+                self.ensure(&node.inputs[0], vec![is_not_true(Expr::clone(test))]).map(drop)
+            }
+            (Kind::Dropped, _) => {
+                let kept = self.trace()?.rows(node).len();
+                self.add_rows(&node.inputs[0], case.limit().unwrap_or(kept) + 1)
+            }
+            (Kind::Pair, _) => self.ensure(&node.inputs[0], Vec::new()).map(|row| self.copy(&row)),
+            (Kind::Miss, Op::Join { left, right, .. }) => {
+                case.missing_sides().iter().find_map(|&side| {
+                    let (own, other) =
+                        if side == 0 { (&left[0], &right[0]) } else { (&right[0], &left[0]) };
+                    let unlike = self.unlike(own, &node.inputs[1 - side], other)?;
+                    self.ensure(&node.inputs[side], unlike).map(drop)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// A row of `node` that meets the conditions, made up if there is none yet.
+    fn ensure(&mut self, node: &Relation, conditions: Vec<Expr>) -> Option<Row> {
+        let trace = self.trace()?;
+        let conditions: Vec<Expr> = conditions
+            .iter()
+            .filter(|test| test.is_deterministic())
+            .map(|test| trace.resolve(test))
+            .collect();
+        if let Some(row) = self.existing(node, &conditions) {
+            return Some(row);
+        }
+        let before = self.seeds.len();
+        match node.op {
+            Op::Load(_) => {
+                let models = self
+                    .models
+                    .iter()
+                    .filter(|seed| seed.load == *node)
+                    .map(|seed| seed.fields.clone());
+                self.seeds.push(craft(self.lab, node, models.collect(), &conditions)?);
+            }
+            Op::Join { .. } | Op::Cross | Op::Group { .. } => _ = self.combine(node, &conditions),
+            _ => {
+                _ = node
+                    .inputs
+                    .iter()
+                    .find_map(|input| self.ensure(input, carried_back(node, conditions.clone())))
+            }
+        }
+        let found = self.existing(node, &conditions);
+        self.seeds.truncate(if found.is_some() { usize::MAX } else { before });
+        found
+    }
+
+    /// Gives the inputs of a join, cross or group rows with the same key.
+    fn combine(&mut self, node: &Relation, conditions: &[Expr]) -> Option<()> {
+        let mut keys = vec![Vec::new(); node.inputs.len()];
+        node.op.map(|input, key| {
+            keys[input].push(key.clone());
+            key.clone()
+        });
+        let is_group = matches!(node.op, Op::Group { .. });
+        let own_conditions = |input: usize| -> Vec<Expr> {
+            let (schema, start) =
+                (&node.inputs[input].schema, input * node.inputs[0].schema.width());
+            let columns = if is_group { 0..1 } else { start..start + schema.width() };
+            let value = |at| {
+                if is_group { keys[input][0].clone() } else { Expr::column(schema, at - start) }
+            };
+            let own = conditions.iter().filter(|test| test.reads_only(|at| columns.contains(&at)));
+            own.map(|test| test.substitute(&value)).collect()
+        };
+        let is_complete = |key: &Expr| {
+            Expr::test(ExprKind::Not, [Expr::test(ExprKind::Incomplete, [key.clone()])])
+        };
+        let before = self.seeds.len();
+        (0..node.inputs.len()).find_map(|first| {
+            self.seeds.truncate(before);
+            let complete = keys[first].iter().filter(|_| !is_group).map(is_complete);
+            let row = self.ensure(
+                &node.inputs[first],
+                own_conditions(first).into_iter().chain(complete).collect(),
+            )?;
+            let exprs = keys[first].iter().cloned().chain([Expr::boolean(true)]).collect();
+            let values = self
+                .lab
+                .evaluate(&node.inputs[first].schema, std::slice::from_ref(&row.fields), exprs)
+                .ok()?
+                .pop()?;
+            for other in (0..node.inputs.len()).filter(|&other| other != first) {
+                if !is_group || self.existing(node, conditions).is_none() {
+                    let same =
+                        keys[other].iter().zip(&values).map(|(key, value)| is_same(key, value));
+                    self.ensure(&node.inputs[other], same.chain(own_conditions(other)).collect())?;
+                }
+            }
+            for _ in 0..if is_group { MOST_COPIES } else { 0 } {
+                if self.existing(node, conditions).is_none() {
+                    self.copy(&row);
+                }
+            }
+            self.existing(node, conditions).map(drop)
+        })
+    }
+
+    /// Rows that differ in their first column are preferred to copies.
+    fn add_rows(&mut self, node: &Relation, count: usize) -> Option<()> {
+        let first = self.ensure(node, Vec::new())?;
+        let column = Expr::row(&node.schema).field(0);
+        for _ in self.trace()?.rows(node).len()..count {
+            let unlike = self.unlike(&column, node, &column)?;
+            if self.ensure(node, unlike).is_none() {
+                self.copy(&first);
+            }
+        }
+        Some(())
+    }
+
+    /// The conditions that `value` is not null, and is not `key` of any row of `node`.
+    fn unlike(&mut self, value: &Expr, node: &Relation, key: &Expr) -> Option<Vec<Expr>> {
+        let trace = self.trace()?;
+        let keys =
+            self.lab.evaluate(&node.schema, &trace.fields(node), vec![trace.resolve(key)]).ok()?;
+        Some(
+            keys.iter()
+                .map(|key| &key[0])
+                .chain([&pigbook_data::Value::Null])
+                .map(|key| is_not_true(is_same(value, key)))
+                .collect(),
+        )
+    }
+
+    fn copy(&mut self, row: &Row) {
+        let copies: Vec<Seed> = row
+            .origins
+            .iter()
+            .map(|&at| Seed { made_up: true, ..self.seeds[at].clone() })
+            .collect();
+        self.seeds.extend(copies);
+    }
+
+    fn existing(&mut self, node: &Relation, conditions: &[Expr]) -> Option<Row> {
+        let trace = self.trace()?;
+        let at = self
+            .lab
+            .test(&node.schema, &trace.fields(node), conditions)
+            .iter()
+            .position(|meets| *meets)?;
+        Some(trace.rows(node)[at].clone())
+    }
+
+    fn trace(&mut self) -> Option<Trace> {
+        self.traces_left = self.traces_left.checked_sub(1)?;
+        Trace::of(self.lab, self.nodes, &self.seeds).ok()
+    }
+}

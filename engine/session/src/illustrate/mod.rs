@@ -1,0 +1,174 @@
+//! ILLUSTRATE: the fewest loaded rows that show what every statement does.
+//!
+//! It starts from the first rows of each input, and searches the rest for what those do not show.
+//! Then it drops every row that it can, and makes up rows for whatever is still not shown.
+
+mod case;
+mod craft;
+mod invent;
+mod lab;
+mod present;
+mod search;
+mod trace;
+
+use std::time::{Duration, Instant};
+
+use case::{Case, Kind, cases};
+use invent::Invention;
+pub(crate) use lab::Lab;
+use lab::Result;
+use pigbook_plan::{Op, Relation, inputs_first};
+use pigbook_syntax::Sources;
+use search::Search;
+use trace::{Seed, Trace};
+
+use crate::Example;
+use crate::outline::{operator, outline};
+use crate::settings::Display;
+
+const FIRST_ROWS: usize = 64;
+const SEARCH_TIME: Duration = Duration::from_secs(2);
+const TRACES_FOR_AN_INVENTION: usize = 200;
+
+pub(crate) fn illustrate(
+    lab: Lab,
+    roots: &[Relation],
+    sources: &Sources,
+    display: Display,
+) -> Result<Example> {
+    let steps = outline(roots);
+    let each_step = steps
+        .iter()
+        .enumerate()
+        .flat_map(|(at, step)| cases(step, at, &operator(&step.relation().label, sources)));
+    let mut chooser = Chooser {
+        lab,
+        nodes: inputs_first(roots),
+        cases: each_step.collect(),
+        seeds: Vec::new(),
+        met: Vec::new(),
+    };
+    let real = chooser.gather()?;
+    chooser.shrink()?;
+    chooser.fill_gaps(&real)?;
+    chooser.seeds.sort_by_key(|seed| chooser.nodes.iter().position(|node| *node == seed.load));
+    let Chooser { mut lab, nodes, cases, seeds, .. } = chooser;
+    let trace = Trace::of(&mut lab, &nodes, &seeds)?;
+    present::Presenter { lab, trace: &trace, seeds: &seeds, sources, display }
+        .example(&steps, &cases)
+}
+
+struct Chooser<'a> {
+    lab: Lab<'a>,
+    nodes: Vec<Relation>,
+    cases: Vec<Case>,
+    seeds: Vec<Seed>,
+    /// Whether the seeds meet each case.
+    met: Vec<bool>,
+}
+
+impl Chooser<'_> {
+    /// Takes real rows that meet as many cases as can be found, and gives a copy of them.
+    fn gather(&mut self) -> Result<Vec<Seed>> {
+        let mut has_more = false;
+        for load in self.nodes.iter().filter(|node| matches!(node.op, Op::Load(_))) {
+            let rows = self.lab.rows(load, FIRST_ROWS, None)?;
+            has_more |= rows.len() == FIRST_ROWS;
+            self.seeds.extend(rows.into_iter().map(|fields| Seed {
+                load: load.clone(),
+                fields,
+                made_up: false,
+            }));
+        }
+        let mut trace = Trace::of(&mut self.lab, &self.nodes, &self.seeds)?;
+        // A search runs the statements on all the data, which is no use to make of a user's command.
+        has_more &= self.nodes.iter().all(|node| node.op.is_repeatable());
+        let deadline = Instant::now() + SEARCH_TIME;
+        for case in self.cases.iter().filter(|case| has_more && case.is_within_reach()) {
+            let before = self.seeds.len();
+            // A search that runs out of time or meets a bad row has only failed to find.
+            let _ = (!case.is_met(&trace)).then(|| {
+                Search { lab: &mut self.lab, seeds: &mut self.seeds, deadline }.seek(case)
+            });
+            if self.seeds.len() > before {
+                // Rows that were sought come first, where no LIMIT drops them.
+                self.seeds.rotate_left(before);
+                trace = Trace::of(&mut self.lab, &self.nodes, &self.seeds)?;
+            }
+        }
+        let misses = self.cases.iter().filter(|case| case.kind == Kind::Miss);
+        let true_misses: Vec<Case> = misses
+            .map(|case| Case { kind: Kind::TrueMiss(case.misses(&trace)), ..case.clone() })
+            .collect();
+        self.cases.extend(true_misses);
+        self.met = self.cases.iter().map(|case| case.is_met(&trace)).collect();
+        Ok(self.seeds.clone())
+    }
+
+    /// Drops runs of seeds, ever shorter and from the end, until no single one can go.
+    fn shrink(&mut self) -> Result<()> {
+        let mut length = self.seeds.len();
+        loop {
+            length = length.div_ceil(2);
+            let (before, mut end) = (self.seeds.len(), self.seeds.len());
+            while end > 0 {
+                let start = end.saturating_sub(length);
+                self.offer([&self.seeds[..start], &self.seeds[end..]].concat(), None)?;
+                end = start;
+            }
+            if length <= 1 && self.seeds.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    fn fill_gaps(&mut self, real: &[Seed]) -> Result<()> {
+        let before = self.seeds.len();
+        for at in 0..self.cases.len() {
+            let case = self.cases[at].clone();
+            if self.met[at] || !case.is_within_reach() || case.description().is_none() {
+                continue;
+            }
+            let is_new = |seed: &&Seed| {
+                !self
+                    .seeds
+                    .iter()
+                    .any(|known| known.load == seed.load && known.fields == seed.fields)
+            };
+            let spare: Vec<&Seed> =
+                real.iter().filter(is_new).filter(|_| case.kind == Kind::Miss).collect();
+            for seed in spare {
+                if !self.met[at] {
+                    self.offer([&self.seeds[..], std::slice::from_ref(seed)].concat(), Some(at))?;
+                }
+            }
+            if !self.met[at] {
+                let (lab, nodes, seeds) = (&mut self.lab, &self.nodes, self.seeds.clone());
+                let mut invention = Invention {
+                    lab,
+                    nodes,
+                    models: real,
+                    seeds,
+                    traces_left: TRACES_FOR_AN_INVENTION,
+                };
+                invention.meet(&case);
+                let seeds = invention.seeds;
+                self.offer(seeds, Some(at))?;
+            }
+        }
+        if self.seeds.len() > before { self.shrink() } else { Ok(()) }
+    }
+
+    /// Takes these seeds instead, if they meet every case that is met now, and `wanted` too.
+    fn offer(&mut self, seeds: Vec<Seed>, wanted: Option<usize>) -> Result<()> {
+        self.lab.env.check_interrupt()?;
+        let Ok(trace) = Trace::of(&mut self.lab, &self.nodes, &seeds) else { return Ok(()) };
+        let met: Vec<bool> = self.cases.iter().map(|case| case.is_met(&trace)).collect();
+        if met.iter().zip(&self.met).all(|(now, before)| now >= before)
+            && wanted.is_none_or(|at| met[at])
+        {
+            (self.seeds, self.met) = (seeds, met);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! Turns a trace into the tables of an example.
+
+use std::collections::HashSet;
+
+use pigbook_data::Value;
+use pigbook_plan::{Nested, Op, Relation, Step};
+use pigbook_syntax::Sources;
+
+use super::case::Case;
+use super::lab::{Lab, Result};
+use super::trace::{Row, Seed, Trace, logical};
+use crate::outline::{OutlineStep, shown_alias, statement};
+use crate::settings::Display;
+use crate::{Example, ExampleRow, ExampleStep};
+
+/// Only a FLATTEN or a CROSS makes so many of so few.
+const MOST_ROWS: usize = 60;
+
+pub(super) struct Presenter<'a> {
+    pub lab: Lab<'a>,
+    pub trace: &'a Trace,
+    pub seeds: &'a [Seed],
+    pub sources: &'a Sources,
+    pub display: Display,
+}
+
+impl Presenter<'_> {
+    pub fn example(&mut self, steps: &[OutlineStep], cases: &[Case]) -> Result<Example> {
+        let step = |(at, step)| self.step(step, cases.iter().filter(|case| case.step == at));
+        Ok(Example { steps: steps.iter().enumerate().map(step).collect::<Result<_>>()? })
+    }
+
+    fn step<'c>(
+        &mut self,
+        step: &OutlineStep,
+        cases: impl Iterator<Item = &'c Case>,
+    ) -> Result<ExampleStep> {
+        let (relation, trace) = (step.relation(), self.trace);
+        let rows = trace.rows(relation);
+        let shown = |row: &Row| self.row(logical(&relation.schema, row.fields.clone()), row, None);
+        let mut missing: Vec<String> =
+            cases.filter(|case| !case.is_met(trace)).filter_map(Case::description).collect();
+        missing.extend(
+            (rows.len() > MOST_ROWS).then(|| format!("the rows after the first {MOST_ROWS}")),
+        );
+        Ok(ExampleStep {
+            alias: shown_alias(&relation.label.alias).to_owned(),
+            statement: statement(&relation.label, self.sources),
+            schema: relation.schema.clone(),
+            rows: rows.iter().take(MOST_ROWS).map(shown).collect(),
+            dropped: self.dropped(step)?,
+            nested: relation
+                .block
+                .iter()
+                .filter_map(|nested| self.nested(nested, &step.nodes[0].inputs[0]))
+                .collect(),
+            missing,
+        })
+    }
+
+    /// The rows of the step's inputs from which none of its own rows descends.
+    fn dropped(&mut self, step: &OutlineStep) -> Result<Vec<(crate::Schema, ExampleRow)>> {
+        let (last, trace) = (step.relation(), self.trace);
+        let mut used: HashSet<(&Relation, usize)> =
+            (0..trace.rows(last).len()).map(|at| (last, at)).collect();
+        for node in step.nodes.iter().rev() {
+            for (at, row) in trace.rows(node).iter().enumerate() {
+                let is_used = used.contains(&(node, at));
+                used.extend(
+                    row.parents
+                        .iter()
+                        .filter(|_| is_used)
+                        .map(|&(input, row)| (&node.inputs[input], row)),
+                );
+            }
+        }
+        let mut dropped = Vec::new();
+        for input in step
+            .nodes
+            .iter()
+            .flat_map(|node| &node.inputs)
+            .filter(|input| input.label != last.label)
+        {
+            for (at, row) in trace.rows(input).iter().enumerate().take(MOST_ROWS) {
+                if used.insert((input, at)) {
+                    let remark = self.why_dropped(step, input, row)?;
+                    dropped.push((
+                        input.schema.clone(),
+                        self.row(logical(&input.schema, row.fields.clone()), row, remark),
+                    ));
+                }
+            }
+        }
+        Ok(dropped)
+    }
+
+    fn why_dropped(
+        &mut self,
+        step: &OutlineStep,
+        input: &Relation,
+        row: &Row,
+    ) -> Result<Option<&'static str>> {
+        if let [only] = &step.nodes[..]
+            && let Op::Step(Step::Filter(condition)) = &only.op
+        {
+            if !condition.is_deterministic() {
+                return Ok(Some("left out by chance"));
+            }
+            let flag = self.lab.evaluate(
+                &input.schema,
+                std::slice::from_ref(&row.fields),
+                vec![self.trace.resolve(condition)],
+            )?;
+            return Ok(Some(if flag[0][0].is_null() {
+                "the condition is null"
+            } else {
+                "the condition is false"
+            }));
+        }
+        Ok(step.nodes.iter().rev().find_map(|node| match node.op {
+            Op::Join { .. } | Op::Group { .. } => Some("no match among these rows"),
+            Op::Limit(_) => Some("past the limit"),
+            Op::Step(Step::Unnest(_)) => Some("FLATTEN of an empty bag"),
+            _ => None,
+        }))
+    }
+
+    /// The items of a nested alias for every row. One that the result has no use for may fail to run.
+    fn nested(&mut self, nested: &Nested, input: &Relation) -> Option<ExampleStep> {
+        let bags = self
+            .lab
+            .evaluate(
+                &input.schema,
+                &self.trace.fields(input),
+                vec![self.trace.resolve(&nested.bag)],
+            )
+            .ok()?;
+        let mut rows = Vec::new();
+        for (mut bag, row) in bags.into_iter().zip(self.trace.rows(input)) {
+            let Some(Value::Bag(items)) = bag.pop() else { continue };
+            rows.extend(items.into_iter().map(|item| self.row(item, row, None)));
+        }
+        rows.truncate(MOST_ROWS);
+        Some(ExampleStep {
+            alias: nested.name.clone(),
+            statement: format!("{};", self.sources.text(nested.span)),
+            schema: nested.bag.schema(),
+            rows,
+            dropped: Vec::new(),
+            nested: Vec::new(),
+            missing: Vec::new(),
+        })
+    }
+
+    fn row(&self, fields: Vec<Value>, source: &Row, remark: Option<&str>) -> ExampleRow {
+        ExampleRow {
+            cells: self.display.cells(&fields),
+            origins: source.origins.iter().map(|at| at + 1).collect(),
+            made_up: source.origins.iter().any(|&at| self.seeds[at].made_up),
+            remark: remark.map(str::to_owned),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Looks through the whole of the inputs for rows that meet a case.
+//!
+//! A condition on a node's rows is carried back to the LOADs. Through a step it is rewritten.
+//! Through a join, group or FLATTEN, the engine finds a few rows that meet it, and their keys
+//! become the condition on the inputs.
+
+use std::time::Instant;
+
+use pigbook_data::{Schema, Type, Value};
+use pigbook_functions::aggregate::Fold;
+use pigbook_plan::{
+    Arithmetic, BagOp, Comparison, Expr, ExprKind, JoinKind, Label, Op, Relation, Step,
+};
+
+use super::case::{Case, Kind};
+use super::lab::{Lab, Result, all, is_not_true, is_same};
+use super::trace::Seed;
+
+/// The rows that are fetched of a group whose contents matter.
+const GROUP_ROWS: usize = 50;
+
+pub(super) struct Search<'a, 'b> {
+    pub lab: &'a mut Lab<'b>,
+    pub seeds: &'a mut Vec<Seed>,
+    pub deadline: Instant,
+}
+
+/// A value by which a row of an input is known again: as that input has it, and as a query does.
+struct Pin {
+    input: usize,
+    on_input: Expr,
+    on_query: Expr,
+}
+
+impl Search<'_, '_> {
+    pub fn seek(&mut self, case: &Case) -> Result<()> {
+        let (node, none) = (&case.node, &Label::none());
+        match (&case.kind, &node.op) {
+            (Kind::Rows(count), _) => self.find(node, Vec::new(), *count),
+            (Kind::FromInput(input), _) => self.find(&node.inputs[*input], Vec::new(), 1),
+            (Kind::Dropped, Op::Step(Step::Filter(test))) => {
+                self.find(&node.inputs[0], vec![is_not_true(Expr::clone(test))], 1)
+            }
+            (Kind::Dropped, _) => {
+                self.find(&node.inputs[0], Vec::new(), case.limit().unwrap_or(1) + 1)
+            }
+            (Kind::Match, Op::Join { left, right, .. }) => {
+                let inner =
+                    Op::Join { left: left.clone(), right: right.clone(), kind: JoinKind::Inner };
+                self.find(&Relation::new(inner, node.inputs.clone(), none), Vec::new(), 1)
+            }
+            (Kind::Pair, Op::Distinct) => {
+                let keys = vec![Expr::tuple(Expr::columns(&node.inputs[0].schema))];
+                let group = node.inputs[0].then(Op::Group { keys }, none);
+                self.find(&group, vec![has_two(&group.schema)], 1)
+            }
+            (Kind::Pair, _) => self.find(node, vec![has_two(&node.schema)], 1),
+            // Leaving out a partner makes a miss of any row.
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds the seeds of `count` rows of `node` that meet the conditions.
+    fn find(&mut self, node: &Relation, mut conditions: Vec<Expr>, count: usize) -> Result<()> {
+        let none = &Label::none();
+        conditions.retain(Expr::is_deterministic);
+        let query = |rows: &Relation| {
+            conditions.iter().fold(rows.clone(), |rows, test| rows.filter(test.clone(), none))
+        };
+        let mut read = Vec::new();
+        conditions.iter().for_each(|test| {
+            test.visit_columns(&mut |at| read.extend((!read.contains(&at)).then_some(at)))
+        });
+        match &node.op {
+            _ if Instant::now() > self.deadline => Ok(()),
+            Op::Load(_) => {
+                let mut known: Vec<&Seed> =
+                    self.seeds.iter().filter(|seed| seed.load == *node).collect();
+                let mut found = self.lab.rows(&query(node), count, Some(self.deadline))?;
+                found.retain(|fields| {
+                    known
+                        .iter()
+                        .position(|seed| seed.fields == *fields)
+                        .map(|at| known.swap_remove(at))
+                        .is_none()
+                });
+                self.seeds.extend(found.into_iter().map(|fields| Seed {
+                    load: node.clone(),
+                    fields,
+                    made_up: false,
+                }));
+                Ok(())
+            }
+            Op::Step(Step::Unnest(bags)) => {
+                let input = &node.inputs[0];
+                let column = |&at: &usize| Expr::column(&input.schema, at);
+                let copied = input.project(
+                    Expr::columns(&input.schema)
+                        .into_iter()
+                        .chain(bags.iter().map(column))
+                        .collect(),
+                    none,
+                );
+                let unnested = copied.then(node.op.clone(), none);
+                let copies = bags.iter().zip(input.schema.width()..);
+                let places =
+                    copies.chain(read.iter().filter(|at| !bags.contains(at)).map(|at| (at, *at)));
+                let pins = places.map(|(at, copy)| Pin {
+                    input: 0,
+                    on_input: column(at),
+                    on_query: Expr::column(&unnested.schema, copy),
+                });
+                self.follow(node, &query(&unnested), pins.collect(), count, count)
+            }
+            Op::Group { keys } => {
+                let pin = |(input, key): (usize, &Expr)| Pin {
+                    input,
+                    on_input: key.clone(),
+                    on_query: Expr::column(&node.schema, 0),
+                };
+                self.follow(
+                    node,
+                    &query(node),
+                    keys.iter().enumerate().map(pin).collect(),
+                    count,
+                    GROUP_ROWS,
+                )
+            }
+            Op::Join { .. } | Op::Cross => {
+                let width = node.inputs[0].schema.width();
+                let pin = |input: usize, on_input: Expr| Pin {
+                    input,
+                    on_query: on_input
+                        .substitute(&|at| Expr::column(&node.schema, at + input * width)),
+                    on_input,
+                };
+                let mut pins = Vec::new();
+                node.op.map(|input, key| {
+                    pins.push(pin(input, key.clone()));
+                    key.clone()
+                });
+                for (input, at) in
+                    read.iter().map(|&at| if at < width { (0, at) } else { (1, at - width) })
+                {
+                    pins.push(pin(input, Expr::column(&node.inputs[input].schema, at)));
+                }
+                self.follow(node, &query(node), pins, count, count)
+            }
+            _ => {
+                let conditions = carried_back(node, conditions);
+                node.inputs.iter().try_for_each(|input| self.find(input, conditions.clone(), count))
+            }
+        }
+    }
+
+    /// Finds `count` rows of the query, and then `each` rows of each input that agree with them.
+    fn follow(
+        &mut self,
+        node: &Relation,
+        query: &Relation,
+        pins: Vec<Pin>,
+        count: usize,
+        each: usize,
+    ) -> Result<()> {
+        let values =
+            pins.iter().map(|pin| pin.on_query.clone()).chain([Expr::boolean(true)]).collect();
+        let found =
+            self.lab.rows(&query.project(values, &Label::none()), count, Some(self.deadline))?;
+        for (at, input) in node.inputs.iter().enumerate().filter(|_| !found.is_empty()) {
+            let agrees = |row: &Vec<Value>| {
+                all(pins
+                    .iter()
+                    .zip(row)
+                    .filter(|(pin, _)| pin.input == at)
+                    .map(|(pin, value)| is_same(&pin.on_input, value))
+                    .collect())
+            };
+            self.find(
+                input,
+                vec![Expr::test(
+                    ExprKind::Or,
+                    found.iter().map(agrees).chain([Expr::boolean(false)]),
+                )],
+                each,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// What the input's rows must meet for a node's to meet `conditions`, as far as that can be said.
+pub(super) fn carried_back(node: &Relation, conditions: Vec<Expr>) -> Vec<Expr> {
+    let rest = conditions.iter();
+    match &node.op {
+        Op::Step(Step::Project(exprs)) => {
+            rest.map(|test| test.substitute(&|at| exprs[at].clone())).collect()
+        }
+        Op::Step(Step::Filter(own)) if matches!(own.kind, ExprKind::Assert(_)) => {
+            [&own.operands[..1], &conditions].concat()
+        }
+        Op::Step(Step::Filter(own)) if matches!(own.kind, ExprKind::And) => {
+            [&own.operands[..], &conditions].concat()
+        }
+        Op::Step(Step::Filter(own)) => [Expr::clone(own)].into_iter().chain(conditions).collect(),
+        Op::Step(Step::Unnest(bags)) => {
+            rest.filter(|test| test.reads_only(|at| !bags.contains(&at))).cloned().collect()
+        }
+        Op::Rank { .. } => {
+            let unranked = rest.filter(|test| test.reads_only(|at| at > 0));
+            unranked
+                .map(|test| test.substitute(&|at| Expr::column(&node.inputs[0].schema, at - 1)))
+                .collect()
+        }
+        Op::Union | Op::Distinct | Op::Order(_) | Op::Limit(_) => conditions,
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the bags of a group hold more than one row between them.
+fn has_two(group: &Schema) -> Expr {
+    let count = |at| {
+        let flags = Expr::column(group, at).each_bag(
+            BagOp::Step(Step::Project(vec![Expr::boolean(true)])),
+            Schema::of_types([Type::Boolean]),
+        );
+        Expr::new(Type::Long, ExprKind::Fold(Fold::Count), [flags])
+    };
+    let sum = (2..group.width()).fold(count(1), |sum, at| {
+        Expr::new(Type::Long, ExprKind::Arithmetic(Arithmetic::Add), [sum, count(at)])
+    });
+    Expr::test(
+        ExprKind::Compare(Comparison::Greater),
+        [sum, Expr::literal(Type::Long, Value::Long(1))],
+    )
+}

@@ -1,0 +1,185 @@
+//! Runs a plan on a few loaded rows, one node at a time, and notes where each row comes from.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use pigbook_data::{Error, Schema, Type, Value};
+use pigbook_exec::Failure;
+use pigbook_plan::{Expr, ExprKind, Op, Relation, Step};
+
+use super::lab::{Fields, Lab, Result, given};
+
+/// Keeps a CROSS or FLATTEN of the first rows from taking long.
+const MOST_ROWS: usize = 2000;
+
+/// A row of a LOAD.
+#[derive(Clone)]
+pub(super) struct Seed {
+    pub load: Relation,
+    pub fields: Fields,
+    pub made_up: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Row {
+    pub fields: Fields,
+    /// The position of an input, and of a row in it.
+    pub parents: Vec<(usize, usize)>,
+    /// Positions among the seeds.
+    pub origins: BTreeSet<usize>,
+}
+
+pub(super) struct Trace(HashMap<Relation, Vec<Row>>);
+
+impl Trace {
+    /// `nodes` has each node after those that it needs.
+    pub fn of(lab: &mut Lab, nodes: &[Relation], seeds: &[Seed]) -> Result<Self> {
+        let mut trace = Self(HashMap::new());
+        for node in nodes {
+            let rows = match node.op {
+                Op::Load(_) => {
+                    let own = seeds.iter().enumerate().filter(|(_, seed)| seed.load == *node);
+                    own.map(|(at, seed)| Row {
+                        fields: seed.fields.clone(),
+                        parents: Vec::new(),
+                        origins: [at].into(),
+                    })
+                    .collect()
+                }
+                _ => {
+                    let made = trace
+                        .run(lab, node)
+                        .map_err(|failure| Failure::at(&node.label)(failure.error))?;
+                    made.into_iter()
+                        .map(|(fields, parents)| trace.row(node, fields, parents))
+                        .collect()
+                }
+            };
+            trace.0.insert(node.clone(), rows);
+        }
+        Ok(trace)
+    }
+
+    pub fn rows(&self, node: &Relation) -> &[Row] {
+        &self.0[node]
+    }
+
+    pub fn fields(&self, node: &Relation) -> Vec<Fields> {
+        self.rows(node).iter().map(|row| row.fields.clone()).collect()
+    }
+
+    /// The expression with the values that its scalars have here.
+    pub fn resolve(&self, expr: &Expr) -> Expr {
+        expr.replace_scalars(&|source, _, ty| {
+            let row = self.0.get(source).and_then(|rows| rows.first());
+            Expr::literal(ty.clone(), row.map_or(Value::Null, |row| row.fields[0].clone()))
+        })
+    }
+
+    fn row(&self, node: &Relation, fields: Fields, parents: Vec<(usize, usize)>) -> Row {
+        let origins =
+            parents.iter().flat_map(|&(input, row)| &self.rows(&node.inputs[input])[row].origins);
+        Row { fields, origins: origins.copied().collect(), parents }
+    }
+
+    fn run(&self, lab: &mut Lab, node: &Relation) -> Result<Vec<(Fields, Vec<(usize, usize)>)>> {
+        if let Some(source) = node.scalars().iter().find(|source| self.rows(source).len() > 1) {
+            return Err(Error::new(format!(
+                "`{}` is used as one value, but has more than one row",
+                source.label.alias
+            ))
+            .into());
+        }
+        let rows_of = |input: usize| self.rows(&node.inputs[input]).iter().enumerate();
+        let passed = |input: usize| {
+            rows_of(input).map(move |(at, row)| (row.fields.clone(), vec![(input, at)]))
+        };
+        let width = node.inputs[0].schema.width();
+        let op = match node.op.map(|_, expr| self.resolve(expr)) {
+            _ if (0..node.inputs.len()).all(|input| rows_of(input).len() == 0) => {
+                return Ok(Vec::new());
+            }
+            Op::Union => return Ok((0..node.inputs.len()).flat_map(passed).collect()),
+            Op::Distinct => {
+                let mut equal = BTreeMap::<Fields, Vec<_>>::new();
+                passed(0)
+                    .for_each(|(fields, parents)| equal.entry(fields).or_default().extend(parents));
+                return Ok(equal.into_iter().collect());
+            }
+            // Any rows are a possible sample, and these are the same each time.
+            Op::Step(Step::Filter(condition)) if is_proper_sample(&condition) => {
+                return Ok(passed(0).step_by(2).collect());
+            }
+            Op::Step(Step::Project(exprs)) => Op::Step(Step::Project(
+                [exprs, vec![Expr::new(Type::Long, ExprKind::Column(width), [])]].concat(),
+            )),
+            op if !op.is_repeatable() => {
+                let input = given(
+                    super::lab::physical(&node.inputs[0].schema),
+                    &self.fields(&node.inputs[0]),
+                )?;
+                let rows = lab.rows(
+                    &node.with_inputs(vec![input.with_schema(node.inputs[0].schema.clone())]),
+                    MOST_ROWS,
+                    None,
+                )?;
+                return Ok(rows
+                    .into_iter()
+                    .map(|fields| (fields, rows_of(0).map(|(at, _)| (0, at)).collect()))
+                    .collect());
+            }
+            op => op,
+        };
+        // Each input gets a last column that numbers its rows, and the engine carries that along.
+        let numbered = |input: usize| {
+            let schema = Schema::of_types(
+                node.inputs[input].schema.columns().into_iter().chain([Type::Long]),
+            );
+            let number =
+                |(at, row): (usize, &Row)| [&row.fields[..], &[Value::Long(at as i64)]].concat();
+            given(schema, &rows_of(input).map(number).collect::<Vec<_>>())
+        };
+        let inputs = (0..node.inputs.len()).map(numbered).collect::<Result<_>>()?;
+        let rows = lab.rows(&Relation::new(op, inputs, &node.label), MOST_ROWS, None)?;
+        Ok(rows.into_iter().map(|fields| take_numbers(node, fields)).collect())
+    }
+}
+
+/// Takes the rows' numbers out of a result again.
+fn take_numbers(node: &Relation, mut fields: Fields) -> (Fields, Vec<(usize, usize)>) {
+    let parent = |input, number| {
+        if let Some(Value::Long(row)) = number { Some((input, row as usize)) } else { None }
+    };
+    let mut parents = Vec::new();
+    match node.op {
+        Op::Group { .. } => {
+            for (input, bag) in fields[1..].iter_mut().enumerate() {
+                let Value::Bag(items) = bag else { continue };
+                for item in items {
+                    parents.extend(parent(input, item.pop()));
+                    *item = logical(&node.inputs[input].schema, std::mem::take(item));
+                }
+            }
+        }
+        Op::Join { .. } | Op::Cross => {
+            parents.extend(parent(0, Some(fields.remove(node.inputs[0].schema.width()))));
+            parents.extend(parent(1, fields.pop()));
+        }
+        _ => parents.extend(parent(0, fields.pop())),
+    }
+    (fields, parents)
+}
+
+/// The fields as a script sees them.
+pub(super) fn logical(schema: &Schema, mut fields: Fields) -> Vec<Value> {
+    match (schema.element(), &mut fields[..]) {
+        (Some(_), [Value::Tuple(inner)]) => std::mem::take(inner),
+        _ => fields,
+    }
+}
+
+fn is_proper_sample(condition: &Expr) -> bool {
+    let [random, share] = &condition.operands[..] else { return false };
+    matches!(condition.kind, ExprKind::Compare(pigbook_plan::Comparison::Less))
+        && matches!(&random.kind, ExprKind::Call(function) if function.name() == "RANDOM")
+        && matches!(share.kind, ExprKind::Literal(Value::Double(share)) if share > 0.0 && share < 1.0)
+}

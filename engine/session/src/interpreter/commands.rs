@@ -1,0 +1,103 @@
+//! Grunt's commands.
+
+use std::io::{self, Write};
+
+use pigbook_data::Env;
+use pigbook_syntax::Diagnostic;
+use pigbook_syntax::ast::{Command, Text};
+
+use super::Interpreter;
+use crate::message::diagnostic;
+use crate::shell::{self, Channel};
+use crate::{Event, Mode, Result, assist};
+
+impl Interpreter<'_> {
+    pub(super) fn command(&mut self, command: Command, words: &[Text]) -> Result<()> {
+        let words: Vec<&str> = words.iter().map(|word| word.value.as_str()).collect();
+        match command {
+            Command::Kill => {
+                return Err(Diagnostic::error(None, "there are no Hadoop jobs to kill")
+                    .hint("an interrupt stops a running statement"));
+            }
+            Command::Sql => {
+                return Err(Diagnostic::error(
+                    None,
+                    "`sql` speaks to HCatalog, which is not supported",
+                ));
+            }
+            Command::Sh if self.survey.is_some() => {
+                self.need(format!("the command {}", words.first().copied().unwrap_or_default()));
+            }
+            _ if self.survey.is_some() => {}
+            Command::Sh => return self.shell(&words.join(" ")),
+            Command::Aliases => {
+                let names: Vec<&str> = self.state.catalog.aliases().map(|(name, _)| name).collect();
+                self.print(format!("aliases: [{}]", names.join(", ")));
+            }
+            Command::History => {
+                for (at, statement) in self.state.history.clone().into_iter().enumerate() {
+                    self.print(if words.is_empty() {
+                        format!("{}   {statement}", at + 1)
+                    } else {
+                        statement
+                    });
+                }
+            }
+            Command::Help => {
+                self.print(assist::help(&self.state.catalog, None).unwrap_or_default())
+            }
+            Command::Clear if self.state.mode == Mode::Grunt => {
+                (self.events)(Event::Output(b"\x1b[2J\x1b[H".to_vec()))
+            }
+            Command::Clear | Command::Quit => {}
+            file_command => return self.file_command(&format!("{file_command:?}"), &words),
+        }
+        Ok(())
+    }
+
+    fn file_command(&mut self, name: &str, words: &[&str]) -> Result<()> {
+        if name != "Cd" {
+            self.run_waiting()?;
+        }
+        let env = self.env();
+        let mut out =
+            io::BufWriter::with_capacity(64 << 10, Printer { events: self.events, env: &env });
+        let result = self.state.catalog.files.command(name, words, &mut out);
+        drop(out);
+        env.check_interrupt().and(result).map_err(diagnostic)
+    }
+
+    fn shell(&mut self, line: &str) -> Result<()> {
+        self.run_waiting()?;
+        let (env, folder) = (self.env(), self.state.catalog.files.working_folder());
+        let status = shell::run("sh", line, folder, &env, &mut |channel, bytes| {
+            (self.events)(if channel == Channel::Output {
+                Event::Output(bytes)
+            } else {
+                Event::ErrorOutput(bytes)
+            });
+            Ok(())
+        });
+        match status.map_err(diagnostic)? {
+            status if status.success() => Ok(()),
+            status => Err(Diagnostic::error(None, format!("the command failed with {status}"))),
+        }
+    }
+}
+
+struct Printer<'a> {
+    events: &'a mut (dyn FnMut(Event) + Send),
+    env: &'a Env,
+}
+
+impl Write for Printer<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.env.check_interrupt().map_err(io::Error::other)?;
+        (self.events)(Event::Output(bytes.to_vec()));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

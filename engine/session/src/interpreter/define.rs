@@ -1,0 +1,144 @@
+//! The statements that define something, and read no data.
+
+use std::collections::HashSet;
+
+use pigbook_plan::{Relation, inputs_first};
+use pigbook_syntax::Diagnostic;
+use pigbook_syntax::ast::{self, Statement, StatementKind};
+
+use super::Interpreter;
+use crate::Result;
+use crate::message::listed;
+
+impl Interpreter<'_> {
+    pub(super) fn define(&mut self, statement: &Statement, later: &[Statement]) -> Result<()> {
+        // A loader may look at what an earlier STORE writes, to find its schema.
+        if self.binder().loads(statement).iter().any(|location| self.is_awaited(location)) {
+            self.run_waiting()?;
+        }
+        for (name, relation) in self.binder().statement(statement)? {
+            let old = self.state.catalog.get(&name).cloned();
+            self.state.catalog.assign(&name, relation);
+            if let Some(old) = old.filter(|_| !self.is_batch) {
+                self.tell_of_dependants(&name, &old, later);
+            }
+        }
+        self.state.catalog.define(statement);
+        self.state.history.push(format!("{};", self.state.parser.sources().text(statement.span)));
+        Ok(())
+    }
+
+    /// In Pig, an alias goes on meaning what it meant when it was used.
+    fn tell_of_dependants(&mut self, name: &str, old: &Relation, later: &[Statement]) {
+        let catalog = &self.state.catalog;
+        let Some(new) = catalog.get(name) else { return };
+        let sources = self.state.parser.sources();
+        let is_unchanged = sources.text(old.label.span) == sources.text(new.label.span)
+            && outside_inputs(old) == outside_inputs(new);
+        if is_unchanged {
+            return;
+        }
+        let others: Vec<_> = catalog
+            .aliases()
+            .filter(|(other, _)| *other != name && !assigns(later, other))
+            .collect();
+        let roots: Vec<Relation> = others.iter().map(|&(_, relation)| relation.clone()).collect();
+        let mut dependants = HashSet::from([old.clone()]);
+        for node in inputs_first(&roots) {
+            if node.dependencies().iter().any(|input| dependants.contains(input)) {
+                dependants.insert(node);
+            }
+        }
+        let stale = others.iter().filter(|(_, relation)| dependants.contains(relation));
+        let stale: Vec<&str> = stale.map(|(other, _)| *other).collect();
+        if !stale.is_empty() {
+            let (verb, them) = if stale.len() == 1 { ("uses", "it") } else { ("use", "them") };
+            let message =
+                format!("{} still {verb} the earlier definition of `{name}`", listed(&stale));
+            self.tell(
+                &Diagnostic::notice(None, message)
+                    .hint(format!("define {them} again to use the new one")),
+            );
+        }
+    }
+
+    pub(super) fn set(&mut self, key: Option<&ast::Text>, value: Option<&ast::Text>) -> Result<()> {
+        match (key, value) {
+            (Some(key), Some(value)) => {
+                let warning = self
+                    .state
+                    .set(&key.value, &value.value)
+                    .map_err(|error| error.or_at(value.span))?;
+                warning.into_iter().for_each(|warning| self.tell(&warning.or_at(key.span)));
+            }
+            (Some(ast::Text { value: key, .. }), None) => match self.state.settings.get(key) {
+                Some(value) => self.print(format!("{key}={value}")),
+                None => self.print(format!("{key} is not defined")),
+            },
+            (None, _) => {
+                for (key, value) in self.state.settings.given.clone() {
+                    self.print(format!("{key}={value}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn register(
+        &mut self,
+        path: &ast::Text,
+        language: Option<&ast::Text>,
+        _: Option<&ast::Name>,
+    ) -> Result<()> {
+        let name = path.value.rsplit('/').next().unwrap_or_default();
+        if language.is_none()
+            && ["piggybank", "tutorial"].iter().any(|built_in| name.starts_with(built_in))
+        {
+            return Ok(());
+        }
+        self.need(format!("the code in {}", path.value));
+        if let Some(language) = language {
+            return Err(Diagnostic::error(
+                language.span,
+                format!("functions in {} are not supported", language.value),
+            ));
+        }
+        self.tell(&Diagnostic::warning(
+            path.span,
+            "the classes in this jar cannot be used: only built-in functions are supported",
+        ));
+        Ok(())
+    }
+}
+
+/// The relations that a statement reads.
+fn outside_inputs(relation: &Relation) -> HashSet<Relation> {
+    let (mut pending, mut seen, mut outside) =
+        (vec![relation.clone()], HashSet::new(), HashSet::new());
+    while let Some(node) = pending.pop() {
+        let is_inline = crate::outline::shown_alias(&node.label.alias).is_empty();
+        if node.label != relation.label && !is_inline {
+            outside.insert(node);
+        } else if seen.insert(node.clone()) {
+            pending.extend(node.dependencies());
+        }
+    }
+    outside
+}
+
+fn assigns(statements: &[Statement], name: &str) -> bool {
+    statements.iter().any(|statement| match &statement.kind {
+        StatementKind::Assign { alias, .. } | StatementKind::Realias { alias, .. } => {
+            alias.text == name
+        }
+        StatementKind::Split(split) => {
+            let mut aliases = split
+                .branches
+                .iter()
+                .map(|branch| &branch.alias)
+                .chain(split.otherwise.iter().map(|rest| &rest.alias));
+            aliases.any(|alias| alias.text == name)
+        }
+        _ => false,
+    })
+}

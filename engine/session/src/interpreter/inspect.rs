@@ -1,0 +1,86 @@
+//! The statements EXPLAIN and ILLUSTRATE.
+
+use pigbook_exec::Engine;
+use pigbook_plan::Relation;
+use pigbook_syntax::ast::{self, ExplainFormat, Inspection};
+use pigbook_syntax::{Diagnostic, Span};
+
+use super::Interpreter;
+use crate::illustrate::{Lab, illustrate};
+use crate::message::{at, diagnostic, failed};
+use crate::{Event, Result, explain};
+
+impl Interpreter<'_> {
+    pub(super) fn explain(
+        &mut self,
+        subject: &Inspection,
+        format: ExplainFormat,
+        brief: bool,
+        span: Span,
+    ) -> Result<()> {
+        let roots = self.subject(subject, span)?;
+        let (explanation, report) = self.running(|run, _| run.explain(&roots).map_err(failed))?;
+        self.tell_warnings(report);
+        let mut plan =
+            explain::plan(&roots, explanation, &self.state.measured, self.state.parser.sources());
+        plan.physical.take_if(|_| brief);
+        let (text, extension) = match (format, &subject.out) {
+            (ExplainFormat::Text, None) => {
+                (self.events)(Event::Plan(plan));
+                return Ok(());
+            }
+            (ExplainFormat::Text, Some(_)) => (explain::as_text(&plan), "text"),
+            (ExplainFormat::Dot, _) => (explain::as_dot(&plan), "dot"),
+            (ExplainFormat::Xml, _) => {
+                let error =
+                    Diagnostic::error(span, "-xml shows MapReduce jobs, and Pigbook runs none");
+                return Err(error.hint("-dot gives the plan in a form that programs can read"));
+            }
+        };
+        let Some(out) = &subject.out else {
+            self.print(text.trim_end());
+            return Ok(());
+        };
+        let files = &self.state.catalog.files;
+        let is_folder = files.resolve(&out.value).is_ok_and(|path| path.is_dir());
+        let path = if is_folder {
+            format!("{}/logical_plan.{extension}", out.value)
+        } else {
+            out.value.clone()
+        };
+        self.write_file(&path, &text).map_err(at(out.span))
+    }
+
+    pub(super) fn illustrate(&mut self, subject: &Inspection, span: Span) -> Result<()> {
+        if let Some(out) = &subject.out {
+            return Err(
+                Diagnostic::error(out.span, "ILLUSTRATE writes no file").hint("leave out -out")
+            );
+        }
+        self.run_waiting()?;
+        let roots = self.subject(subject, span)?;
+        let (env, state) = (self.env(), &*self.state);
+        // The cache would parse whole columns, where a search needs only the rows that it finds.
+        let engine = Engine::new(state.settings.engine_options(false)).map_err(diagnostic)?;
+        let lab = Lab::new(engine, &state.catalog.files, &env);
+        let example = illustrate(lab, &roots, state.parser.sources(), state.settings.display)
+            .map_err(failed)?;
+        (self.events)(Event::Example(example));
+        Ok(())
+    }
+
+    /// The relation that is named, or else all that the script stores and dumps, or else the last one.
+    fn subject(&mut self, subject: &Inspection, span: Span) -> Result<Vec<Relation>> {
+        let chosen = |this: &Self, results: Vec<Relation>| match &subject.relation {
+            None if !results.is_empty() => Ok(results),
+            named => Ok(vec![
+                this.binder().relation(named.as_ref().unwrap_or(&ast::Relation::Previous(span)))?,
+            ]),
+        };
+        let Some(script) = &subject.script else { return chosen(self, Vec::new()) };
+        self.apart(|this| {
+            let survey = this.surveying(|this| this.run_script(script))?;
+            chosen(this, survey.results)
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! The lines and cells that start with `%`.
+
+use pigbook_data::Error;
+use pigbook_syntax::Diagnostic;
+use pigbook_syntax::ast::{self, Name, Text};
+
+use super::Interpreter;
+use crate::message::diagnostic;
+use crate::outline::statement;
+use crate::{AliasSummary, Event, Result, assist, look};
+
+impl Interpreter<'_> {
+    pub(super) fn magic(&mut self, name: &Name, words: &[Text]) -> Result<()> {
+        let usage = |form: &str| Err(Diagnostic::error(None, format!("write this as `%{form}`")));
+        match (name.text.as_str(), words) {
+            ("aliases", []) => {
+                let sources = self.state.parser.sources();
+                let summaries = self.state.catalog.aliases().map(|(name, relation)| AliasSummary {
+                    alias: name.to_owned(),
+                    schema: relation.schema.clone(),
+                    statement: statement(&relation.label, sources),
+                });
+                (self.events)(Event::Aliases(summaries.collect()));
+                Ok(())
+            }
+            ("aliases", _) => usage("aliases"),
+            ("help", [] | [_]) => {
+                let help = assist::help(
+                    &self.state.catalog,
+                    words.first().map(|topic| topic.value.as_str()),
+                );
+                let unknown = || {
+                    Diagnostic::error(None, "there is no help on that")
+                        .hint("`%help` alone lists what there is")
+                };
+                self.print(help.ok_or_else(unknown)?);
+                Ok(())
+            }
+            ("help", _) => usage("help [TOPIC]"),
+            ("profile", [alias]) => {
+                let ((alias, relation), display) =
+                    (self.named(&as_alias(alias))?, self.state.settings.display);
+                let (profile, report) =
+                    self.running(|run, _| look::profile(run, alias, &relation, display))?;
+                (self.events)(Event::Profile(profile));
+                self.tell_warnings(report);
+                Ok(())
+            }
+            ("profile", _) => usage("profile ALIAS"),
+            ("chart", [kind, alias, x, ys @ ..]) => {
+                let (alias, relation) = self.named(&as_alias(alias))?;
+                let request =
+                    look::ChartRequest::new(&self.binder(), kind, alias, &relation, x, ys)?;
+                let (chart, report) = self.running(|run, _| request.draw(run))?;
+                (self.events)(Event::Chart(chart));
+                self.tell_warnings(report);
+                Ok(())
+            }
+            ("chart", _) => usage("chart bar|line|scatter|hist ALIAS X [Y ...]"),
+            (other, _) => Err(Diagnostic::error(name.span, format!("there is no `%{other}`"))
+                .hint("`%help` lists what there is")
+                .did_you_mean(other, assist::MAGICS)),
+        }
+    }
+
+    /// `cell` is what follows the `%%`.
+    pub(super) fn cell_magic(&mut self, cell: &str) -> Result<()> {
+        let (head, body) = cell.split_once('\n').unwrap_or((cell, ""));
+        let (name, argument) =
+            head.trim().split_once(char::is_whitespace).unwrap_or((head.trim(), ""));
+        match (name, argument.trim().trim_matches(['\'', '"'])) {
+            ("file", "") => Err(Diagnostic::error(
+                None,
+                "write this as `%%file PATH`, with the text on the lines below",
+            )),
+            ("file", path) => {
+                let end = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };
+                self.write_file(path, &format!("{body}{end}")).map_err(diagnostic)?;
+                self.tell(&Diagnostic::notice(None, format!("wrote '{path}'")));
+                Ok(())
+            }
+            _ => Err(Diagnostic::error(None, format!("there is no `%%{name}`"))
+                .hint("`%help` lists what there is")),
+        }
+    }
+
+    pub(super) fn write_file(&self, written: &str, text: &str) -> pigbook_data::Result<()> {
+        let path = self.state.catalog.files.resolve(written)?;
+        let write = || {
+            path.parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(&path, text))
+        };
+        write().map_err(|error| Error::new(format!("cannot write '{written}': {error}")))
+    }
+}
+
+fn as_alias(word: &Text) -> ast::Relation {
+    match word.value.as_str() {
+        "@" => ast::Relation::Previous(word.span),
+        name => ast::Relation::Alias(Name { text: name.to_owned(), span: word.span }),
+    }
+}

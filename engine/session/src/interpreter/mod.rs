@@ -1,0 +1,175 @@
+//! Carries out statements, one after the other.
+
+mod commands;
+mod define;
+mod inspect;
+mod magic;
+mod running;
+mod scripts;
+mod show;
+mod state;
+mod store;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pigbook_data::Env;
+use pigbook_data::datetime::Zone;
+use pigbook_plan::{Binder, Relation};
+use pigbook_syntax::ast::{Command, Statement, StatementKind};
+use pigbook_syntax::{Diagnostic, Parser};
+pub(crate) use state::State;
+use store::Waiting;
+
+use crate::host::Host;
+use crate::message::diagnostic;
+use crate::{Event, Message, Mode, Outcome, Result};
+
+pub(crate) struct Interpreter<'a> {
+    state: &'a mut State,
+    events: &'a mut (dyn FnMut(Event) + Send),
+    interrupted: Arc<AtomicBool>,
+    /// Whether STOREs wait, as they do in a script and under `exec`.
+    is_batch: bool,
+    waiting: Vec<Waiting>,
+    /// Present while a script is only being looked at, by `-c` or `-script`.
+    survey: Option<Survey>,
+    /// How many `run` and `exec` statements are in progress.
+    depth: usize,
+}
+
+/// What a script would do.
+#[derive(Default)]
+struct Survey {
+    /// The relations that it stores or dumps.
+    results: Vec<Relation>,
+    needs: Vec<String>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(
+        state: &'a mut State,
+        events: &'a mut (dyn FnMut(Event) + Send),
+        interrupted: Arc<AtomicBool>,
+    ) -> Self {
+        let is_batch = state.mode == Mode::Script;
+        Self { state, events, interrupted, is_batch, waiting: Vec::new(), survey: None, depth: 0 }
+    }
+
+    pub fn run(&mut self, name: &str, text: &str) -> Result<Outcome> {
+        if let Some(cell) = text.trim_start().strip_prefix("%%") {
+            return self.cell_magic(cell).map(|()| Outcome::Done);
+        }
+        let statements = self.parse(name, text)?;
+        let outcome = self.statements(&statements)?;
+        self.run_waiting()?;
+        if let (Mode::Notebook, Outcome::Done, Some(last)) =
+            (self.state.mode, outcome, statements.last())
+        {
+            self.preview_assignment(last)?;
+        }
+        Ok(outcome)
+    }
+
+    pub fn check(&mut self, name: &str, text: &str) -> Result<Vec<String>> {
+        let statements = self.parse(name, text)?;
+        Ok(self.surveying(|this| this.statements(&statements))?.needs)
+    }
+
+    pub fn with_parser<T>(
+        &mut self,
+        work: impl FnOnce(&mut Parser, &Host) -> Result<T>,
+    ) -> Result<T> {
+        let env = self.env();
+        work(&mut self.state.parser, &Host { files: &self.state.catalog.files, env: Some(&env) })
+    }
+
+    fn parse(&mut self, name: &str, text: &str) -> Result<Vec<Statement>> {
+        let mode = if self.is_batch {
+            pigbook_syntax::Mode::Script
+        } else {
+            pigbook_syntax::Mode::Interactive
+        };
+        self.with_parser(|parser, host| parser.parse(name, text, mode, host))
+    }
+
+    fn statements(&mut self, statements: &[Statement]) -> Result<Outcome> {
+        let env = self.env();
+        for (at, statement) in statements.iter().enumerate() {
+            env.check_interrupt().map_err(diagnostic)?;
+            if let StatementKind::Command { command: Command::Quit, .. } = statement.kind {
+                return Ok(Outcome::Quit);
+            }
+            self.statement(statement, &statements[at + 1..])
+                .map_err(|error| error.or_at(statement.span))?;
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn statement(&mut self, statement: &Statement, later: &[Statement]) -> Result<()> {
+        use StatementKind::*;
+        let span = statement.span;
+        match &statement.kind {
+            Assign { .. }
+            | Realias { .. }
+            | Split(_)
+            | Assert { .. }
+            | DefineFunction { .. }
+            | DefineCommand { .. } => self.define(statement, later),
+            Register { path, language, namespace } => {
+                self.register(path, language.as_ref(), namespace.as_ref())
+            }
+            Set { key, value } => self.set(key.as_ref(), value.as_ref()),
+            Store(store) => self.store(store, span),
+            Dump(relation) => self.dump(relation),
+            Command { command, words } => self.command(*command, words),
+            Run(call) => self.run_script(call),
+            Exec(call) => self.exec_script(call.as_ref()),
+            _ if self.survey.is_some() => Ok(()),
+            Describe { relation, nested } => self.describe(relation, nested.as_ref()),
+            Explain { subject, format, brief } => self.explain(subject, *format, *brief, span),
+            Illustrate(subject) => self.illustrate(subject, span),
+            Show(relation) => self.show(relation),
+            Magic { .. } if self.is_batch => Ok(()),
+            Magic { name, words } => self.magic(name, words),
+        }
+    }
+
+    /// Binds what `work` meets, but reads and changes no file.
+    fn surveying<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Survey> {
+        let outer = self.survey.replace(Survey::default());
+        let result = work(self);
+        let survey = std::mem::replace(&mut self.survey, outer);
+        result.map(|_| survey.unwrap_or_default())
+    }
+
+    /// Notes, for `-c`, something that the script needs beyond Pigbook.
+    fn need(&mut self, need: String) {
+        if let Some(survey) = self.survey.as_mut().filter(|survey| !survey.needs.contains(&need)) {
+            survey.needs.push(need);
+        }
+    }
+
+    fn binder(&self) -> Binder<'_> {
+        Binder { catalog: &self.state.catalog, sources: self.state.parser.sources() }
+    }
+
+    fn env(&self) -> Env {
+        let settings = &self.state.settings;
+        let zone = settings.zone.clone().unwrap_or_else(Zone::system);
+        Env {
+            zone,
+            strict: settings.strict,
+            interrupted: self.interrupted.clone(),
+            ..Env::default()
+        }
+    }
+
+    fn tell(&mut self, diagnostic: &Diagnostic) {
+        (self.events)(Event::Message(Message::new(diagnostic, self.state.parser.sources())));
+    }
+
+    fn print(&mut self, line: impl std::fmt::Display) {
+        (self.events)(Event::Output(format!("{line}\n").into_bytes()));
+    }
+}

@@ -1,0 +1,102 @@
+//! Lends the engine to a statement, and reports on the run: progress, warnings and statistics.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pigbook_exec::{Engine, Meter, Run};
+use pigbook_plan::{Op, Relation};
+
+use super::Interpreter;
+use crate::message::{self, diagnostic};
+use crate::{Event, Mode, Progress, Result, Statistics, Transfer, explain};
+
+const QUIET_FOR: Duration = Duration::from_millis(500);
+const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+
+/// What is told once the answer itself has been shown.
+#[must_use]
+pub(super) struct Report {
+    warnings: Vec<pigbook_data::Warning>,
+    meters: Vec<(Relation, Arc<Meter>)>,
+    elapsed: Duration,
+}
+
+impl Interpreter<'_> {
+    /// `work` is also given a way to send events. After an error, the warnings have been told.
+    pub(super) fn running<T>(
+        &mut self,
+        work: impl FnOnce(&mut Run, &dyn Fn(Event)) -> Result<T>,
+    ) -> Result<(T, Report)> {
+        let (start, env, state) = (Instant::now(), self.env(), &mut *self.state);
+        let engine = match &mut state.engine {
+            Some(engine) => engine,
+            absent => {
+                let options = state.settings.engine_options(state.mode != Mode::Script);
+                absent.insert(Engine::new(options).map_err(diagnostic)?)
+            }
+        };
+        let events = std::cell::RefCell::new(&mut *self.events);
+        let send = |event| events.borrow_mut()(event);
+        let mut due = QUIET_FOR;
+        let mut progress = |pigbook_exec::Progress { bytes_read, bytes_total, records_read }| {
+            let elapsed = start.elapsed();
+            if elapsed >= due {
+                due = elapsed + PROGRESS_EVERY;
+                send(Event::Progress(Progress { bytes_read, bytes_total, records_read, elapsed }));
+            }
+        };
+        let mut run = Run {
+            engine,
+            files: &state.catalog.files,
+            env: &env,
+            progress: &mut progress,
+            meters: Vec::new(),
+        };
+        let result = work(&mut run, &send);
+        let report =
+            Report { warnings: env.warnings.take(), meters: run.meters, elapsed: start.elapsed() };
+        if due > QUIET_FOR {
+            send(Event::ProgressEnded);
+        }
+        match result {
+            Ok(value) => Ok((value, report)),
+            Err(error) => {
+                self.tell_warnings(report);
+                Err(error)
+            }
+        }
+    }
+
+    pub(super) fn tell_warnings(&mut self, report: Report) {
+        report.warnings.into_iter().for_each(|warning| self.tell(&message::warning(warning)));
+    }
+
+    /// Keeps the counts of a run that went to its end, for EXPLAIN.
+    pub(super) fn remember_counts(&mut self, report: &Report) {
+        self.state.measured.extend(explain::measured(&report.meters));
+    }
+
+    pub(super) fn tell_statistics(&mut self, report: Report, written: Vec<Transfer>) {
+        self.remember_counts(&report);
+        let mut read: Vec<(_, Transfer)> = Vec::new();
+        for (node, meter) in &report.meters {
+            let (location, cached) = match &node.op {
+                Op::Load(load) => (load.location.to_string(), meter.bytes_from_cache.get() > 0),
+                Op::Given(_) => (crate::outline::shown_alias(&node.label.alias).to_owned(), true),
+                _ => continue,
+            };
+            let transfer =
+                Transfer { location, records: meter.rows.get(), bytes: meter.bytes.get(), cached };
+            // A LOAD that is scanned once for each of its readers still has its records once.
+            match read.iter_mut().find(|(label, _)| *label == &node.label) {
+                Some((_, known)) if known.records < transfer.records => *known = transfer,
+                Some(_) => {}
+                None => read.push((&node.label, transfer)),
+            }
+        }
+        let read = read.into_iter().map(|(_, transfer)| transfer).collect();
+        let statistics = Statistics { read, written, elapsed: report.elapsed };
+        self.tell_warnings(report);
+        (self.events)(Event::Statistics(statistics));
+    }
+}

@@ -1,0 +1,68 @@
+//! `run` and `exec`, and the parameters that a script is given.
+
+use pigbook_syntax::Diagnostic;
+use pigbook_syntax::ast::ScriptCall;
+use pigbook_syntax::limits::MAX_EXPANSION_DEPTH;
+
+use super::Interpreter;
+use crate::Result;
+use crate::message::{at, diagnostic};
+
+impl Interpreter<'_> {
+    pub fn assign_parameter(&mut self, assignment: &str) -> Result<()> {
+        self.with_parser(|parser, host| parser.assign_parameter(assignment, host))
+    }
+
+    pub fn read_parameter_file(&mut self, path: &str) -> Result<()> {
+        let text = self.state.catalog.files.read_text(path).map_err(diagnostic)?;
+        self.with_parser(|parser, host| parser.read_parameter_file(path, &text, host))
+    }
+
+    /// The script shares the caller's aliases, and keeps its parameters to itself.
+    pub(super) fn run_script(&mut self, call: &ScriptCall) -> Result<()> {
+        if self.depth == MAX_EXPANSION_DEPTH {
+            return Err(Diagnostic::error(
+                call.path.span,
+                format!("scripts run each other more than {MAX_EXPANSION_DEPTH} deep"),
+            ));
+        }
+        let text =
+            self.state.catalog.files.read_text(&call.path.value).map_err(at(call.path.span))?;
+        let outer = self.state.parser.definitions().clone();
+        let statements =
+            self.give_parameters(call).and_then(|()| self.parse(&call.path.value, &text));
+        self.depth += 1;
+        let result = statements.and_then(|statements| self.statements(&statements));
+        self.depth -= 1;
+        self.state.parser.restore_parameters(outer);
+        result.map(drop)
+    }
+
+    /// With no script, it runs the STOREs that are waiting.
+    pub(super) fn exec_script(&mut self, call: Option<&ScriptCall>) -> Result<()> {
+        self.run_waiting()?;
+        let Some(call) = call else { return Ok(()) };
+        self.apart(|this| this.run_script(call).and_then(|()| this.run_waiting()))
+    }
+
+    /// Does `work` as a batch with aliases and macros of its own.
+    pub(super) fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let inner = self.state.catalog.without_aliases();
+        let outer = std::mem::replace(&mut self.state.catalog, inner);
+        let definitions = self.state.parser.definitions().clone();
+        let was_batch = std::mem::replace(&mut self.is_batch, true);
+        let result = work(self);
+        self.is_batch = was_batch;
+        self.state.parser.replace_definitions(definitions);
+        let inner = std::mem::replace(&mut self.state.catalog, outer);
+        self.state.catalog.files = inner.files;
+        result
+    }
+
+    fn give_parameters(&mut self, call: &ScriptCall) -> Result<()> {
+        for file in &call.parameter_files {
+            self.read_parameter_file(&file.value).map_err(|error| error.or_at(file.span))?;
+        }
+        call.parameters.iter().try_for_each(|parameter| self.assign_parameter(&parameter.value))
+    }
+}

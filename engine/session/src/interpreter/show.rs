@@ -1,0 +1,137 @@
+//! DUMP, DESCRIBE and previews.
+
+use pigbook_data::text;
+use pigbook_exec::Head;
+use pigbook_plan::{Relation, inputs_first};
+use pigbook_syntax::ast::{self, Statement, StatementKind};
+use pigbook_syntax::{Diagnostic, Severity};
+
+use super::Interpreter;
+use crate::message::{diagnostic, failed};
+use crate::outline::shown_alias;
+use crate::{Description, Event, Mode, Result, Table};
+
+impl Interpreter<'_> {
+    pub(super) fn dump(&mut self, syntax: &ast::Relation) -> Result<()> {
+        self.run_waiting()?;
+        let (alias, relation) = self.named(syntax)?;
+        if let Some(survey) = &mut self.survey {
+            survey.results.push(relation);
+            return Ok(());
+        }
+        let report = if self.state.mode == Mode::Notebook {
+            let most = self.state.settings.display.rows;
+            let (head, report) =
+                self.running(|run, _| run.head(&relation, most).map_err(failed))?;
+            self.show_table(alias, &relation, &head, most)?;
+            report
+        } else {
+            let print = |run: &mut pigbook_exec::Run, send: &dyn Fn(Event)| {
+                let printed = run.each_batch(&relation, &mut |columns| {
+                    let mut lines = Vec::new();
+                    text::write_dump(&relation.schema, columns, &mut lines);
+                    send(Event::Output(lines));
+                    Ok(())
+                });
+                printed.map_err(failed)
+            };
+            self.running(print)?.1
+        };
+        self.tell_statistics(report, Vec::new());
+        Ok(())
+    }
+
+    pub(super) fn describe(
+        &mut self,
+        syntax: &ast::Relation,
+        nested: Option<&ast::Name>,
+    ) -> Result<()> {
+        let (mut alias, relation) = self.named(syntax)?;
+        let mut schema = relation.schema.clone();
+        if let Some(ast::Name { text: name, span }) = nested {
+            let block = &relation.block;
+            let found = block.iter().rfind(|nested| nested.name == *name).ok_or_else(|| {
+                Diagnostic::error(*span, format!("`{alias}` has no nested relation named `{name}`"))
+                    .did_you_mean(name, block.iter().map(|nested| &nested.name))
+            })?;
+            (alias, schema) = (format!("{alias}::{name}"), found.bag.schema());
+        }
+        (self.events)(Event::Description(Description { alias, schema }));
+        Ok(())
+    }
+
+    /// A bare alias, or an operator with no alias.
+    pub(super) fn show(&mut self, syntax: &ast::Relation) -> Result<()> {
+        if self.is_batch {
+            return Ok(());
+        }
+        let (alias, relation) = self.named(syntax)?;
+        self.preview(alias, &relation)
+    }
+
+    /// The alias stands whether or not its rows can be had, so a failure here is only a warning.
+    pub(super) fn preview_assignment(&mut self, statement: &Statement) -> Result<()> {
+        let (StatementKind::Assign { alias, .. } | StatementKind::Realias { alias, .. }) =
+            &statement.kind
+        else {
+            return Ok(());
+        };
+        if !self.state.settings.preview {
+            return Ok(());
+        }
+        let syntax = ast::Relation::Alias(alias.clone());
+        let (alias, relation) = self.named(&syntax)?;
+        if inputs_first(std::slice::from_ref(&relation))
+            .iter()
+            .any(|node| node.op.runs_users_code())
+        {
+            return self.describe(&syntax, None);
+        }
+        if let Err(mut error) = self.preview(alias, &relation) {
+            self.env().check_interrupt().map_err(diagnostic)?;
+            self.describe(&syntax, None)?;
+            error.severity = Severity::Warning;
+            self.tell(&error.note("the relation is defined, but its rows cannot be shown"));
+        }
+        Ok(())
+    }
+
+    fn preview(&mut self, alias: String, relation: &Relation) -> Result<()> {
+        let most = self.state.settings.preview_rows;
+        let (head, report) = self.running(|run, _| run.preview(relation, most).map_err(failed))?;
+        self.show_table(alias, relation, &head, most)?;
+        if head.total.is_some() {
+            self.remember_counts(&report);
+        }
+        self.tell_warnings(report);
+        Ok(())
+    }
+
+    fn show_table(
+        &mut self,
+        alias: String,
+        relation: &Relation,
+        head: &Head,
+        most: usize,
+    ) -> Result<()> {
+        let (display, schema) = (self.state.settings.display, relation.schema.clone());
+        let rows = display.rows(&head.rows, &schema, most).map_err(diagnostic)?;
+        (self.events)(Event::Table(Table {
+            alias,
+            schema,
+            rows,
+            total: head.total,
+            most_bytes: display.bytes,
+        }));
+        Ok(())
+    }
+
+    /// The relation, and the name by which the statement calls it.
+    pub(super) fn named(&self, syntax: &ast::Relation) -> Result<(String, Relation)> {
+        let binder = self.binder();
+        Ok((
+            shown_alias(binder.name_of(syntax)?.unwrap_or_default()).to_owned(),
+            binder.relation(syntax)?,
+        ))
+    }
+}

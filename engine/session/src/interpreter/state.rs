@@ -1,0 +1,66 @@
+//! What lasts from one cell to the next.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use pigbook_exec::Engine;
+use pigbook_plan::{Catalog, Label};
+use pigbook_storage::FileSystem;
+use pigbook_syntax::{Diagnostic, Parser};
+
+use super::store::Stored;
+use crate::message::diagnostic;
+use crate::settings::Settings;
+use crate::{Measured, Mode, Result};
+
+pub(crate) struct State {
+    pub mode: Mode,
+    pub parser: Parser,
+    pub catalog: Catalog,
+    pub settings: Settings,
+    /// Started at first need, and dropped with its cache when a setting changes.
+    pub engine: Option<Engine>,
+    pub history: Vec<String>,
+    pub stored: HashMap<PathBuf, Stored>,
+    /// What passed through each statement when it last ran.
+    pub measured: HashMap<Label, Measured>,
+}
+
+impl State {
+    pub fn new(mode: Mode) -> Self {
+        Self {
+            mode,
+            parser: Parser::new(),
+            catalog: Catalog::new(FileSystem::default()),
+            settings: Settings::new(),
+            engine: None,
+            history: Vec::new(),
+            stored: HashMap::new(),
+            measured: HashMap::new(),
+        }
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) -> Result<Option<Diagnostic>> {
+        match key {
+            "pigbook.mount" => self.catalog.files.set_mounts(value).map_err(diagnostic)?,
+            "pig.default.load.func" => self.catalog.default_loader = Some(value.to_owned()),
+            "pig.default.store.func" => self.catalog.default_storer = Some(value.to_owned()),
+            "pig.import.search.path" => self.parser.set_import_search_path(value),
+            _ => {}
+        }
+        let only_shapes_tables =
+            key.starts_with("pigbook.display.") || key.starts_with("pigbook.preview");
+        if !only_shapes_tables && self.settings.get(key) != Some(value) {
+            self.engine = None;
+        }
+        let warning = self.settings.set(key, value)?;
+        let elsewhere = key == "exectype" && !value.to_ascii_lowercase().ends_with("local");
+        let notice = || {
+            Diagnostic::notice(
+                None,
+                format!("running on this machine, though the mode is `{value}`"),
+            )
+        };
+        Ok(warning.or_else(|| elsewhere.then(notice)))
+    }
+}

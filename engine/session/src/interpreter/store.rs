@@ -1,0 +1,156 @@
+//! STORE. In a script, STOREs wait and then run together, so that they can share their work.
+
+use pigbook_data::Env;
+use pigbook_exec::StoreTask;
+use pigbook_plan::{Op, Relation, inputs_first};
+use pigbook_storage::{FileSystem, InputFile, Location, Output, Storer};
+use pigbook_syntax::{Diagnostic, Span, ast};
+
+use super::Interpreter;
+use crate::message::{at, failed};
+use crate::{Mode, Result, Transfer};
+
+pub(super) struct Waiting {
+    alias: String,
+    relation: Relation,
+    location: Location,
+    path: std::path::PathBuf,
+    storer: Storer,
+    overwrite: bool,
+    /// Whether it takes the place of what this session stored there before.
+    replaces_own: bool,
+    span: Span,
+}
+
+/// An output that this session has written, as it was left.
+pub(crate) struct Stored {
+    alias: String,
+    files: Option<Vec<InputFile>>,
+}
+
+impl Interpreter<'_> {
+    pub(super) fn store(&mut self, store: &ast::Store, span: Span) -> Result<()> {
+        let (alias, relation) = self.named(&store.input)?;
+        let (catalog, at_path) = (&self.state.catalog, at(store.path.span));
+        let storer = catalog.storer(store.using.as_ref(), store.path.span)?;
+        let location = catalog.files.locate(&store.path.value).map_err(&at_path)?;
+        let path = catalog.files.resolve(&store.path.value).map_err(&at_path)?;
+        if let Some(survey) = &mut self.survey {
+            survey.results.push(relation);
+            return Ok(());
+        }
+        let awaits =
+            |node: &Relation| matches!(&node.op, Op::Load(load) if self.is_awaited(&load.location));
+        if self.is_awaited(&location)
+            || (!self.waiting.is_empty()
+                && inputs_first(std::slice::from_ref(&relation)).iter().any(awaits))
+        {
+            self.run_waiting()?;
+        }
+        let files = &self.state.catalog.files;
+        let earlier = self.state.stored.get(&path).filter(|_| files.exists(&store.path.value));
+        let objection = earlier.and_then(|earlier| earlier.objection(&alias, files, &location));
+        let replaces_own = earlier.is_some() && objection.is_none();
+        let overwrite = self.state.settings.overwrite || replaces_own;
+        Output::check(files, &location, &storer, overwrite)
+            .map_err(|error| objection.into_iter().fold(at_path(error), Diagnostic::note))?;
+        self.state.history.push(format!("{};", self.state.parser.sources().text(span)));
+        self.waiting.push(Waiting {
+            alias,
+            relation,
+            location,
+            path,
+            storer,
+            overwrite,
+            replaces_own,
+            span,
+        });
+        if self.is_batch && self.state.settings.multiquery { Ok(()) } else { self.run_waiting() }
+    }
+
+    /// Whether a STORE that is waiting writes there.
+    pub(super) fn is_awaited(&self, location: &Location) -> bool {
+        self.waiting.iter().any(|waiting| location.may_read(&waiting.location))
+    }
+
+    /// Every STORE is tried, unless `stop.on.failure` is set. The error is that of the last to fail.
+    pub(super) fn run_waiting(&mut self) -> Result<()> {
+        if self.waiting.is_empty() || self.survey.is_some() {
+            return Ok(());
+        }
+        let (waiting, stop_on_failure) =
+            (std::mem::take(&mut self.waiting), self.state.settings.stop_on_failure);
+        let (results, report) = self.running(|run, _| {
+            let files = run.files;
+            let begins: Vec<_> = waiting.iter().map(|store| move || store.begin(files)).collect();
+            let task = |(store, begin): (&Waiting, _)| StoreTask {
+                relation: store.relation.clone(),
+                begin,
+            };
+            let tasks: Vec<_> =
+                waiting.iter().zip(begins.iter().map(|begin| begin as _)).map(task).collect();
+            run.store(&tasks, stop_on_failure).map_err(failed)
+        })?;
+        let (mut written, mut errors) = (Vec::new(), Vec::new());
+        for (store, result) in waiting.into_iter().zip(results) {
+            match result {
+                Ok((records, bytes)) => {
+                    written.push(Transfer {
+                        location: store.location.to_string(),
+                        records,
+                        bytes,
+                        cached: false,
+                    });
+                    self.note_stored(store);
+                }
+                Err(failure) => errors.push(
+                    failed(failure)
+                        .or_at(store.span)
+                        .note(format!("nothing was stored in '{}'", store.location)),
+                ),
+            }
+        }
+        if written.is_empty() {
+            self.tell_warnings(report)
+        } else {
+            self.tell_statistics(report, written)
+        }
+        let last = errors.pop();
+        errors.iter().for_each(|error| self.tell(error));
+        last.map_or(Ok(()), Err)
+    }
+
+    fn note_stored(&mut self, store: Waiting) {
+        if store.replaces_own {
+            self.tell(&Diagnostic::notice(
+                None,
+                format!("replaced the earlier output in '{}'", store.location),
+            ));
+        }
+        if self.state.mode == Mode::Notebook {
+            let files = listing(&self.state.catalog.files, &store.location);
+            self.state.stored.insert(store.path, Stored { alias: store.alias, files });
+        }
+    }
+}
+
+impl Waiting {
+    fn begin(&self, files: &FileSystem) -> pigbook_data::Result<Output> {
+        Output::begin(files, &self.location, &self.storer, &self.relation.schema, self.overwrite)
+    }
+}
+
+impl Stored {
+    /// Why storing `alias` here would be more than running the same cell again.
+    fn objection(&self, alias: &str, files: &FileSystem, location: &Location) -> Option<String> {
+        if self.alias != alias {
+            return Some(format!("it holds the output of `{}`", self.alias));
+        }
+        (self.files.is_none() || self.files != listing(files, location))
+            .then(|| "it has changed since it was stored".to_owned())
+    }
+}
+
+fn listing(files: &FileSystem, location: &Location) -> Option<Vec<InputFile>> {
+    files.list(location, &Env::default()).ok()
+}

@@ -1,0 +1,119 @@
+//! `%profile`: each field's nulls, distinct values, range, commonest values and histogram.
+
+use pigbook_data::{Field, Type, Value};
+use pigbook_exec::Run;
+use pigbook_functions::aggregate::Fold;
+use pigbook_functions::{Argument, Function};
+use pigbook_plan::{Expr, ExprKind, Label, Op, Relation, SortKey, fields_of};
+
+use super::histogram::histogram;
+use super::{as_count, first_rows, grouped, totals};
+use crate::message::{diagnostic, failed};
+use crate::settings::Display;
+use crate::{FieldProfile, Profile, Result};
+
+const COMMON_VALUES: usize = 5;
+const BINS: usize = 12;
+const MOST_FIELDS: usize = 200;
+
+pub(crate) fn profile(
+    run: &mut Run,
+    alias: String,
+    relation: &Relation,
+    display: Display,
+) -> Result<Profile> {
+    let relation = &in_memory_if_small(run, relation)?;
+    let (mut rows, mut fields) = (0, Vec::new());
+    let width = if relation.schema.is_unknown() {
+        widest_row(run, relation)?
+    } else {
+        relation.schema.fields().len()
+    };
+    for (at, (name, value)) in
+        fields_of(&relation.schema, width.min(MOST_FIELDS)).into_iter().enumerate()
+    {
+        let name = name.map_or_else(|| format!("${at}"), |name| name.to_string());
+        let (field, count) = profile_field(run, relation, name, value, display)?;
+        fields.push(field);
+        rows = count;
+    }
+    Ok(Profile { alias, rows, fields })
+}
+
+/// Also gives the number of rows.
+fn profile_field(
+    run: &mut Run,
+    relation: &Relation,
+    name: String,
+    value: Expr,
+    display: Display,
+) -> Result<(FieldProfile, u64)> {
+    let none = &Label::none();
+    let ty = value.ty.clone();
+    let counts =
+        in_memory_if_small(run, &grouped(relation, value, [(Fold::Count, Expr::boolean(true))]))?;
+    let [value, count] = [0, 1].map(|at| Expr::column(&counts.schema, at));
+    let is_null = Expr::test(ExprKind::IsNull, [value.clone()]);
+    let if_null = Expr::choice(is_null.clone(), count.clone(), Expr::null(Type::Long));
+    let [rows, nulls, distinct] = totals(
+        run,
+        &counts,
+        [(Fold::Sum, count.clone()), (Fold::Sum, if_null), (Fold::Count, value.clone())],
+    )?;
+
+    let present = counts.filter(Expr::test(ExprKind::Not, [is_null]), none);
+    let key = |value: &Expr, descending| SortKey { value: value.clone(), descending };
+    let mut top = |keys, most| first_rows(run, &present.then(Op::Order(keys), none), most);
+    let common = top(vec![key(&count, true), key(&value, false)], COMMON_VALUES)?;
+    let mut extreme = |descending| -> Result<_> {
+        Ok(top(vec![key(&value, descending)], 1)?.first().map(|row| display.cell(&row[0])))
+    };
+    let range = if ty.is_complex() { None } else { extreme(false)?.zip(extreme(true)?) };
+    let (measure, measured) = match ty {
+        _ if ty.is_number() => ("value", Some(value)),
+        Type::Chararray | Type::Raw | Type::Bag(_) | Type::Map(_) => {
+            ("length", Some(call("SIZE", value)?))
+        }
+        Type::DateTime => ("year", Some(call("GetYear", value)?)),
+        _ => ("value", None),
+    };
+    let histogram = measured
+        .map(|value| histogram(run, &present, value, count, BINS))
+        .transpose()?
+        .unwrap_or_default();
+    let field = FieldProfile {
+        name,
+        type_name: ty.name().to_owned(),
+        nulls: as_count(&nulls),
+        distinct: as_count(&distinct),
+        range,
+        common: common.iter().map(|row| (display.cell(&row[0]), as_count(&row[1]))).collect(),
+        measure,
+        histogram,
+    };
+    Ok((field, as_count(&rows)))
+}
+
+/// Spares each of several questions a run of its own, and gives them all the same random rows.
+fn in_memory_if_small(run: &mut Run, relation: &Relation) -> Result<Relation> {
+    const MOST_ROWS: usize = 200_000;
+    let head = run.preview(relation, MOST_ROWS).map_err(failed)?;
+    Ok(if head.total == Some(head.rows.len() as u64) {
+        relation.given(head.rows)
+    } else {
+        relation.clone()
+    })
+}
+
+fn widest_row(run: &mut Run, relation: &Relation) -> Result<usize> {
+    let [widest] =
+        totals(run, relation, [(Fold::Max, call("SIZE", Expr::row(&relation.schema))?)])?;
+    Ok(if let Value::Long(width) = widest { width as usize } else { 1 })
+}
+
+fn call(name: &str, value: Expr) -> Result<Expr> {
+    let argument = Argument { field: Field::unnamed(value.ty.clone()), constant: None };
+    let function = Function::bind(name, &[], &[argument]).map_err(diagnostic)?;
+    let value = value.cast(&function.parameter_types()[0], "the field");
+    Ok(Expr::new(function.result().ty.clone(), ExprKind::Call(function), [value]))
+}

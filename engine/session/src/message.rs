@@ -1,0 +1,56 @@
+//! Turns what the layers below report into diagnostics, and those into messages.
+
+use pigbook_data::{Error, Warning};
+use pigbook_exec::Failure;
+use pigbook_syntax::{Diagnostic, Sources, Span};
+
+use crate::Message;
+
+impl Message {
+    pub(crate) fn new(diagnostic: &Diagnostic, sources: &Sources) -> Self {
+        let headline = Diagnostic::error(None, &diagnostic.message).render(sources);
+        Self {
+            severity: diagnostic.severity,
+            summary: headline.strip_prefix("error: ").unwrap_or(&headline).to_owned(),
+            plain: diagnostic.render(sources),
+            coloured: diagnostic.render_ansi(sources),
+        }
+    }
+}
+
+pub(crate) fn diagnostic(error: Error) -> Diagnostic {
+    Diagnostic::error(None, error.message).maybe_hint(error.hint)
+}
+
+pub(crate) fn at(span: Span) -> impl Fn(Error) -> Diagnostic {
+    move |error| diagnostic(error).or_at(span)
+}
+
+pub(crate) fn failed(failure: Failure) -> Diagnostic {
+    at(failure.statement.map(|label| label.span).unwrap_or_default())(failure.error)
+}
+
+pub(crate) fn warning(warning: Warning) -> Diagnostic {
+    let message = match warning.count {
+        0 => warning.message,
+        1 => format!("{} (once)", warning.message),
+        count => format!("{} ({count} times)", warning.message),
+    };
+    let diagnostic = Diagnostic::warning(None, message).maybe_hint(warning.hint);
+    warning
+        .examples
+        .iter()
+        .fold(diagnostic, |diagnostic, example| diagnostic.note(format!("for example {example}")))
+}
+
+/// Names in backticks, as a sentence lists them. A long list is cut.
+pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
+    const MOST: usize = 8;
+    let mut quoted: Vec<String> =
+        names.iter().take(MOST).map(|name| format!("`{}`", name.as_ref())).collect();
+    quoted.extend((names.len() > MOST).then(|| format!("{} more", names.len() - MOST)));
+    match quoted.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => quoted.concat(),
+    }
+}

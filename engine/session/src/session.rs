@@ -1,0 +1,140 @@
+//! The session, and the handle by which other threads reach it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use pigbook_plan::Catalog;
+use pigbook_syntax::Parser;
+
+use crate::assist::{self, Completions};
+use crate::guard::guarded;
+use crate::interpreter::{Interpreter, State};
+use crate::{Event, Message, Result};
+
+/// Who is at the other end, which decides when STOREs run and how DUMP answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// STOREs wait and run together. Bare aliases and `%` commands do nothing.
+    Script,
+    /// Each STORE runs at once.
+    Grunt,
+    /// As Grunt, but DUMP gives a [`Table`](crate::Table), and a cell's last relation is previewed.
+    Notebook,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// The text has a `quit`, and nothing after that was run.
+    Quit,
+}
+
+/// Aliases, parameters, macros and settings, and the engine that runs them.
+pub struct Session {
+    state: State,
+    handle: Handle,
+}
+
+/// Reaches a session from other threads, also while it is running.
+#[derive(Clone)]
+pub struct Handle(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    /// Each run has a flag of its own, so that what is left of an interrupted one stays stopped.
+    interrupted: Mutex<Arc<AtomicBool>>,
+    /// What was defined when the last run ended.
+    known: Mutex<Arc<(Parser, Catalog)>>,
+}
+
+impl Session {
+    /// Cheap: threads start at the first run. Paths are taken from the working folder.
+    pub fn new(mode: Mode) -> Self {
+        Self { state: State::new(mode), handle: Handle(Arc::default()) }
+    }
+
+    /// Runs a script or a cell, which errors will call `name`. A syntax error runs nothing; after
+    /// any other error the statements before it stand.
+    ///
+    /// It blocks, so an async caller should give it a thread.
+    pub fn run(
+        &mut self,
+        name: &str,
+        text: &str,
+        events: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Outcome, Message> {
+        self.interpret(events, |interpreter| interpreter.run(name, text))
+    }
+
+    /// Checks a script as `pig -c` does, reading no data, and lists what it needs beyond Pigbook.
+    pub fn check(
+        &mut self,
+        name: &str,
+        text: &str,
+        events: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Vec<String>, Message> {
+        self.interpret(events, |interpreter| interpreter.check(name, text))
+    }
+
+    /// The script with its parameters and macros expanded, as for `pig -r`.
+    pub fn expand(&mut self, name: &str, text: &str) -> Result<String, Message> {
+        self.interpret(&mut drop, |interpreter| {
+            interpreter.with_parser(|parser, host| parser.expand(name, text, host))
+        })
+    }
+
+    /// As SET or `-D` does. A key that looks like a slip gives a warning.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<Option<Message>, Message> {
+        let warning = self.state.set(key, value);
+        let message = |diagnostic| Message::new(&diagnostic, self.state.parser.sources());
+        warning.map(|warning| warning.map(message)).map_err(message)
+    }
+
+    /// Reads `name=value` as `-p` does.
+    pub fn assign_parameter(&mut self, assignment: &str) -> Result<(), Message> {
+        self.interpret(&mut drop, |interpreter| interpreter.assign_parameter(assignment))
+    }
+
+    /// Reads a `-param_file`. Later values win, so read files before `-p`.
+    pub fn read_parameter_file(&mut self, path: &str) -> Result<(), Message> {
+        self.interpret(&mut drop, |interpreter| interpreter.read_parameter_file(path))
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    fn interpret<T: Send>(
+        &mut self,
+        events: &mut (dyn FnMut(Event) + Send),
+        work: impl FnOnce(&mut Interpreter) -> Result<T> + Send,
+    ) -> Result<T, Message> {
+        let (state, shared) = (&mut self.state, &self.handle.0);
+        let interrupted = Arc::<AtomicBool>::default();
+        *shared.interrupted.lock() = interrupted.clone();
+        let result = guarded(|| work(&mut Interpreter::new(state, events, interrupted)));
+        *shared.known.lock() = Arc::new((state.parser.clone(), state.catalog.clone()));
+        result.map_err(|diagnostic| Message::new(&diagnostic, state.parser.sources()))
+    }
+}
+
+impl Handle {
+    /// Stops the run in progress, if there is one, with the error "interrupted".
+    pub fn interrupt(&self) {
+        self.0.interrupted.lock().store(true, Ordering::Relaxed);
+    }
+
+    /// What could be typed at `cursor`, which counts bytes.
+    pub fn complete(&self, text: &str, cursor: usize) -> Completions {
+        let known = self.0.known.lock().clone();
+        let found = guarded(|| Ok(assist::complete(&known.0, &known.1, text, cursor)));
+        found.unwrap_or(Completions { replaces: cursor..cursor, candidates: Vec::new() })
+    }
+
+    /// Plain text on the function, operator or alias at the cursor.
+    pub fn inspect(&self, text: &str, cursor: usize) -> Option<String> {
+        let known = self.0.known.lock().clone();
+        guarded(|| Ok(assist::inspect(&known.0, &known.1, text, cursor))).ok()?
+    }
+}

@@ -1,0 +1,99 @@
+//! What SET, `-D` and `pig.properties` can change.
+
+mod table;
+
+use std::collections::BTreeMap;
+
+use pigbook_data::datetime::Zone;
+use pigbook_exec::Options;
+use pigbook_syntax::{Diagnostic, suggest};
+pub(crate) use table::{KNOWN, Setting};
+
+use crate::Result;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    /// Every key that has been set, known or not.
+    pub given: BTreeMap<String, String>,
+    /// Absent where the machine decides.
+    pub memory: Option<usize>,
+    pub threads: Option<usize>,
+    pub zone: Option<Zone>,
+    pub batch_rows: usize,
+    pub split_bytes: usize,
+    pub optimise: bool,
+    pub cache: bool,
+    pub strict: bool,
+    pub overwrite: bool,
+    pub stop_on_failure: bool,
+    pub multiquery: bool,
+    pub preview: bool,
+    pub preview_rows: usize,
+    pub display: Display,
+}
+
+/// How much of a relation a notebook shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Display {
+    pub rows: usize,
+    pub items: usize,
+    pub characters: usize,
+    pub bytes: usize,
+}
+
+impl Settings {
+    pub fn new() -> Self {
+        let mut settings = Self::default();
+        for setting in KNOWN.iter().filter(|setting| !setting.default.is_empty()) {
+            let applied = (setting.apply)(&mut settings, setting.default);
+            debug_assert!(applied.is_ok(), "the default of {} is not valid", setting.key);
+        }
+        settings
+    }
+
+    /// Any key is accepted, as in Pig. One that looks like a slip gives a warning.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<Option<Diagnostic>> {
+        let known = Setting::named(key);
+        if let Some(setting) = known {
+            (setting.apply)(self, value.trim()).map_err(|expected| {
+                Diagnostic::error(None, format!("{key} takes {expected}, not '{value}'"))
+            })?;
+        }
+        self.given.insert(key.to_owned(), value.to_owned());
+        let keys = || KNOWN.iter().map(|setting| setting.key);
+        let is_slip =
+            known.is_none() && (key.starts_with("pigbook.") || suggest(key, keys()).is_some());
+        let warning = || {
+            Diagnostic::warning(None, format!("there is no setting `{key}`, so this has no effect"))
+        };
+        Ok(is_slip.then(|| warning().hint("`%help settings` lists them").did_you_mean(key, keys())))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let default =
+            || Setting::named(key).map(|setting| setting.default).filter(|text| !text.is_empty());
+        self.given.get(key).map(String::as_str).or_else(default)
+    }
+
+    /// A script has no next cell, so it has no use for a cache.
+    pub fn engine_options(&self, is_interactive: bool) -> Options {
+        Options {
+            threads: self
+                .threads
+                .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            memory: self.memory.unwrap_or_else(|| machine_memory() / 4 * 3),
+            batch_rows: self.batch_rows,
+            split_bytes: self.split_bytes,
+            optimise: self.optimise,
+            cache: self.cache && is_interactive,
+        }
+    }
+}
+
+fn machine_memory() -> usize {
+    const IF_UNKNOWN: usize = 4 << 30;
+    let Ok(mut system) = sysinfo::System::new() else { return IF_UNKNOWN };
+    system.refresh_memory();
+    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+    usize::try_from(system.total_memory().min(limit)).unwrap_or(usize::MAX)
+}

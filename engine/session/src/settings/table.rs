@@ -1,0 +1,196 @@
+//! Each setting's key, default, meaning and effect. `docs/settings.md` is made from this table.
+
+use std::ops::RangeInclusive;
+
+use pigbook_data::datetime::Zone;
+
+use super::Settings;
+
+pub(crate) struct Setting {
+    pub key: &'static str,
+    /// Empty where there is none, or where `help` says what it is.
+    pub default: &'static str,
+    pub help: &'static str,
+    /// The error says what the value should have been.
+    pub(super) apply: fn(&mut Settings, &str) -> Result<(), String>,
+}
+
+impl Setting {
+    pub fn named(key: &str) -> Option<&'static Self> {
+        KNOWN.iter().find(|setting| setting.key == key)
+    }
+}
+
+/// For the settings that are looked up by key where they are used.
+const ANY_TEXT: fn(&mut Settings, &str) -> Result<(), String> = |_, _| Ok(());
+
+pub(crate) const KNOWN: &[Setting] = &[
+    Setting {
+        key: "pigbook.memory",
+        default: "",
+        help: "The memory for running and caching, such as `256m` or `8g`; larger work spills to disk. \
+               By default, three quarters of what the machine or cgroup has.",
+        apply: |to, text| size(text, 16 << 20).map(|bytes| to.memory = Some(bytes)),
+    },
+    Setting {
+        key: "pigbook.threads",
+        default: "",
+        help: "The threads that do the work. By default, one for each core.",
+        apply: |to, text| number(text, 1..=1024).map(|count| to.threads = Some(count)),
+    },
+    Setting {
+        key: "pigbook.mount",
+        default: "",
+        help: "Folders that stand for a cluster's paths, as in `/user/hue=./data,/logs=/mnt/logs`.",
+        apply: ANY_TEXT,
+    },
+    Setting {
+        key: "pigbook.strict",
+        default: "false",
+        help: "Whether a failed cast is an error instead of a null and a warning.",
+        apply: |to, text| flag(text).map(|on| to.strict = on),
+    },
+    Setting {
+        key: "pigbook.overwrite",
+        default: "false",
+        help: "Whether STORE may replace a single file or the output of an earlier STORE.",
+        apply: |to, text| flag(text).map(|on| to.overwrite = on),
+    },
+    Setting {
+        key: "pigbook.cache",
+        default: "true",
+        help: "Whether a notebook or Grunt keeps parsed fields and small results for later statements.",
+        apply: |to, text| flag(text).map(|on| to.cache = on),
+    },
+    Setting {
+        key: "pigbook.preview",
+        default: "on",
+        help: "Whether a cell that ends in an assignment shows its first rows.",
+        apply: |to, text| flag(text).map(|on| to.preview = on),
+    },
+    Setting {
+        key: "pigbook.preview.rows",
+        default: "10",
+        help: "The rows that a preview shows.",
+        apply: |to, text| number(text, 1..=100_000).map(|count| to.preview_rows = count),
+    },
+    Setting {
+        key: "pigbook.display.rows",
+        default: "100",
+        help: "The rows that DUMP shows in a notebook.",
+        apply: |to, text| number(text, 1..=100_000).map(|count| to.display.rows = count),
+    },
+    Setting {
+        key: "pigbook.display.items",
+        default: "20",
+        help: "The items that a table shows of each bag or map.",
+        apply: |to, text| number(text, 1..=100_000).map(|count| to.display.items = count),
+    },
+    Setting {
+        key: "pigbook.display.characters",
+        default: "200",
+        help: "The characters that a table shows of each value.",
+        apply: |to, text| number(text, 1..=10_000_000).map(|count| to.display.characters = count),
+    },
+    Setting {
+        key: "pigbook.display.bytes",
+        default: "200k",
+        help: "About the most that a cell's output takes in the notebook file.",
+        apply: |to, text| size(text, 4 << 10).map(|bytes| to.display.bytes = bytes),
+    },
+    Setting {
+        key: "pigbook.optimiser",
+        default: "on",
+        help: "Whether plans are rewritten to be cheaper. The rows are the same either way.",
+        apply: |to, text| flag(text).map(|on| to.optimise = on),
+    },
+    Setting {
+        key: "pigbook.batch.rows",
+        default: "8192",
+        help: "The rows that operators pass on at a time.",
+        apply: |to, text| number(text, 1..=1 << 20).map(|count| to.batch_rows = count),
+    },
+    Setting {
+        key: "pigbook.split.bytes",
+        default: "1m",
+        help: "The least input that gets a thread of its own.",
+        apply: |to, text| size(text, 1).map(|bytes| to.split_bytes = bytes),
+    },
+    Setting {
+        key: "pig.datetime.default.tz",
+        default: "",
+        help: "The zone of a datetime that names none, such as `+01:00` or `Europe/Oslo`. By default, the machine's.",
+        apply: |to, text| {
+            to.zone = Some(Zone::parse(text).ok_or("a time zone such as +01:00 or Europe/Oslo")?);
+            Ok(())
+        },
+    },
+    Setting {
+        key: "pig.default.load.func",
+        default: "PigStorage",
+        help: "The loader of a LOAD with no USING.",
+        apply: ANY_TEXT,
+    },
+    Setting {
+        key: "pig.default.store.func",
+        default: "PigStorage",
+        help: "The storer of a STORE with no USING.",
+        apply: ANY_TEXT,
+    },
+    Setting {
+        key: "pig.import.search.path",
+        default: "",
+        help: "Further folders in which IMPORT looks, with commas between them.",
+        apply: ANY_TEXT,
+    },
+    Setting {
+        key: "stop.on.failure",
+        default: "false",
+        help: "Whether one failed STORE gives up the others that run with it, as `-F` does.",
+        apply: |to, text| flag(text).map(|on| to.stop_on_failure = on),
+    },
+    Setting {
+        key: "opt.multiquery",
+        default: "true",
+        help: "Whether a script's STOREs wait and share their work. `-M` turns it off.",
+        apply: |to, text| flag(text).map(|on| to.multiquery = on),
+    },
+    Setting {
+        key: "default_parallel",
+        default: "",
+        help: "Pig's number of reducers. It never changes the rows.",
+        apply: |_, text| text.parse::<i32>().map(drop).map_err(|_| "a whole number".into()),
+    },
+];
+
+fn flag(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "on" => Ok(true),
+        "false" | "off" => Ok(false),
+        _ => Err("true or false (or on or off)".into()),
+    }
+}
+
+fn number(text: &str, range: RangeInclusive<usize>) -> Result<usize, String> {
+    let expected = || format!("a whole number from {} to {}", range.start(), range.end());
+    text.parse().ok().filter(|number| range.contains(number)).ok_or_else(expected)
+}
+
+/// Sizes are written as Java's `-Xmx` takes them, so `m` is a mebibyte.
+fn size(text: &str, least: usize) -> Result<usize, String> {
+    let text = text.to_ascii_lowercase();
+    let (digits, unit) =
+        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|known| *known == unit.trim_end_matches('b').trim_end_matches('i'));
+    let bytes = digits
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(count, power)| (count * 1024f64.powi(power as i32)) as usize);
+    bytes
+        .filter(|&bytes| bytes >= least)
+        .ok_or_else(|| format!("a size such as 256m or 8g, of at least {least} bytes"))
+}
