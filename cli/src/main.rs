@@ -1,1 +1,52 @@
-fn main(){}
+//! The `pigbook` command: scripts, the Grunt shell and the Jupyter kernel.
+
+mod arguments;
+mod batch;
+mod console;
+mod grunt;
+mod install;
+mod notebook;
+mod runner;
+mod settings;
+
+use std::io::{IsTerminal, stdin};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use pigbook_session::Mode;
+
+use crate::arguments::{Arguments, Command, Input};
+use crate::batch::Script;
+use crate::settings::Settings;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    dispatch(&Arguments::from_command_line()).unwrap_or_else(|error| {
+        console::report_failure(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(Command::Install { prefix }) = &arguments.command {
+        install::install(prefix.as_deref())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let settings = Settings::read(arguments)?;
+    if let Some(Command::Kernel { connection_file, .. }) = &arguments.command {
+        pigbook_kernel::serve(connection_file, settings.open_session(Mode::Notebook)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let action = arguments.action();
+    let script = match arguments.input() {
+        Input::Text(text) => Script::from_argument(text),
+        Input::File(path) => Script::from_file(path, settings.bootup()?)?,
+        Input::Standard if stdin().is_terminal() && action == batch::Action::Run => {
+            return grunt::converse(&settings);
+        }
+        Input::Standard => Script::from_standard_input(settings.bootup()?)?,
+    };
+    script.perform(action, settings.open_session(Mode::Script)?)
+}

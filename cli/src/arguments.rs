@@ -1,0 +1,158 @@
+//! The command line, which is Apache Pig's with two subcommands added.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgAction, Args, CommandFactory, Parser, Subcommand};
+
+use crate::batch::Action;
+
+const USAGE: &str = "\
+pigbook [OPTIONS]                  the Grunt shell, or a script on standard input
+       pigbook [OPTIONS] SCRIPT           a .pig script or an .ipynb notebook
+       pigbook [OPTIONS] -e STATEMENTS
+       pigbook install [--prefix DIR]";
+
+const EPILOGUE: &str = "\
+As in Apache Pig, a long option may take one dash: -param, -param_file, -version.
+Pig's logging options (-4, -b, -d, -l, -v, -w) and -N are accepted and do nothing.";
+
+#[derive(Debug, Parser)]
+#[command(version, about, override_usage = USAGE, after_help = EPILOGUE, rename_all = "snake_case")]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+#[command(disable_help_subcommand = true, disable_version_flag = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    #[arg(hide = true, conflicts_with_all = ["file", "execute"])]
+    script: Option<PathBuf>,
+    /// The script to run
+    #[arg(short, long, value_name = "SCRIPT", conflicts_with = "execute")]
+    file: Option<PathBuf>,
+    /// Run the rest of the command line as statements
+    #[arg(short, long, value_name = "STATEMENTS", num_args = 1.., allow_hyphen_values = true)]
+    execute: Vec<String>,
+
+    /// Give a parameter a value
+    #[arg(short, long, value_name = "NAME=VALUE")]
+    pub param: Vec<String>,
+    /// Read parameters from a file
+    #[arg(short = 'm', long, value_name = "FILE")]
+    pub param_file: Vec<String>,
+    /// Give a setting a value, as SET does
+    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub property: Vec<(String, String)>,
+    /// Read settings from a Java properties file
+    #[arg(short = 'P', long = "propertyFile", value_name = "FILE")]
+    pub property_file: Vec<PathBuf>,
+
+    /// Check the script and list what it needs, reading no data
+    #[arg(short, long)]
+    check: bool,
+    /// Write the script with its parameters and macros expanded, and run nothing
+    #[arg(short = 'r', long)]
+    dryrun: bool,
+
+    /// Where to run: local
+    #[arg(short = 'x', long, value_name = "MODE")]
+    pub exectype: Option<String>,
+    /// Stop at the first STORE that fails
+    #[arg(short = 'F', long)]
+    pub stop_on_failure: bool,
+    /// Run each STORE on its own
+    #[arg(short = 'M', long)]
+    pub no_multiquery: bool,
+    /// Set pig.optimizer.rules.disabled
+    #[arg(short = 't', long, value_name = "RULE")]
+    pub optimizer_off: Vec<String>,
+
+    /// Print the version
+    #[arg(short = 'i', short_alias = 'V', long, action = ArgAction::Version)]
+    version: (),
+    #[command(flatten)]
+    ignored: Ignored,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Register the Pig kernel with Jupyter
+    Install {
+        /// Register it under DIR, such as a virtual environment, instead of for this user
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<PathBuf>,
+    },
+    /// Serve as a Jupyter kernel; Jupyter runs this
+    Kernel {
+        connection_file: PathBuf,
+        /// Some front ends pass their own arguments on to every kernel.
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        ignored: Vec<OsString>,
+    },
+}
+
+#[derive(Debug, Args)]
+struct Ignored {
+    #[arg(short = '4', long, hide = true)]
+    log4jconf: Option<OsString>,
+    #[arg(short, long, hide = true)]
+    brief: bool,
+    #[arg(short, long, hide = true)]
+    debug: Option<OsString>,
+    #[arg(short, long, hide = true)]
+    logfile: Option<OsString>,
+    #[arg(short, long, hide = true)]
+    verbose: bool,
+    #[arg(short, long, hide = true)]
+    warning: bool,
+    #[arg(short = 'N', long = "no_fetch", hide = true)]
+    no_fetch: bool,
+}
+
+pub enum Input<'a> {
+    Text(String),
+    File(&'a Path),
+    Standard,
+}
+
+impl Arguments {
+    /// Exits with a message where the command line is wrong, or asks for help or the version.
+    pub fn from_command_line() -> Self {
+        Self::parse_from(with_double_dashes(std::env::args_os()))
+    }
+
+    pub fn input(&self) -> Input<'_> {
+        match self.file.as_deref().or(self.script.as_deref()) {
+            Some(path) if path != Path::new("-") => Input::File(path),
+            _ if self.execute.is_empty() => Input::Standard,
+            _ => Input::Text(self.execute.join(" ")),
+        }
+    }
+
+    pub fn action(&self) -> Action {
+        match (self.dryrun, self.check) {
+            (true, _) => Action::Expand,
+            (_, true) => Action::Check,
+            _ => Action::Run,
+        }
+    }
+}
+
+/// Turns Pig's `-param` into `--param`, which clap would otherwise read as `-p aram`.
+fn with_double_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let command = Arguments::command();
+    let long_names: Vec<_> = command.get_arguments().filter_map(Arg::get_long).collect();
+    let mut in_statements = false;
+    let convert = |word: OsString| {
+        let Some(name) = word.to_str().and_then(|word| word.strip_prefix('-')) else { return word };
+        let is_long = !in_statements && (name == "help" || long_names.contains(&name));
+        in_statements |= matches!(name, "e" | "execute" | "-execute" | "-");
+        if is_long { format!("--{name}").into() } else { word }
+    };
+    words.map(convert).collect()
+}
+
+fn key_and_value(word: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = word.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,131 @@
+//! Runs, checks or expands a whole script.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use pigbook_session::{Event, Outcome, Session};
+
+use crate::console::{self, Console};
+use crate::notebook;
+use crate::runner::{OnInterrupt, Runner};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Run,
+    Check,
+    Expand,
+}
+
+/// Pig Latin, with the name by which errors refer to it.
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+pub struct Script {
+    name: String,
+    file: Option<PathBuf>,
+    /// Each is one batch: the bootup file, then the script or the stretches of a notebook.
+    parts: Vec<Source>,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+        Ok(Self::decode(name, &bytes))
+    }
+
+    /// As in Apache Pig, a stray Latin-1 byte in a comment does not stop a script.
+    fn decode(name: String, bytes: &[u8]) -> Self {
+        Self { name, text: String::from_utf8_lossy(bytes).into_owned() }
+    }
+}
+
+impl Script {
+    pub fn from_argument(text: String) -> Self {
+        Self::single(Source { name: "-e".into(), text }, None)
+    }
+
+    pub fn from_standard_input(bootup: Option<Source>) -> Result<Self> {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+        Ok(Self::single(Source::decode("stdin".into(), &bytes), bootup))
+    }
+
+    pub fn from_file(path: &Path, bootup: Option<Source>) -> Result<Self> {
+        let source = Source::read(path)?;
+        let name = source.name.clone();
+        let parts = match path.extension() {
+            Some(extension) if extension == "ipynb" => notebook::batches(&source)?,
+            _ => vec![source],
+        };
+        Ok(Self { name, file: Some(path.into()), parts: bootup.into_iter().chain(parts).collect() })
+    }
+
+    fn single(source: Source, bootup: Option<Source>) -> Self {
+        let name = source.name.clone();
+        Self { name, file: None, parts: bootup.into_iter().chain([source]).collect() }
+    }
+
+    pub fn perform(&self, action: Action, mut session: Session) -> Result<ExitCode> {
+        match action {
+            Action::Run => return self.run(session),
+            Action::Check => self.check(&mut session)?,
+            Action::Expand => self.expand(&mut session)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn run(&self, session: Session) -> Result<ExitCode> {
+        let mut runner = Runner::new(session, OnInterrupt::Exit)?;
+        for part in &self.parts {
+            let outcome = runner.run(&part.name, &part.text);
+            if let Some(status) = runner.exit_status() {
+                outcome.err().iter().for_each(console::report_failure);
+                return Ok(status);
+            }
+            if outcome? == Outcome::Quit {
+                break;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn check(&self, session: &mut Session) -> Result<()> {
+        let mut console = Console::default();
+        let needs =
+            session.check(&self.name, &self.statements(), &mut |event| console.show(event))?;
+        console.finish()?;
+        console::say(&format!("{} syntax OK", self.name));
+        for need in needs {
+            console::say(&format!("needs {need}"));
+        }
+        Ok(())
+    }
+
+    fn expand(&self, session: &mut Session) -> Result<()> {
+        let text = session.expand(&self.name, &self.statements())?;
+        let Some(file) = &self.file else {
+            let mut console = Console::default();
+            console.show(Event::Output(text.into_bytes()));
+            return console.finish();
+        };
+        // Tools that wrap Apache Pig read one or the other.
+        for extension in ["substituted", "expanded"] {
+            let path = file.with_added_extension(extension);
+            fs::write(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+            console::say(&format!("wrote {}", path.display()));
+        }
+        Ok(())
+    }
+
+    /// All parts as one text, since checking or expanding a part defines nothing for the next.
+    fn statements(&self) -> String {
+        let texts = self.parts.iter().map(|part| part.text.as_str());
+        texts.filter(|text| !notebook::is_file_cell(text)).collect::<Vec<_>>().join("\n")
+    }
+}

@@ -1,0 +1,103 @@
+//! Puts events on standard output and standard error.
+//!
+//! Standard output gets only what Apache Pig prints there. A pipe gets those bytes exactly; a
+//! terminal gets them with control characters made visible.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use pigbook_render::{InertStream, inert, progress_text, to_text};
+use pigbook_session::{Event, Message, Progress};
+
+#[derive(Default)]
+pub struct Console {
+    output_text: InertStream,
+    error_text: InertStream,
+    bar: Option<ProgressBar>,
+    /// The first failure to write to standard output, after which nothing more is written.
+    failure: Option<io::Error>,
+}
+
+impl Console {
+    pub fn show(&mut self, event: Event) {
+        if let Event::Progress(progress) = event {
+            return self.show_progress(progress);
+        }
+        self.clear_progress();
+        match event {
+            Event::Output(bytes) if io::stdout().is_terminal() => {
+                let text = self.output_text.decode(&bytes);
+                self.print(text.as_bytes());
+            }
+            Event::Output(bytes) => self.print(&bytes),
+            Event::ErrorOutput(bytes) if io::stderr().is_terminal() => {
+                complain(self.error_text.decode(&bytes).as_bytes());
+            }
+            Event::ErrorOutput(bytes) => complain(&bytes),
+            Event::Message(message) => report(&message),
+            Event::Statistics(_) => to_text(&event).iter().for_each(|text| say(text)),
+            _ => to_text(&event).into_iter().for_each(|text| self.print((text + "\n").as_bytes())),
+        }
+    }
+
+    /// Fails where output was lost. A reader that stops early, such as `head`, has lost nothing.
+    pub fn finish(mut self) -> Result<()> {
+        self.clear_progress();
+        match self.failure {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(error).context("cannot write to standard output")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn print(&mut self, bytes: &[u8]) {
+        if self.failure.is_none() {
+            let mut output = io::stdout().lock();
+            self.failure = output.write_all(bytes).and_then(|()| output.flush()).err();
+        }
+    }
+
+    /// The bar draws itself only where standard error is a terminal.
+    fn show_progress(&mut self, progress: Progress) {
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:24.cyan} {wide_msg}");
+            ProgressBar::no_length().with_style(style.expect("the template is valid"))
+        });
+        bar.update(|state| {
+            state.set_len(progress.bytes_total.max(1));
+            state.set_pos(progress.bytes_read);
+        });
+        bar.set_message(progress_text(&progress));
+    }
+
+    fn clear_progress(&mut self) {
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+    }
+}
+
+pub fn report_failure(error: &anyhow::Error) {
+    match error.downcast_ref::<Message>() {
+        Some(message) => report(message),
+        None => say(&format!("error: {error:#}")),
+    }
+}
+
+pub fn report(message: &Message) {
+    let coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let text = if coloured { &message.coloured } else { &message.plain };
+    complain(format!("{text}\n").as_bytes());
+}
+
+/// Writes a line on standard error.
+pub fn say(line: &str) {
+    complain(format!("{}\n", inert(line)).as_bytes());
+}
+
+/// Where standard error fails there is nowhere to say so, and `eprintln!` would panic.
+fn complain(bytes: &[u8]) {
+    let _ = io::stderr().write_all(bytes);
+}

@@ -1,0 +1,113 @@
+//! The interactive shell.
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use pigbook_render::inert;
+use pigbook_session::{Handle, Mode, Outcome, is_complete};
+use rustyline::completion::{Completer, Pair};
+use rustyline::error::ReadlineError;
+use rustyline::highlight::Highlighter;
+use rustyline::hint::Hinter;
+use rustyline::history::FileHistory;
+use rustyline::validate::Validator;
+use rustyline::{CompletionType, Config, Context, Editor, Helper};
+
+use crate::batch::Source;
+use crate::console;
+use crate::runner::{OnInterrupt, Runner};
+use crate::settings::Settings;
+
+const HISTORY_FILE: &str = ".pigbook_history";
+const HISTORY_ENTRIES: usize = 1000;
+
+type Prompt = Editor<Typing, FileHistory>;
+
+/// The statement being typed, which completion needs whole.
+struct Typing {
+    handle: Handle,
+    earlier_lines: String,
+}
+
+pub fn converse(settings: &Settings) -> Result<ExitCode> {
+    let session = settings.open_session(Mode::Grunt)?;
+    let config = Config::builder().completion_type(CompletionType::List);
+    let mut prompt = Prompt::with_config(config.max_history_size(HISTORY_ENTRIES)?.build())?;
+    prompt.set_helper(Some(Typing { handle: session.handle(), earlier_lines: String::new() }));
+    // The shell works as well with no history, as on a first run or in a read-only home.
+    let history = env::home_dir().unwrap_or_default().join(HISTORY_FILE);
+    let _ = prompt.load_history(&history);
+
+    let mut runner = Runner::new(session, OnInterrupt::Continue)?;
+    let mut bootup = settings.bootup()?;
+    console::say(concat!("Pigbook ", env!("CARGO_PKG_VERSION"), ". Type help, or quit."));
+    loop {
+        let source = match bootup.take() {
+            Some(source) => source,
+            None => {
+                let Some(text) = read_statement(&mut prompt)? else { break };
+                prompt.add_history_entry(text.trim_end())?;
+                let _ = prompt.append_history(&history);
+                Source { name: "grunt".into(), text }
+            }
+        };
+        match runner.run(&source.name, &source.text) {
+            Ok(Outcome::Quit) => break,
+            Ok(Outcome::Done) => {}
+            Err(error) => console::report_failure(&error),
+        }
+        if let Some(status) = runner.exit_status() {
+            return Ok(status);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads lines until they end a statement; `None` at the end of input.
+fn read_statement(prompt: &mut Prompt) -> Result<Option<String>> {
+    let mut text = String::new();
+    loop {
+        if let Some(typing) = prompt.helper_mut() {
+            typing.earlier_lines.clone_from(&text);
+        }
+        match prompt.readline(if text.is_empty() { "grunt> " } else { ">> " }) {
+            Ok(line) => text = text + &line + "\n",
+            Err(ReadlineError::Interrupted) => text.clear(),
+            Err(ReadlineError::Eof) => return Ok(None),
+            Err(error) => return Err(error).context("cannot read from the terminal"),
+        }
+        if text.trim().is_empty() {
+            text.clear();
+        } else if is_complete(&text) {
+            return Ok(Some(text));
+        }
+    }
+}
+
+impl Completer for Typing {
+    type Candidate = Pair;
+
+    fn complete(
+        &self,
+        line: &str,
+        at: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let line_start = self.earlier_lines.len();
+        let text = format!("{}{line}", self.earlier_lines);
+        let found = self.handle.complete(&text, line_start + at);
+        // A file's name may hold an escape sequence, which the line editor would echo.
+        let harmless = found.candidates.into_iter().filter(|(word, _)| inert(word) == *word);
+        let pairs = harmless.map(|(word, _)| Pair { display: word.clone(), replacement: word });
+        Ok((found.replaces.start.saturating_sub(line_start).min(at), pairs.collect()))
+    }
+}
+
+impl Hinter for Typing {
+    type Hint = String;
+}
+
+impl Highlighter for Typing {}
+impl Validator for Typing {}
+impl Helper for Typing {}

@@ -1,0 +1,86 @@
+//! Runs text in a session with its events on the console, and turns signals into interrupts so
+//! that a STORE can clean up after itself.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU64};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use pigbook_session::{Handle, Outcome, Session};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+use crate::console::Console;
+
+/// An interrupt that comes just before the engine starts is lost, so it is repeated.
+const INTERRUPT_EVERY: Duration = Duration::from_millis(20);
+const NONE: u64 = 0;
+
+/// What follows Ctrl-C, once the run has stopped. SIGTERM always ends the program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnInterrupt {
+    Exit,
+    Continue,
+}
+
+pub struct Runner {
+    session: Session,
+    runs: u64,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// The number of the run in progress, or [`NONE`].
+    current_run: AtomicU64,
+    fatal_signal: AtomicI32,
+}
+
+impl Runner {
+    pub fn new(session: Session, on_interrupt: OnInterrupt) -> Result<Self> {
+        let signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for signals")?;
+        let shared = Arc::new(Shared::default());
+        let (watcher, handle) = (shared.clone(), session.handle());
+        thread::Builder::new().spawn(move || watcher.watch(signals, &handle, on_interrupt))?;
+        Ok(Self { session, runs: 0, shared })
+    }
+
+    pub fn run(&mut self, name: &str, text: &str) -> Result<Outcome> {
+        let mut console = Console::default();
+        self.runs += 1;
+        self.shared.current_run.store(self.runs, SeqCst);
+        let outcome = self.session.run(name, text, &mut |event| console.show(event));
+        self.shared.current_run.store(NONE, SeqCst);
+        console.finish()?;
+        Ok(outcome?)
+    }
+
+    /// The shell's conventional status, once a signal has asked the program to end.
+    pub fn exit_status(&self) -> Option<ExitCode> {
+        let signal = self.shared.fatal_signal.load(SeqCst);
+        (signal != 0).then(|| ExitCode::from(128 + signal as u8))
+    }
+}
+
+impl Shared {
+    fn watch(&self, mut signals: Signals, handle: &Handle, on_interrupt: OnInterrupt) {
+        let is_fatal = |signal| signal == SIGTERM || on_interrupt == OnInterrupt::Exit;
+        while let Some(signal) = signals.forever().next() {
+            let run = self.current_run.load(SeqCst);
+            if is_fatal(signal) {
+                self.fatal_signal.store(signal, SeqCst);
+                if run == NONE {
+                    let _ = emulate_default_handler(signal);
+                }
+            }
+            while run != NONE && self.current_run.load(SeqCst) == run {
+                handle.interrupt();
+                thread::sleep(INTERRUPT_EVERY);
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What a session starts with: properties, parameters and the statements of `.pigbootup`.
+
+use std::env;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use java_properties::PropertiesIter;
+use pigbook_session::{Mode, Session};
+
+use crate::arguments::Arguments;
+use crate::batch::Source;
+use crate::console;
+
+pub struct Settings<'a> {
+    /// In Apache Pig's order, in which later values win.
+    properties: Vec<(String, String)>,
+    parameter_files: &'a [String],
+    parameters: &'a [String],
+}
+
+impl<'a> Settings<'a> {
+    pub fn read(arguments: &'a Arguments) -> Result<Self> {
+        let mut properties = Vec::new();
+        if let Some(path) = site_properties().filter(|path| path.exists()) {
+            read_properties(&path, &mut properties)?;
+        }
+        properties.extend(arguments.property.iter().cloned());
+        for path in &arguments.property_file {
+            read_properties(path, &mut properties)?;
+        }
+        let disabled_rules = arguments.optimizer_off.join(",");
+        let flags = [
+            ("exectype", arguments.exectype.as_deref()),
+            ("stop.on.failure", arguments.stop_on_failure.then_some("true")),
+            ("opt.multiquery", arguments.no_multiquery.then_some("false")),
+            ("pig.optimizer.rules.disabled", Some(&*disabled_rules).filter(|it| !it.is_empty())),
+        ];
+        let given = flags.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into())));
+        properties.extend(given);
+        Ok(Self {
+            properties,
+            parameter_files: &arguments.param_file,
+            parameters: &arguments.param,
+        })
+    }
+
+    pub fn open_session(&self, mode: Mode) -> Result<Session> {
+        let mut session = Session::new(mode);
+        for (key, value) in &self.properties {
+            if let Some(warning) = session.set(key, value)? {
+                console::report(&warning);
+            }
+        }
+        for path in self.parameter_files {
+            session.read_parameter_file(path)?;
+        }
+        for assignment in self.parameters {
+            session.assign_parameter(assignment)?;
+        }
+        Ok(session)
+    }
+
+    /// The statements that run before a script or Grunt, where their file exists.
+    pub fn bootup(&self) -> Result<Option<Source>> {
+        let chosen = self.properties.iter().rfind(|(key, _)| key == "pig.load.default.statements");
+        let path = match chosen {
+            Some((_, path)) => Some(PathBuf::from(path)),
+            None => env::home_dir().map(|home| home.join(".pigbootup")),
+        };
+        path.filter(|path| path.is_file()).map(|path| Source::read(&path)).transpose()
+    }
+}
+
+fn site_properties() -> Option<PathBuf> {
+    let in_pig_home = || Some(PathBuf::from(env::var_os("PIG_HOME")?).join("conf"));
+    let folder = env::var_os("PIG_CONF_DIR").map(PathBuf::from).or_else(in_pig_home)?;
+    Some(folder.join("pig.properties"))
+}
+
+fn read_properties(path: &Path, properties: &mut Vec<(String, String)>) -> Result<()> {
+    let failure = || format!("cannot read the properties in {}", path.display());
+    let file = BufReader::new(File::open(path).with_context(failure)?);
+    PropertiesIter::new(file)
+        .read_into(|key, value| properties.push((key, value)))
+        .with_context(failure)
+}

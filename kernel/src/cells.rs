@@ -1,0 +1,212 @@
+//! The cell that is running, and those that wait for it.
+
+use std::collections::VecDeque;
+use std::future::pending;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use pigbook_session::{Message, Outcome};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::channels::Channels;
+use crate::history::History;
+use crate::outputs::Output;
+use crate::wire::{Request, failed, failure, refusal};
+use crate::worker::{Job, Report, Worker};
+
+/// A cell can fail before the rest of a Run All has arrived. Its reply waits for this much quiet,
+/// so that every cell which was sent in ignorance of the failure is aborted, and no other.
+const QUIET_AFTER_FAILURE: Duration = Duration::from_millis(100);
+/// An interrupt that comes just before the engine starts is lost, so it is repeated.
+const INTERRUPT_EVERY: Duration = Duration::from_millis(20);
+const LONGEST_CLEANUP: Duration = Duration::from_secs(2);
+
+pub struct Cells {
+    worker: Worker,
+    pub history: History,
+    waiting: VecDeque<Request>,
+    current: Option<Cell>,
+}
+
+struct Cell {
+    request: Request,
+    options: Options,
+    state: State,
+}
+
+enum State {
+    Running,
+    Interrupted { again_at: Instant },
+    Failed { reply: Value, reply_at: Instant },
+}
+
+#[derive(Deserialize)]
+struct Options {
+    code: String,
+    silent: Option<bool>,
+    store_history: Option<bool>,
+    stop_on_error: Option<bool>,
+}
+
+pub enum Wakeup {
+    Report(Report),
+    Timer,
+}
+
+impl Cells {
+    pub fn new(worker: Worker) -> Self {
+        Self { worker, history: History::default(), waiting: VecDeque::new(), current: None }
+    }
+
+    pub fn running(&self) -> Option<&Request> {
+        self.current.as_ref().map(|cell| &cell.request)
+    }
+
+    pub async fn enqueue(&mut self, request: Request, channels: &mut Channels) {
+        if let Some(Cell { state: State::Failed { reply_at, .. }, .. }) = &mut self.current {
+            *reply_at = Instant::now() + QUIET_AFTER_FAILURE;
+        }
+        self.waiting.push_back(request);
+        self.start_next(channels).await;
+    }
+
+    pub fn interrupt(&mut self) {
+        if let Some(Cell { state: state @ (State::Running | State::Interrupted { .. }), .. }) =
+            &mut self.current
+        {
+            *state = State::Interrupted { again_at: Instant::now() + INTERRUPT_EVERY };
+            self.worker.handle.interrupt();
+        }
+    }
+
+    /// Waits until there is something for [`Self::attend`] to do. It may be cancelled.
+    pub async fn wakeup(&mut self) -> Result<Wakeup> {
+        let state = self.current.as_ref().map(|cell| &cell.state);
+        let timer = async {
+            match state {
+                Some(State::Interrupted { again_at: at } | State::Failed { reply_at: at, .. }) => {
+                    sleep_until(*at).await
+                }
+                _ => pending().await,
+            }
+        };
+        tokio::select! {
+            report = self.worker.reports.recv() => report.map(Wakeup::Report).context("the session has ended; this is a bug"),
+            () = timer => Ok(Wakeup::Timer),
+        }
+    }
+
+    pub async fn attend(&mut self, wakeup: Wakeup, channels: &mut Channels) {
+        let Some(cell) = &mut self.current else { return };
+        match (wakeup, &mut cell.state) {
+            (Wakeup::Report(Report::Output(Output(kind, content))), _) => {
+                cell.publish(kind, &content, channels)
+            }
+            (Wakeup::Report(Report::Finished(outcome)), _) => self.finish(outcome, channels).await,
+            (Wakeup::Timer, State::Failed { reply, .. }) => {
+                let reply = reply.take();
+                self.reply(reply, channels).await;
+                self.abort_waiting(channels).await;
+            }
+            (Wakeup::Timer, _) => self.interrupt(),
+        }
+        self.start_next(channels).await;
+    }
+
+    /// Stops the running cell, and gives the session a moment to remove its temporary files.
+    pub async fn close(self) {
+        let Worker { handle, jobs, mut reports } = self.worker;
+        drop(jobs);
+        let ended = async {
+            loop {
+                handle.interrupt();
+                if let Ok(None) = timeout(INTERRUPT_EVERY, reports.recv()).await {
+                    break;
+                }
+            }
+        };
+        let _ = timeout(LONGEST_CLEANUP, ended).await;
+    }
+
+    async fn start_next(&mut self, channels: &mut Channels) {
+        while self.current.is_none()
+            && let Some(request) = self.waiting.pop_front()
+        {
+            channels.begin(&request);
+            match request.content() {
+                Ok(options) => {
+                    self.start(Cell { request, options, state: State::Running }, channels)
+                }
+                Err(error) => {
+                    channels.publish(&request, "error", &refusal(&error));
+                    channels.end(&request, &self.numbered(failed(refusal(&error)))).await;
+                }
+            }
+        }
+    }
+
+    fn start(&mut self, cell: Cell, channels: &Channels) {
+        let Options { code, silent, store_history, .. } = &cell.options;
+        if *silent != Some(true) && *store_history != Some(false) {
+            self.history.add(code);
+        }
+        cell.publish("execute_input", &self.numbered(json!({ "code": code })), channels);
+        // If the worker is gone, `wakeup` reports it.
+        let _ = self
+            .worker
+            .jobs
+            .send(Job { name: format!("cell {}", self.history.len()), code: code.clone() });
+        self.current = Some(cell);
+    }
+
+    async fn finish(&mut self, outcome: Result<Outcome, Message>, channels: &mut Channels) {
+        let Some(cell) = &mut self.current else { return };
+        let reply = match outcome {
+            Ok(outcome) => {
+                let exit = (outcome == Outcome::Quit)
+                    .then(|| json!({ "source": "ask_exit", "keepkernel": false }));
+                json!({ "status": "ok", "payload": Vec::from_iter(exit), "user_expressions": {} })
+            }
+            Err(error) => {
+                let error = failure(&error.summary, &error.coloured);
+                cell.publish("error", &error, channels);
+                let reply = failed(error);
+                if cell.options.silent != Some(true) && cell.options.stop_on_error != Some(false) {
+                    cell.state =
+                        State::Failed { reply, reply_at: Instant::now() + QUIET_AFTER_FAILURE };
+                    return;
+                }
+                reply
+            }
+        };
+        self.reply(reply, channels).await;
+    }
+
+    async fn reply(&mut self, reply: Value, channels: &mut Channels) {
+        if let Some(cell) = self.current.take() {
+            channels.end(&cell.request, &self.numbered(reply)).await;
+        }
+    }
+
+    async fn abort_waiting(&mut self, channels: &mut Channels) {
+        while let Some(request) = self.waiting.pop_front() {
+            channels.begin(&request);
+            channels.end(&request, &json!({ "status": "aborted" })).await;
+        }
+    }
+
+    fn numbered(&self, mut content: Value) -> Value {
+        content["execution_count"] = self.history.len().into();
+        content
+    }
+}
+
+impl Cell {
+    fn publish(&self, kind: &str, content: &Value, channels: &Channels) {
+        if self.options.silent != Some(true) {
+            channels.publish(&self.request, kind, content);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Turns the events of one cell into Jupyter's outputs.
+
+use pigbook_render::{InertStream, Rich, to_rich};
+use pigbook_session::Event;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+/// Holds until a table brings the value of `pigbook.display.bytes`.
+pub const DEFAULT_CELL_BYTES: usize = 200_000;
+/// What an output adds to a notebook's file besides its text.
+const OVERHEAD_BYTES: usize = 100;
+/// Warnings and statistics may go this far past the limit, so that a full cell still has them.
+const RESERVE_BYTES: usize = 8000;
+const CUT_NOTICE: &str =
+    "\nThe rest of this cell's output is not shown. Raise pigbook.display.bytes, or STORE it.\n";
+
+/// The type and the content of an IOPub message.
+#[derive(Clone)]
+pub struct Output(pub &'static str, pub Value);
+
+pub struct Outputs<'a, F> {
+    send: F,
+    most_bytes: &'a mut usize,
+    spent_bytes: usize,
+    is_cut: bool,
+    shown: Vec<Output>,
+    progress_id: Option<String>,
+    stdout: InertStream,
+    stderr: InertStream,
+}
+
+impl<'a, F: Fn(Output)> Outputs<'a, F> {
+    pub fn new(most_bytes: &'a mut usize, send: F) -> Self {
+        let (stdout, stderr) = Default::default();
+        let shown = Vec::new();
+        Self {
+            send,
+            most_bytes,
+            spent_bytes: 0,
+            is_cut: false,
+            shown,
+            progress_id: None,
+            stdout,
+            stderr,
+        }
+    }
+
+    pub fn show(&mut self, event: Event) {
+        match &event {
+            Event::Progress(_) => self.show_progress(&event),
+            Event::ProgressEnded => self.remove_progress(),
+            Event::Output(bytes) if !self.is_cut => {
+                let text = self.stdout.decode(bytes);
+                self.stream("stdout", &text);
+            }
+            Event::ErrorOutput(bytes) if !self.is_cut => {
+                let text = self.stderr.decode(bytes);
+                self.stream("stderr", &text);
+            }
+            Event::Message(_) | Event::Statistics(_) => {
+                self.display(
+                    &event,
+                    self.most_bytes.saturating_add(RESERVE_BYTES).saturating_sub(self.spent_bytes),
+                );
+            }
+            _ if self.is_cut => {}
+            Event::Table(table) => {
+                *self.most_bytes = table.most_bytes;
+                self.display(&event, self.room());
+            }
+            _ => self.display(&event, self.room()),
+        }
+    }
+
+    /// A display can be emptied but not removed, so the cell is cleared and its outputs sent again.
+    pub fn remove_progress(&mut self) {
+        if self.progress_id.take().is_some() {
+            (self.send)(Output("clear_output", json!({ "wait": !self.shown.is_empty() })));
+            self.shown.iter().cloned().for_each(&self.send);
+        }
+    }
+
+    fn show_progress(&mut self, event: &Event) {
+        let Some(rich) = to_rich(event, DEFAULT_CELL_BYTES) else { return };
+        let kind = if self.progress_id.is_some() { "update_display_data" } else { "display_data" };
+        let id = self.progress_id.get_or_insert_with(|| Uuid::new_v4().to_string());
+        let mut content = bundle(rich);
+        content["transient"] = json!({ "display_id": id });
+        (self.send)(Output(kind, content));
+    }
+
+    fn display(&mut self, event: &Event, room: usize) {
+        // A third is left for whatever the cell shows next.
+        let Some(rich) = to_rich(event, (room / 3 * 2).max(RESERVE_BYTES)) else { return };
+        match rich.html.len() + rich.text.len() {
+            bytes if bytes <= room => self.keep(Output("display_data", bundle(rich)), bytes),
+            _ => self.cut(),
+        }
+    }
+
+    fn stream(&mut self, name: &str, text: &str) {
+        let kept = &text[..text.floor_char_boundary(self.room())];
+        if !kept.is_empty() {
+            self.keep(Output("stream", json!({ "name": name, "text": kept })), kept.len());
+        }
+        if kept.len() < text.len() {
+            self.cut();
+        }
+    }
+
+    fn cut(&mut self) {
+        if !std::mem::replace(&mut self.is_cut, true) {
+            self.keep(Output("stream", json!({ "name": "stderr", "text": CUT_NOTICE })), 0);
+        }
+    }
+
+    fn keep(&mut self, output: Output, bytes: usize) {
+        self.spent_bytes += bytes + OVERHEAD_BYTES;
+        self.shown.push(output.clone());
+        (self.send)(output);
+    }
+
+    fn room(&self) -> usize {
+        self.most_bytes.saturating_sub(self.spent_bytes)
+    }
+}
+
+fn bundle(rich: Rich) -> Value {
+    json!({ "data": { "text/html": rich.html, "text/plain": rich.text }, "metadata": {} })
+}

@@ -1,0 +1,186 @@
+//! Jupyter's messages as signed ZeroMQ frames.
+
+use std::collections::HashSet;
+use std::mem;
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use hmac::{Hmac, KeyInit, Mac};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use sha2::Sha256;
+use uuid::Uuid;
+use zeromq::ZmqMessage;
+
+pub const PROTOCOL_VERSION: &str = "5.5";
+/// Four times the largest script, which leaves room for JSON's escapes.
+const MOST_CONTENT_BYTES: usize = 64 << 20;
+/// Each message that answers a request repeats its header.
+const MOST_HEADER_BYTES: usize = 64 << 10;
+const REMEMBERED_SIGNATURES: usize = 1 << 16;
+const DELIMITER: &[u8] = b"<IDS|MSG>";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Shell,
+    Control,
+}
+
+/// A message whose signature is good. Its content may still be anything.
+#[derive(Debug)]
+pub struct Request {
+    pub channel: Channel,
+    pub kind: String,
+    /// The frames that lead a reply back to the sender.
+    route: Vec<Bytes>,
+    header: Bytes,
+    content: Bytes,
+}
+
+impl Request {
+    pub fn content<T: DeserializeOwned>(&self) -> Result<T> {
+        let (size, most) = (self.content.len(), MOST_CONTENT_BYTES);
+        ensure!(size <= most, "the {} is larger than {} MB", self.kind, most >> 20);
+        serde_json::from_slice(&self.content)
+            .with_context(|| format!("the {} is malformed", self.kind))
+    }
+}
+
+pub struct Wire {
+    /// `None` where the connection file has an empty key, which turns signing off.
+    key: Option<Hmac<Sha256>>,
+    session: Uuid,
+    /// Two generations, so that the older half can be forgotten at once.
+    seen: [HashSet<Vec<u8>>; 2],
+}
+
+impl Wire {
+    pub fn new(scheme: &str, key: &str) -> Result<Self> {
+        ensure!(
+            key.is_empty() || scheme == "hmac-sha256",
+            "the signature scheme must be hmac-sha256, not {scheme}"
+        );
+        let key = (!key.is_empty()).then(|| Hmac::new_from_slice(key.as_bytes())).transpose()?;
+        Ok(Self { key, session: Uuid::new_v4(), seen: Default::default() })
+    }
+
+    /// `None` for a message that is forged, replayed or has no header to answer to.
+    pub fn read(&mut self, channel: Channel, message: ZmqMessage) -> Option<Request> {
+        let mut route = message.into_vec();
+        let frames = route.split_off(route.iter().position(|frame| frame == DELIMITER)?);
+        let [_, signature, signed @ ..] = frames.get(..6)? else { return None };
+        if let Some(digest) = self.digest(signed) {
+            let signature = hex::decode(signature).ok()?;
+            digest.verify_slice(&signature).ok()?;
+            self.is_new(signature).then_some(())?;
+        }
+        let [header, _, _, content] = signed else { return None };
+        (header.len() <= MOST_HEADER_BYTES).then_some(())?;
+        let kind = serde_json::from_slice::<Value>(header).ok()?["msg_type"].as_str()?.to_owned();
+        Some(Request { channel, kind, route, header: header.clone(), content: content.clone() })
+    }
+
+    pub fn reply(&self, request: &Request, content: &Value) -> ZmqMessage {
+        let kind = request.kind.replace("_request", "_reply");
+        self.write(&request.route, &kind, request.header.clone(), content)
+    }
+
+    pub fn broadcast(
+        &self,
+        topic: Bytes,
+        kind: &str,
+        cause: Option<&Request>,
+        content: &Value,
+    ) -> ZmqMessage {
+        let parent = cause.map_or(Bytes::from("{}"), |request| request.header.clone());
+        self.write(&[topic], kind, parent, content)
+    }
+
+    fn write(&self, route: &[Bytes], kind: &str, parent: Bytes, content: &Value) -> ZmqMessage {
+        let header = json!({
+            "msg_id": Uuid::new_v4().to_string(),
+            "session": self.session.to_string(),
+            "username": "pigbook",
+            "date": format!("{:.6}", jiff::Timestamp::now()),
+            "msg_type": kind,
+            "version": PROTOCOL_VERSION,
+        });
+        let signed = [header.to_string().into(), parent, "{}".into(), content.to_string().into()];
+        let signature =
+            self.digest(&signed).map(|digest| hex::encode(digest.finalize().into_bytes()));
+        let mut message = ZmqMessage::from(Bytes::from_static(DELIMITER));
+        route.iter().rev().for_each(|frame| message.push_front(frame.clone()));
+        message.push_back(signature.unwrap_or_default().into());
+        signed.into_iter().for_each(|frame| message.push_back(frame));
+        message
+    }
+
+    fn digest(&self, frames: &[Bytes]) -> Option<Hmac<Sha256>> {
+        Some(frames.iter().fold(self.key.clone()?, Mac::chain_update))
+    }
+
+    fn is_new(&mut self, signature: Vec<u8>) -> bool {
+        let [recent, older] = &mut self.seen;
+        if recent.len() >= REMEMBERED_SIGNATURES {
+            *older = mem::take(recent);
+        }
+        !older.contains(&signature) && recent.insert(signature)
+    }
+}
+
+/// The content of an `error` message.
+pub fn failure(summary: &str, report: &str) -> Value {
+    let traceback: Vec<_> = report.lines().collect();
+    json!({ "ename": "PigError", "evalue": summary, "traceback": traceback })
+}
+
+/// The reply to a request that ended in that `error` message.
+pub fn failed(mut error: Value) -> Value {
+    error["status"] = "error".into();
+    error
+}
+
+/// The `error` message for a request that cannot be served.
+pub fn refusal(error: &anyhow::Error) -> Value {
+    let cause = pigbook_render::inert(&format!("{error:#}")).into_owned();
+    failure(&cause, &format!("error: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn signed_frames(wire: &Wire) -> Vec<Bytes> {
+        wire.broadcast("client".into(), "execute_request", None, &json!({ "code": "" })).into_vec()
+    }
+
+    fn read(wire: &mut Wire, frames: Vec<Bytes>) -> Option<Request> {
+        wire.read(Channel::Shell, frames.try_into().ok()?)
+    }
+
+    #[test]
+    fn a_message_is_read_once() {
+        let mut wire = Wire::new("hmac-sha256", "key").unwrap();
+        let frames = signed_frames(&wire);
+        assert_eq!(read(&mut wire, frames.clone()).unwrap().kind, "execute_request");
+        let mut capitals = frames.clone();
+        capitals[2] = frames[2].to_ascii_uppercase().into();
+        assert!(read(&mut wire, frames).is_none());
+        assert!(read(&mut wire, capitals).is_none());
+    }
+
+    #[test]
+    fn no_byte_after_the_route_can_change_and_no_frame_can_go() {
+        let mut wire = Wire::new("hmac-sha256", "key").unwrap();
+        let frames = signed_frames(&wire);
+        for index in 1..frames.len() {
+            assert!(read(&mut wire, [&frames[..index], &frames[index + 1..]].concat()).is_none());
+            for at in 0..frames[index].len() {
+                let (mut changed, mut frame) = (frames.clone(), frames[index].to_vec());
+                frame[at] ^= 1;
+                changed[index] = frame.into();
+                assert!(read(&mut wire, changed).is_none(), "frame {index}, byte {at}");
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The thread that owns the session and runs one cell at a time.
+
+use std::sync::mpsc::{self, Receiver};
+use std::{io, thread};
+
+use pigbook_session::{Handle, Message, Outcome, Session};
+use tokio::sync::mpsc::{Sender, channel};
+
+use crate::outputs::{DEFAULT_CELL_BYTES, Output, Outputs};
+
+const QUEUED_REPORTS: usize = 64;
+
+pub struct Job {
+    pub name: String,
+    pub code: String,
+}
+
+pub enum Report {
+    Output(Output),
+    Finished(Result<Outcome, Message>),
+}
+
+pub struct Worker {
+    pub handle: Handle,
+    pub jobs: mpsc::Sender<Job>,
+    /// Closes once `jobs` is dropped and the session has cleaned up after itself.
+    pub reports: tokio::sync::mpsc::Receiver<Report>,
+}
+
+impl Worker {
+    pub fn start(session: Session) -> io::Result<Self> {
+        let ((jobs, queue), (reporter, reports)) = (mpsc::channel(), channel(QUEUED_REPORTS));
+        let handle = session.handle();
+        thread::Builder::new()
+            .name("cells".into())
+            .spawn(move || work(session, &queue, &reporter))?;
+        Ok(Self { handle, jobs, reports })
+    }
+}
+
+fn work(mut session: Session, jobs: &Receiver<Job>, reports: &Sender<Report>) {
+    // Sending fails only as the process ends.
+    let report = |report| _ = reports.blocking_send(report);
+    let mut most_bytes = DEFAULT_CELL_BYTES;
+    for Job { name, code } in jobs {
+        let mut outputs = Outputs::new(&mut most_bytes, |output| report(Report::Output(output)));
+        let outcome = session.run(&name, &code, &mut |event| outputs.show(event));
+        outputs.remove_progress();
+        report(Report::Finished(outcome));
+    }
+}

@@ -1,0 +1,60 @@
+//! ILLUSTRATE. A loaded row keeps its number and colour in every row that comes from it.
+
+use pigbook_session::{Example, ExampleRow, ExampleStep, Schema};
+
+use super::table::Layout;
+use super::{LEFT, code, faint, fitting, footnote, frame, omitted};
+use crate::picture::colour;
+use crate::words;
+
+const LEAST_STEP_BYTES: usize = 8000;
+
+pub(super) fn render(example: &Example, room: usize) -> String {
+    let share = (room / example.steps.len().max(1)).max(LEAST_STEP_BYTES).min(room / 2);
+    let (body, shown) = fitting(example.steps.iter().map(|it| step(it, share)), room);
+    let key =
+        footnote("Each row is marked with the numbers of the loaded rows that it comes from.");
+    body + &omitted(shown, example.steps.len(), "step") + &key
+}
+
+fn step(step: &ExampleStep, room: usize) -> String {
+    let room = room / (step.nested.len() + 1);
+    let nested: String = step.nested.iter().map(|nested| self::step(nested, room)).collect();
+    let tables = words::example_tables(step);
+    let room = room / tables.len();
+    let tables: String = tables.iter().map(|(schema, rows)| table(schema, rows, room)).collect();
+    let missing = words::missing(step).map(|text| footnote(&text)).unwrap_or_default();
+    format!(
+        r#"<div style="margin:0 0 14px 0;padding:0 0 0 10px;border-left:3px solid rgba(128,128,128,0.35)"><div style="padding:3px 0;font-weight:bold">{}</div>{nested}<div style="overflow-x:auto">{tables}</div>{missing}</div>"#,
+        code(&step.statement)
+    )
+}
+
+fn table(schema: &Schema, rows: &[(&ExampleRow, bool)], room: usize) -> String {
+    let layout = Layout::new(Some(schema), rows.iter().map(|(row, _)| &row.cells), true);
+    let remarks: Vec<_> = rows.iter().map(|(row, dropped)| words::remark(row, *dropped)).collect();
+    let has_remarks = remarks.iter().any(|remark| !remark.is_empty());
+    let line = |((row, dropped), remark): (&(&ExampleRow, bool), &String)| {
+        let tint = if *dropped { r#" style="background-color:rgba(225,87,89,0.14)""# } else { "" };
+        let marks: Vec<_> = row.origins.iter().map(|origin| mark(*origin)).collect();
+        let cells = layout.cells(&row.cells, room / rows.len());
+        let remark = if has_remarks {
+            format!("<td{LEFT}><i>{}</i></td>", faint(remark))
+        } else {
+            String::new()
+        };
+        format!("<tr{tint}><td{LEFT}>{}</td>{cells}{remark}</tr>", marks.join("&nbsp;"))
+    };
+    let body: String = rows.iter().zip(&remarks).map(line).collect();
+    frame(
+        &format!("<th></th>{}{}", layout.head(), if has_remarks { "<th></th>" } else { "" }),
+        &body,
+    )
+}
+
+fn mark(origin: usize) -> String {
+    let (red, green, blue) = colour(origin.saturating_sub(1));
+    format!(
+        r#"<b style="padding:1px 6px;border-radius:9px;background-color:rgba({red},{green},{blue},0.4)">{origin}</b>"#
+    )
+}

@@ -1,0 +1,130 @@
+//! HTML that survives in an untrusted notebook.
+//!
+//! JupyterLab then strips `<style>`, inline `<svg>` and theme variables, so styles are inline,
+//! colours are translucent or inherited to suit both themes, and pictures are `<img>` elements.
+//! A `room` is the number of bytes that a piece should keep within.
+
+mod example;
+mod plan;
+mod schema;
+mod summary;
+mod table;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use pigbook_session::{Event, Message, Progress, Severity};
+
+use crate::visible::inert;
+use crate::words;
+
+const LEFT: &str = r#" style="text-align:left""#;
+const RIGHT: &str = r#" style="text-align:right""#;
+const CODE: &str = "font-family:monospace;font-size:12px;white-space:pre-wrap";
+
+pub(crate) fn render(event: &Event, room: usize) -> Option<String> {
+    let body = match event {
+        Event::Table(table) => table::render(table, room),
+        Event::Description(description) => schema::description(description, room),
+        Event::Aliases(aliases) => schema::aliases(aliases, room),
+        Event::Plan(plan) => plan::render(plan, room),
+        Event::Example(example) => example::render(example, room),
+        Event::Profile(profile) => summary::profile(profile, room),
+        Event::Chart(chart) => summary::chart(chart),
+        Event::Progress(progress) => bar(progress),
+        Event::Message(message) => notice(message),
+        Event::Statistics(statistics) => footnote(&words::statistics(statistics).join(" · ")),
+        _ => return None,
+    };
+    // Without these classes MathJax would typeset whatever lies between two dollar signs.
+    Some(format!(r#"<div class="pigbook mathjax_ignore tex2jax_ignore">{body}</div>"#))
+}
+
+fn bar(progress: &Progress) -> String {
+    let Progress { bytes_read: read, bytes_total: total, .. } = *progress;
+    // With no value the bar shows work of unknown length, such as a sort after the last read.
+    let value =
+        if read < total { format!(r#" value="{read}" max="{total}""#) } else { String::new() };
+    format!("<progress{value}></progress> {}", faint(&words::progress_text(progress)))
+}
+
+fn notice(message: &Message) -> String {
+    let rgb = match message.severity {
+        Severity::Error => "225,87,89",
+        Severity::Warning => "230,160,30",
+        Severity::Note => "78,140,210",
+    };
+    format!(
+        r#"<pre style="{CODE};margin:4px 0;padding:6px 10px;border-left:3px solid rgb({rgb});background-color:rgba({rgb},0.12)">{}</pre>"#,
+        escape(&message.plain)
+    )
+}
+
+/// Safe as an element's text and in an attribute in double quotes.
+pub(crate) fn escape(text: &str) -> String {
+    html_escape::encode_double_quoted_attribute(&inert(text)).into_owned()
+}
+
+fn faint(text: &str) -> String {
+    format!(r#"<span style="opacity:0.65;font-weight:normal">{}</span>"#, escape(text))
+}
+
+fn footnote(text: &str) -> String {
+    format!(r#"<div style="opacity:0.65;font-size:12px;margin:3px 0">{}</div>"#, escape(text))
+}
+
+/// A name in bold with faint words after it.
+fn title(name: &str, detail: &str) -> String {
+    let name = escape(&words::name(name));
+    format!(r#"<div style="margin:4px 0"><b>{name}</b> {}</div>"#, faint(detail))
+}
+
+fn code(text: &str) -> String {
+    format!(r#"<div style="{CODE}">{}</div>"#, escape(text))
+}
+
+fn folded(summary: &str, body: &str, open: bool) -> String {
+    let open = if open { " open" } else { "" };
+    format!("<details{open}><summary>{summary}</summary>{body}</details>")
+}
+
+fn image(svg: &str, description: &str) -> String {
+    let (data, description) = (BASE64_STANDARD.encode(svg), escape(description));
+    format!(r#"<img alt="{description}" src="data:image/svg+xml;base64,{data}">"#)
+}
+
+/// A table around `head`, which is its `<th>` elements, and `body`, which is its rows.
+fn frame(head: &str, body: &str) -> String {
+    let head =
+        if head.is_empty() { String::new() } else { format!("<thead><tr>{head}</tr></thead>") };
+    format!(r#"<table style="margin:2px 0">{head}<tbody>{body}</tbody></table>"#)
+}
+
+/// Each name comes with whether its column holds numbers.
+fn headings(names: &[(&str, bool)]) -> String {
+    names.iter().map(|(name, numeric)| format!("<th{}>{name}</th>", side(*numeric))).collect()
+}
+
+fn side(numeric: bool) -> &'static str {
+    if numeric { RIGHT } else { LEFT }
+}
+
+/// As many of the pieces as fit, joined, and their number.
+fn fitting(pieces: impl Iterator<Item = String>, room: usize) -> (String, usize) {
+    let (mut joined, mut count) = (String::new(), 0);
+    for piece in pieces {
+        if joined.len() + piece.len() > room {
+            break;
+        }
+        joined += &piece;
+        count += 1;
+    }
+    (joined, count)
+}
+
+/// Says how many were left out, if any were.
+fn omitted(shown: usize, total: usize, noun: &str) -> String {
+    match total.saturating_sub(shown) {
+        0 => String::new(),
+        left => footnote(&format!("… {} not shown", words::counted(left as u64, noun))),
+    }
+}

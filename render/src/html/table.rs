@@ -1,0 +1,163 @@
+//! Rows as a table, in which bags, tuples and maps fold open.
+
+use pigbook_session::{Cell, Schema, Table, Type};
+
+use super::{LEFT, escape, faint, fitting, folded, footnote, frame, omitted, side};
+use crate::words::{self, counted};
+
+const MOST_COLUMNS: usize = 200;
+/// Fewer rows are shown sooner than rows whose bags hold next to nothing.
+const LEAST_ROW_BYTES: usize = 4000;
+/// The characters of a folded value's first line, and of a text for which there is no room.
+const SUMMARY_CHARS: usize = 48;
+
+pub(super) fn render(table: &Table, room: usize) -> String {
+    let layout = Layout::new(Some(&table.schema), &table.rows, false);
+    let (grid, shown) = layout.grid(&table.rows, room);
+    let caption = footnote(&words::table_size(table, shown));
+    format!(r#"<div style="overflow-x:auto">{grid}</div>{caption}"#)
+}
+
+/// The columns that some rows share.
+pub(super) struct Layout<'a> {
+    /// `None` within a value of a type that is only known as the script runs.
+    schema: Option<&'a Schema>,
+    /// Whether each column holds numbers.
+    numeric: Vec<bool>,
+    width: usize,
+    unfolded: bool,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new<'r>(
+        schema: Option<&'a Schema>,
+        rows: impl IntoIterator<Item = &'r Vec<Cell>>,
+        unfolded: bool,
+    ) -> Self {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let fields = schema.map_or(&[][..], Schema::fields);
+        let width = rows.iter().map(|row| row.len()).fold(fields.len(), usize::max);
+        let is_numeric = |at: usize| {
+            fields.get(at).is_some_and(|field| field.ty.is_number())
+                || rows.iter().any(|row| matches!(row.get(at), Some(Cell::Number(_))))
+        };
+        Self {
+            schema,
+            numeric: (0..width.min(MOST_COLUMNS)).map(is_numeric).collect(),
+            width,
+            unfolded,
+        }
+    }
+
+    /// The `<th>` elements.
+    pub fn head(&self) -> String {
+        let heading = |at: usize| {
+            let (name, ty) = self.schema.map_or((format!("${at}"), ""), |it| words::column(it, at));
+            let ty = if ty.is_empty() { String::new() } else { format!("<br>{}", faint(ty)) };
+            format!("<th{}>{}{ty}</th>", side(self.numeric[at]), escape(&name))
+        };
+        let more = match self.width - self.numeric.len() {
+            0 => String::new(),
+            left => {
+                format!("<th>{}</th>", faint(&format!("… {}", counted(left as u64, "more field"))))
+            }
+        };
+        (0..self.numeric.len()).map(heading).chain([more]).collect()
+    }
+
+    /// The `<td>` elements of a row.
+    pub fn cells(&self, row: &[Cell], room: usize) -> String {
+        let folds =
+            |cell: &&Cell| matches!(cell, Cell::Tuple(_) | Cell::Bag { .. } | Cell::Map { .. });
+        let share = room / row.iter().filter(folds).count().max(1);
+        let mut out = String::new();
+        for at in 0..self.numeric.len() {
+            let ty = self.schema.and_then(|schema| schema.fields().get(at)).map(|field| &field.ty);
+            let room = share.min(room.saturating_sub(out.len()));
+            let content = row.get(at).map(|cell| self.value(cell, ty, room)).unwrap_or_default();
+            out += &format!("<td{}>{content}</td>", side(self.numeric[at]));
+        }
+        out
+    }
+
+    /// A table of the rows that fit, and their number.
+    fn grid(&self, rows: &[Vec<Cell>], room: usize) -> (String, usize) {
+        let head = self.head();
+        let room = room.saturating_sub(head.len());
+        // Markup adds to a row's share, so even a single row is not given all of the room.
+        let share = (room / rows.len().max(1)).max(LEAST_ROW_BYTES).min(room / 4 * 3);
+        let rows = rows.iter().map(|row| format!("<tr>{}</tr>", self.cells(row, share)));
+        let (body, shown) = fitting(rows, room);
+        (frame(&head, &body), shown)
+    }
+
+    fn value(&self, cell: &Cell, ty: Option<&Type>, room: usize) -> String {
+        let nested = |rows: &[Vec<Cell>]| {
+            Layout::new(ty.and_then(Type::schema), rows, self.unfolded).grid(rows, room)
+        };
+        let ((body, shown), total, noun) = match cell {
+            Cell::Null => return r#"<i style="opacity:0.5">null</i>"#.into(),
+            Cell::Number(digits) => return text(digits, 0, room),
+            Cell::Text { text: whole, cut } => return text(whole, *cut, room),
+            Cell::Tuple(cells) => (nested(std::slice::from_ref(cells)), 1, None),
+            Cell::Bag { rows, total } => (nested(rows), *total, Some("row")),
+            Cell::Map { entries, total } => (self.entries(entries, ty, room), *total, Some("key")),
+        };
+        let is_bag = matches!(cell, Cell::Bag { .. });
+        let open = self.unfolded && is_bag && shown > 0;
+        let glimpse = escape(&words::value(cell, SUMMARY_CHARS));
+        let summary = match noun.map(|noun| faint(&counted(total as u64, noun))) {
+            Some(count) if open => count,
+            Some(count) if total > 0 => format!("{glimpse} {count}"),
+            _ => glimpse,
+        };
+        if shown == 0 {
+            return summary;
+        }
+        folded(&summary, &(body + &omitted(shown, total, noun.unwrap_or_default())), open)
+    }
+
+    fn entries(
+        &self,
+        entries: &[(String, Cell)],
+        ty: Option<&Type>,
+        room: usize,
+    ) -> (String, usize) {
+        let values = match ty {
+            Some(Type::Map(map)) => Some(&*map.values),
+            _ => None,
+        };
+        let entry = |(key, value): &(String, Cell)| {
+            let (key, value) = (escape(&words::name(key)), self.value(value, values, room / 2));
+            format!("<tr><th{LEFT}>{key}</th><td{LEFT}>{value}</td></tr>")
+        };
+        let (body, shown) = fitting(entries.iter().map(entry), room);
+        (frame("", &body), shown)
+    }
+}
+
+fn text(whole: &str, already_cut: usize, room: usize) -> String {
+    /// `&quot;` is the longest that a character gets.
+    const LONGEST_ESCAPE: usize = 6;
+    let (mut html, mut cut) = (escape(whole), already_cut);
+    let fits = (room / LONGEST_ESCAPE).max(SUMMARY_CHARS);
+    if html.len() > room
+        && let Some((end, _)) = whole.char_indices().nth(fits)
+    {
+        (html, cut) = (escape(&whole[..end]), cut + whole[end..].chars().count());
+    }
+    // Stray spaces are what makes a comparison fail, so they must not vanish.
+    if whole.starts_with(' ')
+        || whole.ends_with(' ')
+        || whole.contains("  ")
+        || whole.contains(['\n', '\t'])
+    {
+        html = format!(
+            r#"<span style="white-space:pre-wrap;background-color:rgba(128,128,128,0.2)">{html}</span>"#
+        );
+    }
+    match cut {
+        0 => html,
+        _ => html + &faint(&format!("… {}", counted(cut as u64, "more character"))),
+    }
+}

@@ -1,0 +1,184 @@
+//! The picture of a `%chart`.
+
+use std::collections::HashSet;
+use std::error::Error;
+
+use pigbook_session::{Axis, Bin, Chart, ChartKind, Series};
+use plotters::prelude::*;
+
+use super::{GREY, Scale, colour, values};
+use crate::words;
+
+const WIDTH: u32 = 720;
+const HEIGHT: u32 = 320;
+const CHAR_WIDTH: u32 = 7;
+/// The characters that fit side by side along the x axis.
+const AXIS_CHARS: usize = 90;
+/// Each takes about 130 bytes of the cell's output.
+const MOST_DOTS: usize = 900;
+/// A line of more points than this has no dot on each.
+const MOST_DOTTED_POINTS: usize = 60;
+
+type Point = (f64, f64);
+
+enum Mark {
+    Bar([Point; 2]),
+    Line(Vec<Point>),
+    Dot(Point),
+}
+
+struct Figure {
+    x: Scale,
+    y: Scale,
+    x_name: String,
+    y_name: String,
+    /// Bars with long labels run from left to right.
+    sideways: bool,
+    /// The marks of each series.
+    marks: Vec<Vec<Mark>>,
+}
+
+/// `None` where there is no value to draw.
+pub(crate) fn draw(chart: &Chart) -> Option<String> {
+    let x_name = words::name(&chart.x_name);
+    let figure = match &chart.kind {
+        ChartKind::Bar { labels, series } => bars(labels, series, x_name),
+        ChartKind::Line { x, series } => points(x, series, x_name, true),
+        ChartKind::Scatter { x, series } => points(x, series, x_name, false),
+        ChartKind::Histogram(bins) => histogram(bins, x_name),
+    };
+    let mut svg = String::new();
+    (figure.marks.iter().any(|marks| !marks.is_empty()) && figure.paint(&mut svg).is_ok())
+        .then_some(svg)
+}
+
+fn bars(labels: &[String], series: &[Series], x_name: String) -> Figure {
+    let x = Scale::of_labels(labels, 1);
+    let sideways = labels.len() * (x.longest_label() + 1) > AXIS_CHARS;
+    let thickness = 0.8 / series.len() as f64;
+    let marks = series.iter().enumerate().map(|(index, series)| {
+        let bar = |(at, value): (usize, &Option<f64>)| {
+            let start = at as f64 - 0.4 + index as f64 * thickness;
+            let corners = [(start, 0.0), (start + thickness, (*value)?)];
+            Some(Mark::Bar(if sideways { corners.map(|(x, y)| (y, x)) } else { corners }))
+        };
+        series.values.iter().enumerate().filter_map(bar).collect()
+    });
+    let (marks, y, y_name) =
+        (marks.collect(), Scale::of_numbers(values(series).chain([0.0])), y_name(series));
+    match sideways {
+        true => {
+            Figure { x: y, y: x.reversed(), x_name: y_name, y_name: String::new(), sideways, marks }
+        }
+        false => Figure { x, y, x_name, y_name, sideways, marks },
+    }
+}
+
+fn histogram(bins: &[Bin], x_name: String) -> Figure {
+    let x = Scale::of_numbers(bins.iter().flat_map(|bin| [bin.from, bin.to]));
+    let y = Scale::of_numbers(bins.iter().map(|bin| bin.count as f64).chain([0.0]));
+    let bar = |bin: &Bin| Mark::Bar([(bin.from, 0.0), (bin.to, bin.count as f64)]);
+    let marks = vec![bins.iter().filter(|bin| bin.count > 0).map(bar).collect()];
+    Figure { x, y, x_name, y_name: "rows".into(), sideways: false, marks }
+}
+
+fn points(axis: &Axis, series: &[Series], x_name: String, joined: bool) -> Figure {
+    let ((x, places), y) = (Scale::of_axis(axis), Scale::of_numbers(values(series)));
+    let marks_of = |one: &Series| {
+        let points: Vec<_> =
+            places.iter().zip(&one.values).map(|(x, y)| Some((*x, (*y)?))).collect();
+        if joined {
+            return lines(&points, &x);
+        }
+        let dots = spaced(points.into_iter().flatten().collect(), &x, &y, MOST_DOTS / series.len());
+        dots.into_iter().map(Mark::Dot).collect()
+    };
+    let marks = series.iter().map(marks_of).collect();
+    Figure { x, y, x_name, y_name: y_name(series), sideways: false, marks }
+}
+
+/// A line for each stretch between missing values, of the extremes within each column of pixels.
+fn lines(points: &[Option<Point>], x: &Scale) -> Vec<Mark> {
+    let column = |point: &Point| (x.fraction(point.0) * f64::from(WIDTH)) as u32;
+    let extremes = |points: &[Point]| {
+        let by_height = |a: &&Point, b: &&Point| a.1.total_cmp(&b.1);
+        let mut ends = vec![*points.iter().min_by(by_height)?, *points.iter().max_by(by_height)?];
+        ends.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ends.dedup();
+        Some(ends)
+    };
+    let mut marks = Vec::new();
+    for stretch in points.split(Option::is_none).filter(|stretch| !stretch.is_empty()) {
+        let stretch: Vec<Point> = stretch.iter().flatten().copied().collect();
+        if points.len() <= MOST_DOTTED_POINTS || stretch.len() == 1 {
+            marks.extend(stretch.iter().copied().map(Mark::Dot));
+        }
+        let columns = stretch.chunk_by(|a, b| column(a) == column(b));
+        marks.push(Mark::Line(columns.filter_map(extremes).flatten().collect()));
+    }
+    marks
+}
+
+/// At most `most` dots. Crowded ones merge, so the outline and the outliers stay.
+fn spaced(mut dots: Vec<Point>, x: &Scale, y: &Scale, most: usize) -> Vec<Point> {
+    let mut squares = f64::from(HEIGHT);
+    while dots.len() > most.max(1) {
+        let mut taken = HashSet::new();
+        let square = |dot: &Point| {
+            ((x.fraction(dot.0) * squares * 2.0) as u32, (y.fraction(dot.1) * squares) as u32)
+        };
+        dots.retain(|dot| taken.insert(square(dot)));
+        squares *= 0.85;
+    }
+    dots
+}
+
+fn y_name(series: &[Series]) -> String {
+    if let [only] = series { words::name(&only.name) } else { String::new() }
+}
+
+impl Figure {
+    fn paint(&self, svg: &mut String) -> Result<(), Box<dyn Error + '_>> {
+        let pitch = (10 + 8 * self.marks.len()).min(42);
+        let height = if self.sideways { 60 + (self.y.ticks.len() * pitch) as u32 } else { HEIGHT };
+        let page = SVGBackend::with_string(svg, (WIDTH, height)).into_drawing_area();
+        let name_width = if self.y_name.is_empty() { 12 } else { 34 };
+        let mut plot = ChartBuilder::on(&page)
+            .margin_top(10)
+            .margin_right(40)
+            .x_label_area_size(44)
+            .y_label_area_size(self.y.longest_label() as u32 * (CHAR_WIDTH + 1) + name_width)
+            .build_cartesian_2d(self.x.clone().thinned(AXIS_CHARS), self.y.clone())?;
+
+        let grey = RGBColor(GREY.0, GREY.1, GREY.2);
+        let mut mesh = plot.configure_mesh();
+        if self.sideways { mesh.disable_y_mesh() } else { mesh.disable_x_mesh() }
+            .bold_line_style(grey.mix(0.22))
+            .axis_style(grey.mix(0.7))
+            .label_style(("sans-serif", 15, &grey))
+            .x_desc(&self.x_name)
+            .y_desc(&self.y_name)
+            .draw()?;
+
+        let area = plot.plotting_area();
+        for (index, marks) in self.marks.iter().enumerate() {
+            let (red, green, blue) = colour(index);
+            let ink = RGBColor(red, green, blue);
+            for mark in marks {
+                match mark {
+                    Mark::Bar(corners) => {
+                        let mut bar = Rectangle::new(*corners, ink.filled());
+                        area.draw(bar.set_margin(0, 0, 0, u32::from(!self.sideways)))?;
+                    }
+                    Mark::Line(points) => {
+                        area.draw(&PathElement::new(points.clone(), ink.stroke_width(2)))?
+                    }
+                    Mark::Dot(point) => {
+                        area.draw(&Circle::new(*point, 3, ink.mix(0.7).filled()))?
+                    }
+                }
+            }
+        }
+        Ok(page.present()?)
+    }
+}

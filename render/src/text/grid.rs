@@ -1,0 +1,73 @@
+//! Columns of text with a rule under their headings.
+
+use comfy_table::{CellAlignment, Table, TableComponent, presets};
+use pigbook_session::{Cell, Schema};
+
+use crate::words::{self, counted};
+
+const MOST_COLUMNS: usize = 40;
+const VALUE_CHARS: usize = 60;
+
+pub(super) struct Grid {
+    /// Each with whether its column holds numbers.
+    headings: Vec<(String, bool)>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    pub fn new(headings: &[(&str, bool)], rows: impl Iterator<Item = Vec<String>>) -> Self {
+        let headings = headings.iter().map(|(name, numeric)| (name.to_string(), *numeric));
+        Self { headings: headings.collect(), rows: rows.collect() }
+    }
+
+    pub fn of_rows(schema: &Schema, rows: &[&Vec<Cell>]) -> Self {
+        let width = rows.iter().map(|row| row.len()).fold(schema.fields().len(), usize::max);
+        let shown = 0..width.min(MOST_COLUMNS);
+        let heading = |at: usize| {
+            let (name, ty) = words::column(schema, at);
+            let numeric = rows.iter().any(|row| matches!(row.get(at), Some(Cell::Number(_))));
+            (format!("{name}\n{ty}").trim_end().to_owned(), numeric)
+        };
+        let value = |row: &[Cell], at| {
+            row.get(at).map_or(String::new(), |it| words::value(it, VALUE_CHARS))
+        };
+        let rows = rows.iter().map(|row| shown.clone().map(|at| value(row, at)).collect());
+        let grid = Self { headings: shown.clone().map(heading).collect(), rows: rows.collect() };
+        match width - shown.end {
+            0 => grid,
+            left => grid.with_column(
+                MOST_COLUMNS,
+                &counted(left as u64, "more field"),
+                std::iter::repeat("…".into()),
+            ),
+        }
+    }
+
+    /// Puts a column before the one at `index`, or after the last.
+    pub fn with_column(
+        mut self,
+        index: usize,
+        heading: &str,
+        values: impl Iterator<Item = String>,
+    ) -> Self {
+        let index = index.min(self.headings.len());
+        self.headings.insert(index, (heading.into(), false));
+        self.rows.iter_mut().zip(values).for_each(|(row, value)| row.insert(index, value));
+        self
+    }
+
+    pub fn draw(self) -> String {
+        let mut table = Table::new();
+        table.load_preset(presets::NOTHING).set_style(TableComponent::HeaderLines, '─');
+        table.remove_style(TableComponent::LeftBorder).remove_style(TableComponent::RightBorder);
+        table.set_header(self.headings.iter().map(|(name, _)| name)).add_rows(self.rows);
+        for (column, (_, numeric)) in table.column_iter_mut().zip(&self.headings) {
+            column.set_cell_alignment(if *numeric {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            });
+        }
+        table.trim_fmt()
+    }
+}

@@ -1,0 +1,50 @@
+//! EXPLAIN and ILLUSTRATE: a paragraph for each statement.
+
+use pigbook_session::{Example, ExampleRow, ExampleStep, Plan, PlanStep};
+
+use super::grid::Grid;
+use crate::words;
+
+pub(super) fn plan(plan: &Plan) -> String {
+    let step = |step: &PlanStep| {
+        let notes = step.notes.iter().cloned().chain(words::measured(step));
+        step.statement.clone() + &notes.map(|note| format!("\n    - {note}")).collect::<String>()
+    };
+    let steps = plan.steps.iter().map(step).collect::<Vec<_>>().join("\n");
+    match &plan.physical {
+        Some(physical) => format!("{steps}\n\nPhysical plan:\n{}", indented(physical)),
+        None => steps,
+    }
+}
+
+pub(super) fn example(example: &Example) -> String {
+    example.steps.iter().map(example_step).collect::<Vec<_>>().join("\n\n")
+}
+
+fn example_step(step: &ExampleStep) -> String {
+    let tables = words::example_tables(step).into_iter().map(|(schema, rows)| {
+        let cells: Vec<_> = rows.iter().map(|(row, _)| &row.cells).collect();
+        let remarks = rows.iter().map(|(row, dropped)| words::remark(row, *dropped));
+        let grid = Grid::of_rows(schema, &cells).with_column(
+            0,
+            "from",
+            rows.iter().map(|(row, _)| origins(row)),
+        );
+        if remarks.clone().all(|remark| remark.is_empty()) {
+            grid
+        } else {
+            grid.with_column(usize::MAX, "", remarks)
+        }
+        .draw()
+    });
+    let parts = step.nested.iter().map(example_step).chain(tables).chain(words::missing(step));
+    format!("{}\n{}", step.statement, indented(&parts.collect::<Vec<_>>().join("\n")))
+}
+
+fn origins(row: &ExampleRow) -> String {
+    row.origins.iter().map(|origin| format!("#{origin}")).collect::<Vec<_>>().join(" ")
+}
+
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,54 @@
+//! Turns characters that would act on a display into ones that only show.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Decoder, UTF_8};
+
+/// Text with its control characters made visible, apart from line breaks and tabs.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_active = |letter| acts(letter) && !matches!(letter, '\n' | '\t');
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let lines = text.replace("\r\n", "\n");
+    lines.chars().map(|letter| if is_active(letter) { picture(letter) } else { letter }).collect()
+}
+
+/// At most `most` characters of the text, inert and on one line, with `…` where there was more.
+pub(crate) fn clip(text: &str, most: usize) -> String {
+    let is_long = text.chars().nth(most).is_some();
+    let kept = text.chars().take(most.saturating_sub(is_long.into()));
+    let shown = kept.map(|letter| if acts(letter) { picture(letter) } else { letter });
+    shown.chain(is_long.then_some('…')).collect()
+}
+
+/// Decodes a stream whose chunks may end in the middle of a character.
+pub struct InertStream(Decoder);
+
+impl Default for InertStream {
+    fn default() -> Self {
+        Self(UTF_8.new_decoder_without_bom_handling())
+    }
+}
+
+impl InertStream {
+    pub fn decode(&mut self, chunk: &[u8]) -> String {
+        let longest = self.0.max_utf8_buffer_length(chunk.len()).unwrap_or_default();
+        let mut text = String::with_capacity(longest);
+        // There is room for the worst case, so the whole chunk is always read.
+        let _ = self.0.decode_to_string(chunk, &mut text, false);
+        inert(&text).into_owned()
+    }
+}
+
+/// Controls, the marks that reverse the text after them, and the two characters that XML refuses.
+fn acts(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn picture(letter: char) -> char {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    let known = (letter < ' ').then(|| char::from_u32(CONTROL_PICTURES + u32::from(letter)));
+    known.flatten().unwrap_or(char::REPLACEMENT_CHARACTER)
+}

@@ -1,0 +1,240 @@
+//! The wording and number formats that text, HTML and pictures share.
+
+use std::time::Duration;
+
+use pigbook_session::{
+    Cell, Chart, ChartKind, ExampleRow, ExampleStep, FieldProfile, PlanStep, Progress, Schema,
+    Statistics, Table, Transfer,
+};
+
+use crate::visible::clip;
+
+/// The characters of an alias, a field's name or a path that are shown.
+const LONGEST_NAME: usize = 100;
+
+/// The headings of `%profile`, each with whether its column holds numbers.
+pub(crate) const PROFILE_COLUMNS: [(&str, bool); 6] = [
+    ("field", false),
+    ("nulls", true),
+    ("distinct", true),
+    ("least and greatest", false),
+    ("most common", false),
+    ("distribution", false),
+];
+
+/// Such as `45% · 1.2 GB of 2.7 GB · 3,000,000 rows · 4 s left`.
+pub fn progress_text(progress: &Progress) -> String {
+    let Progress { bytes_read: read, bytes_total: total, records_read, elapsed } = *progress;
+    let rows = counted(records_read, "row");
+    if read == 0 || read >= total {
+        return format!("{} and {rows} read · working for {} s", size(read), elapsed.as_secs());
+    }
+    let left = (elapsed.as_secs_f64() * (total - read) as f64 / read as f64).ceil();
+    let percent = (100.0 * read as f64 / total as f64).floor();
+    format!("{percent}% · {} of {} · {rows} · {left} s left", size(read), size(total))
+}
+
+/// A line for each input and output, and one for the time.
+pub(crate) fn statistics(statistics: &Statistics) -> Vec<String> {
+    let line = |verb, preposition, transfer: &Transfer| {
+        let (records, place) = (counted(transfer.records, "record"), name(&transfer.location));
+        let size = if transfer.cached { "cached".into() } else { size(transfer.bytes) };
+        format!("{verb} {records} ({size}) {preposition} {place}")
+    };
+    let read = statistics.read.iter().map(|transfer| line("Read", "from", transfer));
+    let written = statistics.written.iter().map(|transfer| line("Stored", "in", transfer));
+    read.chain(written).chain([format!("Took {}", time(statistics.elapsed))]).collect()
+}
+
+/// Such as `totals: first 100 of 2,500 rows`.
+pub(crate) fn table_size(table: &Table, shown: usize) -> String {
+    let size = match table.total {
+        Some(total) if total == shown as u64 => counted(total, "row"),
+        Some(total) => format!("first {shown} of {}", counted(total, "row")),
+        None => format!("first {}", counted(shown as u64, "row")),
+    };
+    if table.alias.is_empty() { size } else { format!("{}: {size}", name(&table.alias)) }
+}
+
+/// A line for the rows and the time, and one for each way in which rows were lost.
+pub(crate) fn measured(step: &PlanStep) -> Vec<String> {
+    let Some(measured) = &step.measured else { return Vec::new() };
+    let has_inputs = !step.inputs.is_empty();
+    let from =
+        if has_inputs { format!("{} → ", grouped(measured.rows_in)) } else { String::new() };
+    let flow = format!("{from}{} · {}", counted(measured.rows_out, "row"), time(measured.time));
+    let losses =
+        [(measured.lost_to_nulls, "a null condition"), (measured.lost_to_empty_bags, "empty bags")];
+    let lost = losses.into_iter().filter(|(rows, _)| *rows > 0);
+    let lost = lost.map(|(rows, cause)| format!("{} lost to {cause}", counted(rows, "row")));
+    [flow].into_iter().chain(lost).collect()
+}
+
+/// A step's rows, each with whether it was dropped, in one table for each run of a schema.
+pub(crate) fn example_tables(step: &ExampleStep) -> Vec<(&Schema, Vec<(&ExampleRow, bool)>)> {
+    let mut tables =
+        vec![(&step.schema, step.rows.iter().map(|row| (row, false)).collect::<Vec<_>>())];
+    for (schema, row) in &step.dropped {
+        match tables.last_mut() {
+            Some((last, rows)) if *last == schema => rows.push((row, true)),
+            _ => tables.push((schema, vec![(row, true)])),
+        }
+    }
+    tables
+}
+
+pub(crate) fn missing(step: &ExampleStep) -> Option<String> {
+    (!step.missing.is_empty())
+        .then(|| format!("No example was found of {}.", step.missing.join(", or of ")))
+}
+
+pub(crate) fn remark(row: &ExampleRow, dropped: bool) -> String {
+    let fate = match (dropped, &row.remark) {
+        (true, Some(cause)) => Some(format!("dropped: {}", name(cause))),
+        (true, None) => Some("dropped".into()),
+        (false, remark) => remark.as_deref().map(name),
+    };
+    fate.into_iter().chain(row.made_up.then(|| "made up".into())).collect::<Vec<_>>().join("; ")
+}
+
+/// What a field's histogram spans, such as `length 3 to 12`.
+pub(crate) fn spread(field: &FieldProfile) -> Option<String> {
+    let (from, to) = (field.histogram.first()?.from, field.histogram.last()?.to);
+    Some(format!("{} {} to {}", field.measure, rounded(from), rounded(to)))
+}
+
+pub(crate) fn chart_title(chart: &Chart) -> String {
+    let (alias, x) = (name(&chart.alias), name(&chart.x_name));
+    match &chart.kind {
+        ChartKind::Histogram(_) => format!("{alias}: rows by {x}"),
+        ChartKind::Bar { series, .. }
+        | ChartKind::Line { series, .. }
+        | ChartKind::Scatter { series, .. } => {
+            let names: Vec<_> = series.iter().map(|series| name(&series.name)).collect();
+            format!("{alias}: {} by {x}", names.join(", "))
+        }
+    }
+}
+
+pub(crate) fn name(text: &str) -> String {
+    clip(text, LONGEST_NAME)
+}
+
+/// A statement with its line breaks and indents taken out.
+pub(crate) fn one_line(statement: &str, most: usize) -> String {
+    clip(&statement.lines().map(str::trim).collect::<Vec<_>>().join(" "), most)
+}
+
+pub(crate) fn field_names(schema: &Schema) -> String {
+    let names: Vec<_> = (0..schema.fields().len()).map(|at| column(schema, at).0).collect();
+    if names.is_empty() { "unknown".into() } else { names.join(", ") }
+}
+
+/// The name and the type of a column. Open rows may be wider than their schema.
+pub(crate) fn column(schema: &Schema, index: usize) -> (String, &'static str) {
+    let field = schema.fields().get(index);
+    let given = field.and_then(|field| field.name.as_deref());
+    (given.map_or_else(|| format!("${index}"), name), field.map_or("", |field| field.ty.name()))
+}
+
+/// A value as Pig writes it, on one line of at most `most` characters.
+pub(crate) fn value(cell: &Cell, most: usize) -> String {
+    let mut text = String::new();
+    write_value(cell, &mut text, most.saturating_mul(4));
+    if *cell == Cell::Null { "NULL".into() } else { clip(&text, most) }
+}
+
+fn write_value(cell: &Cell, out: &mut String, most_bytes: usize) {
+    let write_tuple = |cells: &Vec<Cell>, out: &mut String| {
+        write_list(["(", ")"], cells, cells.len(), out, |cell, out| {
+            write_value(cell, out, most_bytes)
+        });
+    };
+    match cell {
+        _ if out.len() > most_bytes => {}
+        Cell::Null => {}
+        Cell::Number(text) | Cell::Text { text, cut: 0 } => out.push_str(text),
+        Cell::Text { text, .. } => out.extend([text, "…"]),
+        Cell::Tuple(cells) => write_tuple(cells, out),
+        Cell::Bag { rows, total } => write_list(["{", "}"], rows, *total, out, write_tuple),
+        Cell::Map { entries, total } => {
+            write_list(["[", "]"], entries, *total, out, |(key, value), out| {
+                out.extend([key, "#"]);
+                write_value(value, out, most_bytes);
+            });
+        }
+    }
+}
+
+fn write_list<T>(
+    [open, close]: [&str; 2],
+    items: &[T],
+    total: usize,
+    out: &mut String,
+    write_item: impl Fn(&T, &mut String),
+) {
+    out.push_str(open);
+    for (index, item) in items.iter().enumerate() {
+        out.extend((index > 0).then_some(','));
+        write_item(item, out);
+    }
+    out.extend((total > items.len()).then_some(",…").into_iter().chain([close]));
+}
+
+/// Such as `1 row` or `1,200 rows`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// A part and its share, such as `12 (3.4%)`.
+pub(crate) fn share(part: u64, whole: u64) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        0.0 => "0".into(),
+        ..0.1 => format!("{} (under 0.1%)", grouped(part)),
+        percent => format!("{} ({percent:.1}%)", grouped(part)),
+    }
+}
+
+/// A number with enough digits to tell it from one that is `step` away.
+pub(crate) fn number(value: f64, step: f64) -> String {
+    let magnitude = value.abs();
+    let decimals = if step > 0.0 { (-step.log10()).ceil().clamp(0.0, 15.0) as usize } else { 0 };
+    match magnitude {
+        0.0 => "0".into(),
+        // Four digits are often a year.
+        1e-5..1e4 => format!("{value:.decimals$}"),
+        1e4..1e15 if decimals > 0 => format!("{value:.decimals$}"),
+        1e4..1e15 => {
+            format!("{}{}", if value < 0.0 { "-" } else { "" }, grouped(magnitude.round() as u64))
+        }
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// A number to about four digits.
+pub(crate) fn rounded(value: f64) -> String {
+    number(value, if value.fract() == 0.0 { 1.0 } else { value.abs() / 1000.0 })
+}
+
+fn size(bytes: u64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|(unit, _)| bytes as f64 >= *unit) {
+        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
+        None => counted(bytes, "byte"),
+    }
+}
+
+fn time(elapsed: Duration) -> String {
+    match elapsed.as_millis() {
+        0 => "under 1 ms".into(),
+        millis @ 1..1000 => format!("{millis} ms"),
+        _ => format!("{:.1} s", elapsed.as_secs_f64()),
+    }
+}
