@@ -35,6 +35,11 @@ impl Rows<'_> {
         self.count
     }
 
+    /// The rows as one run, unless they were picked.
+    pub fn as_run(self) -> Option<Range<usize>> {
+        self.picked.is_none().then_some(self.first..self.first + self.count)
+    }
+
     #[inline]
     pub fn get(self, at: usize) -> usize {
         self.first + self.picked.map_or(at, |picked| picked[at] as usize)

@@ -115,6 +115,13 @@ pub fn unpack(file: &InputFile) -> Result<(Box<dyn Read + Send>, Meter)> {
     Ok((reader.map_err(|error| read_failure(file, &error))?, meter))
 }
 
+/// Up to `most` bytes from the start of a file, unpacked.
+pub fn unpack_start(file: &InputFile, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = unpack(file)?.0.take(most).read_to_end(&mut bytes);
+    read.map(|_| bytes).map_err(|error| read_failure(file, &error))
+}
+
 pub fn read_failure(file: &InputFile, error: &io::Error) -> pigbook_data::Error {
     let failure = file.unreadable(disk::cause(error));
     match Codec::of(&file.path) {

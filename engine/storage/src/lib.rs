@@ -4,15 +4,24 @@
 //! [`Loader`] reads byte ranges of them as [`Chunk`]s, whose columns are parsed on demand. An
 //! [`Output`] collects the parts that a [`Storer`] writes, and commits them all or not at all.
 
+mod auto;
+mod avro;
+mod binary;
 mod chunk;
 mod compression;
+mod declared;
 mod files;
+mod json;
 mod loader;
 mod options;
+mod parquet;
+mod piggybank;
 mod schema_file;
 mod store;
 mod text;
+mod typed;
 
+pub use self::parquet::{Bound, Side};
 pub use chunk::{Chunk, Chunks};
 pub use files::{FileSystem, InputFile, Location};
 pub use loader::Loader;

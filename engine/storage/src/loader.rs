@@ -3,13 +3,18 @@
 use std::fmt;
 use std::ops::Range;
 
-use pigbook_data::{Env, Result, Schema};
+use pigbook_data::{Element, Env, Result, Schema};
 use serde::{Deserialize, Serialize};
 
+use crate::auto::Auto;
+use crate::avro::{self, Avro};
 use crate::compression::Codec;
-use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate};
+use crate::json::JsonLoader;
+use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, short_names};
+use crate::parquet::{Bound, ParquetLoader};
+use crate::piggybank::{FixedWidth, RegexLoader, XmlLoader};
 use crate::text::delimited::Delimited;
-use crate::{Chunks, FileSystem, InputFile, Location};
+use crate::{Chunks, FileSystem, InputFile, Location, binary};
 
 const CLASSES: &[Class<Format>] = &[
     ("PigStorage", 2, |words| {
@@ -20,6 +25,17 @@ const CLASSES: &[Class<Format>] = &[
         Ok(Format::Delimited(Delimited::excel(ExcelOptions::parse(words)?)))
     }),
     ("CSVLoader", 0, |_| Ok(Format::Delimited(Delimited::CSV_LOADER))),
+    ("JsonLoader", 1, |words| JsonLoader::parse(words).map(Format::Json)),
+    ("AvroStorage", 2, |words| Avro::builtin(words).map(Format::Avro)),
+    (avro::PIGGYBANK_CLASS, usize::MAX, |words| Avro::piggybank(words).map(Format::Avro)),
+    ("ParquetLoader", 2, |words| ParquetLoader::parse(words).map(Format::Parquet)),
+    ("BinStorage", 1, |words| binary::check_caster(words).map(|()| Format::Binary)),
+    ("XMLLoader", 1, |words| XmlLoader::parse(words).map(Format::Xml)),
+    ("MyRegExLoader", 1, |words| RegexLoader::parse(words).map(Format::Regex)),
+    ("CommonLogLoader", 0, |_| Ok(Format::Regex(RegexLoader::common_log()))),
+    ("CombinedLogLoader", 0, |_| Ok(Format::Regex(RegexLoader::combined_log()))),
+    ("FixedWidthLoader", 3, |words| FixedWidth::parse(words).map(Format::FixedWidth)),
+    ("AutoStorage", usize::MAX, |words| Auto::parse(words).map(Format::Auto)),
 ];
 
 /// A loader and its options. `Display` gives its short name.
@@ -27,17 +43,30 @@ const CLASSES: &[Class<Format>] = &[
 pub struct Loader {
     name: String,
     format: Format,
+    model: Option<InputFile>,
+    bounds: Vec<Bound>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Format {
     Delimited(Delimited),
+    Json(JsonLoader),
+    Avro(Avro),
+    Parquet(ParquetLoader),
+    Binary,
+    Xml(XmlLoader),
+    Regex(RegexLoader),
+    FixedWidth(FixedWidth),
+    Auto(Auto),
 }
 
 /// The arguments of [`Loader::read`].
 pub(crate) struct Scan<'a> {
     pub file: &'a InputFile,
+    /// The file that gave the LOAD its schema.
+    pub model: &'a InputFile,
     pub range: Range<u64>,
+    pub bounds: &'a [Bound],
     pub schema: &'a Schema,
     pub chunk_rows: usize,
     pub env: &'a Env,
@@ -46,29 +75,70 @@ pub(crate) struct Scan<'a> {
 impl Loader {
     /// `class` is the name as the script wrote it. An unknown one gets "did you mean".
     pub fn new(class: &str, arguments: &[String]) -> Result<Self> {
-        instantiate(CLASSES, "loader", class, arguments).map(|(name, format)| Self { name, format })
+        instantiate(CLASSES, "loader", class, arguments).map(|(name, format)| Self {
+            name,
+            format,
+            ..Self::default()
+        })
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        CLASSES.iter().map(|(name, ..)| *name)
+        short_names(CLASSES)
     }
 
     /// Whether a field that is asked for as Raw comes in Pig's text form.
     pub fn reads_text(&self) -> bool {
-        matches!(self.format, Format::Delimited(_))
+        matches!(self.format, Format::Delimited(_) | Format::Xml(_) | Format::Regex(_))
     }
 
-    /// What the loader itself knows of the rows at `location`: a closed schema, or an unknown one
-    /// whose element says what an untyped field holds. Missing files are no error here.
+    /// What the loader itself knows of the rows at `location`: their fields, or an unknown schema
+    /// whose element says what an untyped field holds. Missing files are an error here only
+    /// for a loader that can do nothing without a look at them.
     pub fn schema(&self, files: &FileSystem, location: &Location) -> Result<Schema> {
+        let model = || files.first_file(location);
         match &self.format {
             Format::Delimited(format) => format.schema(files, location),
+            Format::Json(format) => format.schema(files, location),
+            Format::Avro(format) => format.schema(model().as_ref()),
+            Format::Parquet(format) => format.schema(model().as_ref()),
+            Format::Binary => binary::schema(model().as_ref()),
+            Format::Xml(_) | Format::Regex(_) => Ok(Schema::unknown(Element::Raw)),
+            Format::FixedWidth(format) => Ok(format.schema.clone()),
+            Format::Auto(format) => {
+                format.schema(&model().ok_or_else(|| files.no_files(location))?)
+            }
         }
+    }
+
+    /// The loader for reading all of `files` as one relation. Formats that name their columns then
+    /// match those of each file with those of the first, which gave the schema.
+    pub fn for_files(self, files: &[InputFile]) -> Self {
+        let names_columns = matches!(
+            self.format,
+            Format::Json(_) | Format::Avro(_) | Format::Parquet(_) | Format::Auto(_)
+        );
+        Self { model: InputFile::first_of(files).filter(|_| names_columns).cloned(), ..self }
+    }
+
+    /// Allows the loader to leave out rows that break any of `bounds`. It may give them all the
+    /// same, so the FILTER must still run.
+    pub fn with_bounds(self, bounds: Vec<Bound>) -> Self {
+        let has_statistics = match (&self.format, &self.model) {
+            (Format::Auto(format), Some(model)) => format.is_parquet(model),
+            (format, _) => matches!(format, Format::Parquet(_)),
+        };
+        // Bounds that change nothing would only set this loader apart in a cache.
+        if has_statistics { Self { bounds, ..self } } else { self }
     }
 
     /// Whether a file can be read in byte ranges, side by side.
     pub fn splits(&self, file: &InputFile) -> bool {
-        Codec::of(&file.path) == Codec::None
+        match &self.format {
+            Format::Avro(_) | Format::Parquet(_) => true,
+            Format::Binary | Format::Xml(_) => false,
+            Format::Auto(format) => format.splits(file),
+            _ => Codec::of(&file.path) == Codec::None,
+        }
     }
 
     /// Reads the records that belong to a byte range of `file`, as the physical columns of
@@ -89,9 +159,18 @@ impl Loader {
         if !splits {
             range.end = file.bytes;
         }
-        let scan = Scan { file, range, schema, chunk_rows: chunk_rows.max(1), env };
+        let (model, bounds) = (self.model.as_ref().unwrap_or(file), &self.bounds);
+        let scan = Scan { file, model, range, bounds, schema, chunk_rows: chunk_rows.max(1), env };
         match &self.format {
             Format::Delimited(format) => format.read(scan),
+            Format::Json(format) => format.read(scan),
+            Format::Avro(format) => format.read(scan),
+            Format::Parquet(format) => format.read(scan),
+            Format::Binary => binary::read(scan),
+            Format::Xml(format) => format.read(scan),
+            Format::Regex(format) => format.read(scan),
+            Format::FixedWidth(format) => format.read(scan),
+            Format::Auto(format) => format.read(scan),
         }
     }
 }
@@ -99,7 +178,7 @@ impl Loader {
 impl Default for Loader {
     fn default() -> Self {
         let format = Format::Delimited(Delimited::pig_storage(PigStorageOptions::default()));
-        Self { name: "PigStorage".into(), format }
+        Self { name: "PigStorage".into(), format, model: None, bounds: Vec::new() }
     }
 }
 

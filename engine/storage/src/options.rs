@@ -14,7 +14,8 @@ const PACKAGES: [&str; 7] = [
     "pigbook",
 ];
 
-/// A short name, the most arguments that it takes, and what makes its format of them.
+/// A name, the most arguments that it takes, and what makes its format of them. The name is short,
+/// unless another class has that short name.
 pub type Class<T> = (&'static str, usize, fn(&[&str]) -> Result<T>);
 
 /// Makes the format that `class` names. `role` is "loader" or "storer".
@@ -25,9 +26,10 @@ pub fn instantiate<T>(
     arguments: &[String],
 ) -> Result<(String, T)> {
     let (package, short) = class.rsplit_once('.').unwrap_or((PACKAGES[0], class));
-    let known = classes.iter().find(|(name, ..)| *name == short);
+    let named = |wanted: &str| classes.iter().find(|(name, ..)| *name == wanted);
+    let known = named(class).or_else(|| named(short));
     let Some((name, most, make)) = known.filter(|_| PACKAGES.contains(&package)) else {
-        let names: Vec<_> = classes.iter().map(|(name, ..)| *name).collect();
+        let names: Vec<_> = short_names(classes).collect();
         let hint = match known.map(|(name, ..)| name).or_else(|| suggest(short, &names)) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("the {role}s are {}", names.join(", ")),
@@ -43,7 +45,11 @@ pub fn instantiate<T>(
         return Err(Error::new(format!("{name} takes {takes}, but was given {}", arguments.len())));
     }
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-    Ok(((*name).to_owned(), make(&arguments)?))
+    Ok((short.to_owned(), make(&arguments)?))
+}
+
+pub fn short_names<T>(classes: &[Class<T>]) -> impl Iterator<Item = &'static str> {
+    classes.iter().map(|(name, ..)| *name).filter(|name| !name.contains('.'))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

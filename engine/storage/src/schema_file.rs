@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pigbook_data::{BagType, Element, Error, Field, MapType, Result, Schema, Type};
 use serde::{Deserialize, Serialize};
 
-use crate::{FileSystem, Location};
+use crate::files::{LARGEST_COMPANION, disk};
+use crate::{FileSystem, InputFile, Location};
 
 const SCHEMA_FILE: &str = ".pig_schema";
 
@@ -29,8 +30,21 @@ struct StoredField {
 /// The schema that was stored at `location`, with `element` for what has no type.
 pub fn find(files: &FileSystem, location: &Location, element: Element) -> Result<Option<Schema>> {
     let Some((name, json)) = files.companion(location, SCHEMA_FILE)? else { return Ok(None) };
+    parse(&name, &json, element)
+}
+
+/// The schema that was stored with the rows of `file`.
+pub fn beside(file: &InputFile, element: Element) -> Result<Option<Schema>> {
+    let path = file.path.with_file_name(SCHEMA_FILE);
+    if !disk::exists(&path) {
+        return Ok(None);
+    }
+    parse(&path.to_string_lossy(), &disk::read_start(&path, LARGEST_COMPANION)?, element)
+}
+
+fn parse(name: &str, json: &[u8], element: Element) -> Result<Option<Schema>> {
     let invalid = |cause: String| Error::new(format!("'{name}' is not a valid schema: {cause}"));
-    let stored = serde_json::from_slice(&json).map_err(|error| invalid(error.to_string()))?;
+    let stored = serde_json::from_slice(json).map_err(|error| invalid(error.to_string()))?;
     let schema = read_schema(Some(&stored), element).map_err(invalid)?;
     Ok((!schema.is_unknown()).then_some(schema))
 }

@@ -1,7 +1,7 @@
 //! The local disk, with errors that name their file.
 
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, ErrorKind, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use pigbook_data::{Error, Result};
@@ -63,6 +63,22 @@ pub fn open_at(path: &Path, offset: u64) -> Result<File> {
         file.seek(SeekFrom::Start(offset)).map_err(failure("read", path))?;
     }
     Ok(file)
+}
+
+/// Up to `most` bytes from the start of a file.
+pub fn read_start(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.take(most).read_to_end(&mut bytes).map_err(failure("read", path))?;
+    Ok(bytes)
+}
+
+/// The bytes of a file, or of all the files below a folder.
+pub fn size(path: &Path) -> Result<u64> {
+    if is_folder(path) {
+        children(path)?.iter().map(|it| size(it)).sum()
+    } else {
+        Ok(status(path)?.len())
+    }
 }
 
 /// Makes a file that must not exist yet.

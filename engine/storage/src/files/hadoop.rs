@@ -262,7 +262,9 @@ fn long_listing(path: &Path) -> String {
     let Some(status) = disk::status(path).ok().or_else(|| disk::own_status(path)) else {
         return "?".into();
     };
-    let right = |(at, letter)| if status.mode() & (0o400 >> at) != 0 { letter } else { '-' };
+    let right = |(at, letter): (usize, char)| {
+        if status.mode() & (0o400_u32 >> at) != 0 { letter } else { '-' }
+    };
     let rights: String = "rwxrwxrwx".chars().enumerate().map(right).collect();
     let (kind, copies) = if status.is_dir() { ('d', '-') } else { ('-', '1') };
     let time = DateTime::new(status.mtime().saturating_mul(1000), Zone::system()).to_string();

@@ -1,6 +1,5 @@
 //! Finds the files of a location.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -8,7 +7,7 @@ use pigbook_data::{Env, Error, Result, Warning};
 use serde::{Deserialize, Serialize};
 
 use super::location::{Entry, Pattern, is_glob, matcher};
-use super::{FileSystem, Location, disk, name_of, normalise};
+use super::{FileSystem, LARGEST_COMPANION, Location, disk, name_of, normalise};
 use crate::store::PRIVATE_PREFIX;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +20,11 @@ pub struct InputFile {
 }
 
 impl InputFile {
+    /// The first file that is not empty, if there is one.
+    pub(crate) fn first_of(files: &[Self]) -> Option<&Self> {
+        files.iter().find(|file| file.bytes > 0).or(files.first())
+    }
+
     /// The error for a file that does not hold what its format promises.
     pub(crate) fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
         Error::new(format!("cannot read '{}': {cause}", self.name))
@@ -50,8 +54,13 @@ impl FileSystem {
 
     /// The first file of a location, from which a loader takes its schema.
     pub(crate) fn first_file(&self, location: &Location) -> Option<InputFile> {
-        let files = self.list(location, &Env::default()).ok()?;
-        files.iter().find(|file| file.bytes > 0).or(files.first()).cloned()
+        InputFile::first_of(&self.list(location, &Env::default()).ok()?).cloned()
+    }
+
+    /// Why [`Self::first_file`] found none.
+    pub(crate) fn no_files(&self, location: &Location) -> Error {
+        let empty = || Error::new(format!("'{location}' holds no files to take a schema from"));
+        self.list(location, &Env::default()).err().unwrap_or_else(empty)
     }
 
     /// The path and text of the file `name` in, or beside, the first thing at `location` to have one.
@@ -68,10 +77,7 @@ impl FileSystem {
         let Some(path) = paths.map(beside).find(|path| disk::status(path).is_ok()) else {
             return Ok(None);
         };
-        let mut bytes = Vec::new();
-        let read = disk::open(&path)?.take(16 << 20).read_to_end(&mut bytes);
-        read.map_err(disk::failure("read", &path))?;
-        Ok(Some((self.shown(&path), bytes)))
+        Ok(Some((self.shown(&path), disk::read_start(&path, LARGEST_COMPANION)?)))
     }
 
     /// `above` holds the folders that lead here, so that a link back to one is not followed.

@@ -15,6 +15,9 @@ use pigbook_data::{Error, Result};
 pub use list::InputFile;
 pub use location::Location;
 
+/// The most that is read of a file that describes the others.
+pub(crate) const LARGEST_COMPANION: u64 = 16 << 20;
+
 /// The working folder, the mounts, and every operation on a path.
 #[derive(Clone, Debug)]
 pub struct FileSystem {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pigbook_data::{Error, Result, Schema};
 
-use super::{PRIVATE_PREFIX, Part, Scratch, Staging, Storer};
+use super::{Layout, PRIVATE_PREFIX, Part, Scratch, Staging, Storer};
 use crate::files::{disk, name_of};
+use crate::piggybank::MultiStorage;
 use crate::{FileSystem, Location};
 
 /// Up to this size a result is one file, because scripts move `part-r-00000` by name.
@@ -44,7 +45,7 @@ impl Output {
                 Ok(()) => error.hint(format!(
                     "delete it first with `rmf {location}`, or SET pigbook.overwrite true to replace it"
                 )),
-                Err(_) => error.hint("STORE makes a new folder; give it another name"),
+                Err(_) => error.hint("STORE makes something new; give it another name"),
             });
         }
         if !(status.is_dir() || status.is_file() || status.is_symlink()) {
@@ -92,19 +93,27 @@ impl Output {
         }
         let is_small = parts.iter().map(|part| part.bytes).sum::<u64>() <= LARGEST_JOINED;
         let mut paths: Vec<PathBuf> = parts.into_iter().map(|part| part.path).collect();
-        if is_small && paths.len() > 1 {
+        if paths.len() > 1 && (is_small || !matches!(layout, Layout::Parts { .. })) {
             sink.join(&paths)?;
             paths.truncate(1);
         }
         let result = self.scratch.result();
-        disk::make_folders(&result)?;
-        let phase = if phase == Phase::Map { 'm' } else { 'r' };
-        for (number, path) in paths.iter().enumerate() {
-            let name = format!("part-{phase}-{number:05}{}", layout.suffix);
-            disk::rename(path, &result.join(name)).map_err(disk::failure("write", target))?;
+        let place =
+            |part: &Path, at: &Path| disk::rename(part, at).map_err(disk::failure("write", target));
+        if let Layout::Parts { suffix, companions } = &layout {
+            disk::make_folders(&result)?;
+            let phase = if phase == Phase::Map { 'm' } else { 'r' };
+            for (number, path) in paths.iter().enumerate() {
+                place(path, &result.join(format!("part-{phase}-{number:05}{suffix}")))?;
+            }
+            for (name, bytes) in companions {
+                disk::write(&result.join(name), bytes)?;
+            }
+        } else {
+            place(&paths[0], &result)?;
         }
-        for (name, bytes) in layout.companions.iter().chain(&[("_SUCCESS", Vec::new())]) {
-            disk::write(&result.join(name), bytes)?;
+        if !matches!(layout, Layout::File) {
+            disk::write(&result.join("_SUCCESS"), &[])?;
         }
         // Much may have happened to the target while the parts were written.
         Self::check(&self.files, &self.location, storer, self.overwrite)?;
@@ -138,10 +147,27 @@ fn foreign_file(folder: &Path) -> Result<Option<PathBuf>> {
         let name = name_of(&path);
         let checksummed = name.strip_prefix('.').and_then(|name| name.strip_suffix(".crc"));
         let is_ours = name.starts_with(PRIVATE_PREFIX)
-            || (!disk::is_folder(&path) && is_stored(checksummed.unwrap_or(&name)));
+            || (!disk::is_folder(&path) && is_stored(checksummed.unwrap_or(&name)))
+            || holds_one_key(&path)?;
         if !is_ours {
             return Ok(Some(path));
         }
     }
     Ok(None)
+}
+
+/// Whether this is a folder that MultiStorage made for one of its keys.
+fn holds_one_key(folder: &Path) -> Result<bool> {
+    if !disk::own_status(folder).is_some_and(|status| status.is_dir()) {
+        return Ok(false);
+    }
+    let children = disk::children(folder)?;
+    for path in &children {
+        if !(MultiStorage::is_own_name(name_of(path).trim_end_matches(".crc"))
+            || holds_one_key(path)?)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(!children.is_empty())
 }

@@ -23,15 +23,18 @@ pub(crate) trait FileWriter: Send {
 }
 
 /// How the files of an output are arranged.
-pub(crate) struct Layout {
-    pub suffix: String,
-    /// Files to put beside the parts.
-    pub companions: Vec<(&'static str, Vec<u8>)>,
+pub(crate) enum Layout {
+    /// A folder of numbered parts, with other files beside them.
+    Parts { suffix: String, companions: Vec<(&'static str, Vec<u8>)> },
+    /// The parts are folders, which are joined into the output.
+    Tree,
+    /// The parts are joined into one file, which is the output.
+    File,
 }
 
 impl Layout {
     pub fn parts(suffix: &str) -> Self {
-        Self { suffix: suffix.to_owned(), companions: Vec::new() }
+        Self::Parts { suffix: suffix.to_owned(), companions: Vec::new() }
     }
 }
 
@@ -68,7 +71,7 @@ impl PartWriter {
 
     pub fn finish(self) -> Result<Part> {
         self.writer.finish()?;
-        Ok(Part { records: self.records, bytes: disk::status(&self.path)?.len(), path: self.path })
+        Ok(Part { records: self.records, bytes: disk::size(&self.path)?, path: self.path })
     }
 }
 

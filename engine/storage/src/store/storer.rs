@@ -3,19 +3,31 @@
 use std::fmt;
 use std::path::Path;
 
-use pigbook_data::{Result, Schema};
+use pigbook_data::{Result, Schema, Type};
 use serde::{Deserialize, Serialize};
 
-use super::part::{Layout, Sink};
-use super::rows::Rows;
+use super::{Layout, Rows, Sink};
+use crate::auto::Auto;
+use crate::avro::{self, Avro};
+use crate::binary::{self, BinaryRows};
 use crate::compression::Codec;
-use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate};
+use crate::json::JsonRows;
+use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, short_names};
+use crate::parquet::ParquetSink;
+use crate::piggybank::MultiStorage;
 use crate::schema_file;
 use crate::text::write::Plain;
 
 const CLASSES: &[Class<Format>] = &[
     ("PigStorage", 2, |words| PigStorageOptions::parse(words).map(Format::PigStorage)),
     ("CSVExcelStorage", 4, |words| ExcelOptions::parse(words).map(Format::Excel)),
+    ("JsonStorage", 0, |_| Ok(Format::Json)),
+    ("AvroStorage", 2, |words| Avro::builtin(words).map(Format::Avro)),
+    (avro::PIGGYBANK_CLASS, usize::MAX, |words| Avro::piggybank(words).map(Format::Avro)),
+    ("ParquetStorer", 0, |_| Ok(Format::Parquet)),
+    ("BinStorage", 1, |words| binary::check_caster(words).map(|()| Format::Binary)),
+    ("MultiStorage", 5, |words| MultiStorage::parse(words).map(Format::Multi)),
+    ("AutoStorage", usize::MAX, |words| Auto::parse(words).map(Format::Auto)),
 ];
 
 /// A storer and its options. `Display` gives its short name.
@@ -29,6 +41,12 @@ pub struct Storer {
 enum Format {
     PigStorage(PigStorageOptions),
     Excel(ExcelOptions),
+    Json,
+    Avro(Avro),
+    Parquet,
+    Binary,
+    Multi(MultiStorage),
+    Auto(Auto),
 }
 
 impl Storer {
@@ -37,7 +55,7 @@ impl Storer {
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        CLASSES.iter().map(|(name, ..)| *name)
+        short_names(CLASSES)
     }
 
     pub(super) fn overwrites(&self) -> bool {
@@ -48,17 +66,27 @@ impl Storer {
     pub(super) fn plan(&self, target: &Path, schema: &Schema) -> Result<(Box<dyn Sink>, Layout)> {
         let codec = Codec::for_output(target);
         let layout = Layout::parts(codec.suffix());
+        let described = |delimiter| -> Result<Layout> {
+            let companions = schema_file::describe(schema, delimiter)?;
+            Ok(Layout::Parts { suffix: codec.suffix().to_owned(), companions })
+        };
         Ok(match &self.format {
-            Format::PigStorage(options) => {
-                let delimiter = options.delimiter;
-                let companions = if options.schema {
-                    schema_file::describe(schema, delimiter)?
-                } else {
-                    Vec::new()
-                };
-                (Rows::sink(Plain { delimiter }, schema, codec), Layout { companions, ..layout })
+            Format::PigStorage(PigStorageOptions { delimiter, schema: with_schema, .. }) => {
+                let layout = if *with_schema { described(*delimiter)? } else { layout };
+                (Rows::sink(Plain { delimiter: *delimiter }, schema, codec), layout)
             }
             Format::Excel(options) => (Rows::sink(*options, schema, codec), layout),
+            Format::Json => (Rows::sink(JsonRows::pig(schema)?, schema, codec), described(b'\t')?),
+            Format::Avro(avro) => (
+                Rows::sink(avro.rows(schema, target)?, schema, Codec::None),
+                Layout::parts(".avro"),
+            ),
+            Format::Parquet => {
+                (ParquetSink::boxed(schema, &Type::Raw, &self.name)?, Layout::parts(".parquet"))
+            }
+            Format::Binary => (Rows::sink(BinaryRows, schema, Codec::None), Layout::parts("")),
+            Format::Multi(multi) => (multi.sink(schema), Layout::Tree),
+            Format::Auto(auto) => (auto.sink(target, schema)?, Layout::File),
         })
     }
 }

@@ -68,7 +68,7 @@ impl Delimited {
     }
 
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
-        let Scan { file, range, schema, chunk_rows, env } = scan;
+        let Scan { file, range, schema, chunk_rows, env, .. } = scan;
         let header = match self.kind {
             Kind::Csv { skips_header: true } => {
                 let first = Records::open(file, 0..file.bytes, self.syntax, None, 1, env)?.next();

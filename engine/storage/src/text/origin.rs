@@ -32,7 +32,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub(super) fn new(file: &InputFile, offset: u64, syntax: Syntax, env: &Env) -> Self {
+    pub fn new(file: &InputFile, offset: u64, syntax: Syntax, env: &Env) -> Self {
         let syntax = if syntax.spans_lines() { syntax } else { Syntax::LINES };
         Self { file: file.clone(), offset, syntax, env: env.clone(), mark: OnceLock::new() }
     }

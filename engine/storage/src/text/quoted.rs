@@ -67,11 +67,11 @@ impl Unquoter {
     /// Reads a quote, and says whether it took the next one too.
     fn quote(&mut self, doubled: bool) -> bool {
         use {Quoting::*, State::*};
-        let field_is_empty = self.table.starts.last() == Some(&(self.table.text.len() as u32));
+        let field = &self.table.text[self.table.starts.last().map_or(0, |&start| start as usize)..];
         let (state, keeps, takes_next) = match (self.syntax.quoting, self.state) {
-            (Excel | ExcelMultiline, Bare) if doubled => (Bare, !field_is_empty, true),
+            (Excel | ExcelMultiline, Bare) if doubled => (Bare, !field.is_empty(), true),
             (Excel | ExcelMultiline, Closed) | (_, Quoted) if doubled => (self.state, true, true),
-            (Standard, Bare) if !field_is_empty => (Bare, true, false),
+            (Standard, Bare) if !field.trim_ascii_start().is_empty() => (Bare, true, false),
             (Standard, Closed) => (Closed, true, false),
             (_, Bare) => (Quoted, false, false),
             (_, Quoted) => (Closed, false, false),

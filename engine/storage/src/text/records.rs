@@ -29,7 +29,7 @@ pub enum Quoting {
     Excel,
     ExcelMultiline,
     CsvLoader,
-    /// RFC 4180, where a quote is special only at the start of a field.
+    /// RFC 4180, where a quote is special only at the start of a field, or after spaces there.
     Standard,
 }
 

@@ -81,6 +81,11 @@ impl Table {
         }
     }
 
+    pub fn first_row_not_utf8(&self) -> Option<usize> {
+        str::from_utf8(&self.text).err()?;
+        (0..self.len()).find(|&row| self.fields(row).any(|field| str::from_utf8(field).is_err()))
+    }
+
     /// The table with only the rows that `keep` accepts.
     pub fn retain(self, keep: impl Fn(&Self, usize) -> bool) -> Self {
         if (0..self.len()).all(|row| keep(&self, row)) {

@@ -1,0 +1,148 @@
+//! Finds the text of each record: a line, an item of a document's array, or a document's object.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pigbook_data::{Env, Error, Result};
+
+use super::tree::{Json, Object};
+use crate::auto::source::is_blank;
+use crate::auto::{Auto, not_utf8};
+use crate::json::tokens::{Fault, NOT_UTF8, Token, Tokens};
+use crate::text::{Block, Records, Syntax};
+use crate::{InputFile, compression};
+
+/// A document is held in memory whole.
+const LARGEST_DOCUMENT: u64 = 512 << 20;
+
+pub enum Batch {
+    Lines(Block),
+    Items { document: Arc<Document>, spans: Vec<Range<usize>>, bytes: u64 },
+}
+
+pub struct Document {
+    text: Vec<u8>,
+    file: InputFile,
+}
+
+/// Whether the file's first line is a record of its own, whatever its extension says.
+pub fn is_in_lines(auto: &Auto, file: &InputFile) -> Result<bool> {
+    let start = decoded(auto, file, compression::unpack_start(file, 64 << 10)?)?;
+    let mut lines = start.trim_ascii_start().split(|byte| b"\r\n".contains(byte));
+    let first = lines.next().unwrap_or_default();
+    Ok(first.starts_with(b"{")
+        && (lines.next().is_none() || first.trim_ascii_end().ends_with(b"}")))
+}
+
+pub fn batches(
+    auto: &Auto,
+    file: &InputFile,
+    range: Range<u64>,
+    rows: usize,
+    env: &Env,
+) -> Result<Box<dyn Iterator<Item = Result<Batch>> + Send>> {
+    if is_in_lines(auto, file)? {
+        let blocks = Records::open(file, range, Syntax::LINES, auto.encoding_of(file)?, rows, env)?;
+        return Ok(Box::new(blocks.map(|block| {
+            let mut block = block?;
+            block.table = block.table.retain(|table, row| !is_blank(table, row));
+            Ok(Batch::Lines(block))
+        })));
+    }
+    let text = compression::unpack_start(file, LARGEST_DOCUMENT + 1)?;
+    if text.len() as u64 > LARGEST_DOCUMENT {
+        let error =
+            file.unreadable("it is a JSON document of more than 512 MiB, which is the limit");
+        return Err(error.hint("write it as JSON Lines, with one object a line"));
+    }
+    let document = Arc::new(Document { text: decoded(auto, file, text)?, file: file.clone() });
+    let spans = document.spans(env)?;
+    let bytes = file.bytes / spans.len().div_ceil(rows).max(1) as u64;
+    let batch = |spans: &[Range<usize>]| {
+        Ok(Batch::Items { document: document.clone(), spans: spans.to_vec(), bytes })
+    };
+    Ok(Box::new(spans.chunks(rows).map(batch).collect::<Vec<_>>().into_iter()))
+}
+
+fn decoded(auto: &Auto, file: &InputFile, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+    if let Some(encoding) = auto.encoding_of(file)? {
+        return Ok(encoding.decode(&bytes).0.into_owned().into_bytes());
+    }
+    if bytes.starts_with(b"\xEF\xBB\xBF") {
+        bytes.drain(..3);
+    }
+    Ok(bytes)
+}
+
+impl Document {
+    fn spans(&self, env: &Env) -> Result<Vec<Range<usize>>> {
+        let (mut tokens, mut spans) = (Tokens::new(&self.text), Vec::new());
+        let mut in_array = false;
+        let mut step = || -> Result<bool, Fault> {
+            match tokens.advance()? {
+                None => return Ok(false),
+                Some(Token::StartArray) if !in_array => in_array = true,
+                Some(Token::EndArray) => in_array = false,
+                Some(Token::StartObject) => {
+                    let start = tokens.offset() - 1;
+                    Json::read(Token::StartObject, &mut tokens)?;
+                    spans.push(start..tokens.offset());
+                }
+                Some(_) => return Err("a record is not an object"),
+            }
+            Ok(true)
+        };
+        loop {
+            env.check_interrupt()?;
+            match step() {
+                Ok(true) => {}
+                Ok(false) => return Ok(spans),
+                Err(fault) => return Err(invalid(fault, &self.place(tokens.offset()))),
+            }
+        }
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let lines = memchr::memchr_iter(b'\n', &self.text[..offset.min(self.text.len())]).count();
+        format!("{} line {}", self.file.name, lines + 1)
+    }
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Lines(block) => block.table.len(),
+            Self::Items { spans, .. } => spans.len(),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Lines(block) => block.bytes,
+            Self::Items { bytes, .. } => *bytes,
+        }
+    }
+
+    pub fn record(&self, at: usize) -> Result<Object<'_>> {
+        let text = match self {
+            Self::Lines(block) => block.table.record(at),
+            Self::Items { document, spans, .. } => &document.text[spans[at].clone()],
+        };
+        Json::object(text).map_err(|fault| invalid(fault, &self.place(at)))
+    }
+
+    pub fn place(&self, at: usize) -> String {
+        match self {
+            Self::Lines(block) => block.place(at),
+            Self::Items { document, spans, .. } => document.place(spans[at].start),
+        }
+    }
+}
+
+fn invalid(fault: Fault, place: &str) -> Error {
+    if fault == NOT_UTF8 {
+        return not_utf8(place);
+    }
+    Error::new(format!("{place} cannot be read as JSON: {fault}"))
+        .hint("AutoStorage reads one object a line, or one array of objects, with no comments")
+}

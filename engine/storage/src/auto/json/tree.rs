@@ -1,0 +1,76 @@
+//! A JSON value with its keys in order and its numbers as they were written.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::json::tokens::{Fault, Token, Tokens};
+
+pub type Object<'a> = Vec<(Cow<'a, str>, Json<'a>)>;
+
+pub enum Json<'a> {
+    Simple(Token<'a>),
+    Array(Vec<Json<'a>>),
+    Object(Object<'a>),
+}
+
+impl<'a> Json<'a> {
+    /// The value that starts with `first`.
+    pub fn read(first: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Self, Fault> {
+        let next = |tokens: &mut Tokens<'a>| tokens.advance()?.ok_or("a value is cut short");
+        Ok(match first {
+            Token::StartArray => {
+                let mut items = Vec::new();
+                loop {
+                    match next(tokens)? {
+                        Token::EndArray => break Self::Array(items),
+                        token => items.push(Self::read(token, tokens)?),
+                    }
+                }
+            }
+            Token::StartObject => {
+                let mut members = Vec::new();
+                while let Token::Key(key) = next(tokens)? {
+                    members.push((key, Self::read(next(tokens)?, tokens)?));
+                }
+                Self::Object(members)
+            }
+            simple => Self::Simple(simple),
+        })
+    }
+
+    /// The members of a text that is one object and nothing more.
+    pub fn object(text: &'a [u8]) -> Result<Object<'a>, Fault> {
+        let mut tokens = Tokens::new(text);
+        let value = tokens.advance()?.map(|first| Self::read(first, &mut tokens)).transpose()?;
+        match (value, tokens.advance()) {
+            (Some(Self::Object(members)), Ok(None)) => Ok(members),
+            (Some(Self::Object(_)), _) => Err("more text follows the object"),
+            _ => Err("a record is not an object"),
+        }
+    }
+
+    /// A string's own text, or else the value's JSON.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Simple(token) => token.text().to_owned(),
+            nested => nested.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        match self {
+            Self::Simple(Token::Text(text)) => f.write_str(&quoted(text)),
+            Self::Simple(token) => f.write_str(token.text()),
+            Self::Array(items) => {
+                write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(","))
+            }
+            Self::Object(members) => {
+                let members = members.iter().map(|(key, value)| format!("{}:{value}", quoted(key)));
+                write!(f, "{{{}}}", members.collect::<Vec<_>>().join(","))
+            }
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! AutoStorage's options, each of which settles something that it would otherwise work out.
+
+use pigbook_data::{Element, Error, Field, Result, Type};
+use serde::{Deserialize, Serialize};
+
+use super::dates::Order;
+use super::numbers::Mark;
+use crate::declared;
+use crate::options::{delimiter, unknown_option};
+
+const OPTIONS: [&str; 11] = [
+    "-format",
+    "-delimiter",
+    "-quote",
+    "-encoding",
+    "-header",
+    "-sheet",
+    "-decimal",
+    "-dates",
+    "-null",
+    "-type",
+    "-sample",
+];
+
+const SAMPLE_ROWS: usize = 20_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Auto {
+    pub(super) format: Option<Format>,
+    pub(super) delimiter: Option<u8>,
+    pub(super) ignores_quotes: bool,
+    pub(super) encoding: Option<String>,
+    pub(super) header: Header,
+    pub(super) sheet: Option<String>,
+    pub(super) decimal: Option<Mark>,
+    pub(super) dates: Option<Order>,
+    pub(super) nulls: Vec<String>,
+    types: Vec<Field>,
+    sample: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    Csv,
+    Tsv,
+    Json,
+    Parquet,
+    Avro,
+    Xlsx,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Header {
+    #[default]
+    Detect,
+    None,
+    /// Counted from zero.
+    Line(u64),
+}
+
+impl Auto {
+    /// An option's value runs up to the next option, so that a sheet's name may hold spaces.
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let mut auto = Self::default();
+        let mut words = arguments
+            .iter()
+            .flat_map(|text| text.split(' '))
+            .filter(|it| !it.is_empty())
+            .peekable();
+        while let Some(option) = words.next() {
+            if !OPTIONS.contains(&option) {
+                return Err(unknown_option("AutoStorage", option, &OPTIONS));
+            }
+            let value: Vec<_> =
+                std::iter::from_fn(|| words.next_if(|it| !OPTIONS.contains(it))).collect();
+            auto.set(option, &value.join(" "))?;
+        }
+        Ok(auto)
+    }
+
+    /// The options that a storer heeds, and no others.
+    pub(super) fn for_writing(
+        format: Option<Format>,
+        delimiter: Option<u8>,
+        header: Header,
+    ) -> Self {
+        Self { format, delimiter, header, ..Self::default() }
+    }
+
+    fn set(&mut self, option: &str, value: &str) -> Result<()> {
+        let takes =
+            |what: &str| Error::new(format!("AutoStorage's {option} takes {what}, not '{value}'"));
+        let count = value.parse::<usize>().ok().filter(|&count| count > 0);
+        match (option, value) {
+            (_, "") => return Err(Error::new(format!("AutoStorage's {option} needs a value"))),
+            ("-format", _) => {
+                self.format = Some(
+                    Format::named(value)
+                        .ok_or_else(|| takes("csv, tsv, json, parquet, avro or xlsx"))?,
+                );
+            }
+            ("-delimiter", "space") => self.delimiter = Some(b' '),
+            ("-delimiter", _) => self.delimiter = Some(delimiter(value)?),
+            ("-quote", "none") => self.ignores_quotes = true,
+            ("-quote", _) => return Err(takes("none")),
+            ("-encoding", _) => {
+                encoding_rs::Encoding::for_label_no_replacement(value.as_bytes())
+                    .ok_or_else(|| takes("an encoding such as windows-1252 or shift_jis"))?;
+                self.encoding = Some(value.to_owned());
+            }
+            ("-header", "none") => self.header = Header::None,
+            ("-header", _) => {
+                self.header =
+                    Header::Line(count.ok_or_else(|| takes("a line's number or none"))? as u64 - 1)
+            }
+            ("-sheet", _) => self.sheet = Some(value.to_owned()),
+            ("-decimal", "point" | ".") => self.decimal = Some(Mark::Point),
+            ("-decimal", "comma" | ",") => self.decimal = Some(Mark::Comma),
+            ("-decimal", _) => return Err(takes("point or comma")),
+            ("-dates", "dmy") => self.dates = Some(Order::DayFirst),
+            ("-dates", "mdy") => self.dates = Some(Order::MonthFirst),
+            ("-dates", _) => return Err(takes("dmy or mdy")),
+            ("-null", _) => self.nulls.push(value.to_owned()),
+            ("-type", _) => {
+                self.types.extend(declared::parse(value, Element::Raw)?.fields().iter().cloned())
+            }
+            (_, "all") => self.sample = Some(usize::MAX),
+            _ => self.sample = Some(count.ok_or_else(|| takes("a number of rows or all"))?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn sample_rows(&self) -> usize {
+        self.sample.unwrap_or(SAMPLE_ROWS)
+    }
+
+    pub(super) fn type_of(&self, name: &str) -> Option<&Type> {
+        self.types.iter().find(|field| field.name.as_deref() == Some(name)).map(|field| &field.ty)
+    }
+
+    /// Refuses a `-type` that names none of the fields.
+    pub(super) fn check_types(&self, names: &[String]) -> Result<()> {
+        let mut typed = self.types.iter().map(|field| field.name.as_deref().unwrap_or_default());
+        match typed.find(|name| !names.iter().any(|known| known == name)) {
+            Some(name) => {
+                Err(Error::new(format!("AutoStorage's -type names `{name}`, which is not a field"))
+                    .hint(format!("the fields are {}", names.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Format {
+    pub(super) fn named(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "json" | "jsonl" | "ndjson" => Self::Json,
+            "parquet" => Self::Parquet,
+            "avro" => Self::Avro,
+            "xlsx" | "xlsm" => Self::Xlsx,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv | Self::Xlsx)
+    }
+}

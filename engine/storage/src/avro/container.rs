@@ -1,0 +1,219 @@
+//! The blocks of an Avro file.
+//!
+//! `arrow-avro` decodes the records. The blocks are found here, because its reader cannot start
+//! within a file, takes a file that is cut short for a whole one, and unpacks without a limit.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::ops::Range;
+
+use pigbook_data::Result;
+
+use crate::InputFile;
+use crate::compression::Codec;
+use crate::files::disk;
+use crate::typed::damaged;
+
+pub const FORMAT: &str = "Avro";
+const MAGIC: &[u8; 4] = b"Obj\x01";
+const LARGEST_BLOCK: u64 = 256 << 20;
+
+pub type Marker = [u8; 16];
+
+/// Records in Avro's binary encoding, end to end.
+#[derive(Default)]
+pub struct Block {
+    pub records: u64,
+    pub data: Vec<u8>,
+}
+
+pub struct Container {
+    /// The JSON of the writer's schema.
+    pub schema: Vec<u8>,
+    codec: String,
+    marker: Marker,
+    reader: BufReader<File>,
+    file: InputFile,
+}
+
+impl Container {
+    pub fn open(file: &InputFile) -> Result<Self> {
+        let reader = BufReader::new(disk::open(&file.path)?);
+        let mut container = Self {
+            schema: Vec::new(),
+            codec: "null".into(),
+            marker: Marker::default(),
+            reader,
+            file: file.clone(),
+        };
+        container.read_header().map_err(|cause| container.failure(&cause))?;
+        if !["null", "deflate", "snappy", "bzip2", "zstandard"].contains(&container.codec.as_str())
+        {
+            let error =
+                file.unreadable(format!("Avro's codec '{}' is not supported", container.codec));
+            return Err(error.hint("write it again with deflate, snappy, bzip2 or zstandard"));
+        }
+        Ok(container)
+    }
+
+    /// The next blocks that start within `range`, as one, and the bytes of the file that they took.
+    pub fn next_within(&mut self, range: &Range<u64>) -> Result<Option<(Block, u64)>> {
+        const WORTH_DECODING: usize = 512 << 10;
+        let (mut joined, mut bytes) = (Block::default(), 0);
+        let mut gather = || {
+            let mut start = self.reader.stream_position()?;
+            while start < range.end.min(self.file.bytes) && joined.data.len() < WORTH_DECODING {
+                let is_ours = start >= range.start;
+                self.read_block(is_ours.then_some(&mut joined))?;
+                let end = self.reader.stream_position()?;
+                bytes += if is_ours { end - start } else { 0 };
+                start = end;
+            }
+            Ok(())
+        };
+        gather().map_err(|cause| self.failure(&cause))?;
+        Ok((joined.records > 0 || !joined.data.is_empty()).then_some((joined, bytes)))
+    }
+
+    fn read_header(&mut self) -> io::Result<()> {
+        if self.array()? != *MAGIC {
+            return Err(io::Error::other("it does not start as an Avro file does"));
+        }
+        while let Some(count) = Some(self.long()?).filter(|&count| count != 0) {
+            // A negative count is followed by a size in bytes.
+            if count < 0 {
+                self.long()?;
+            }
+            for _ in 0..count.unsigned_abs() {
+                match (self.bytes()?, self.bytes()?) {
+                    (key, value) if key == b"avro.schema" => self.schema = value,
+                    (key, value) if key == b"avro.codec" => {
+                        self.codec = String::from_utf8_lossy(&value).into()
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.marker = self.array()?;
+        Ok(())
+    }
+
+    fn read_block(&mut self, into: Option<&mut Block>) -> io::Result<()> {
+        let records = self.length()?;
+        match into {
+            Some(block) => {
+                let packed = self.bytes()?;
+                block.records += records;
+                block.data.extend(unpack(&self.codec, packed)?);
+            }
+            None => self.length().and_then(|size| self.reader.seek_relative(size as i64))?,
+        }
+        if self.array()? != self.marker {
+            return Err(io::Error::other("a block does not end with the file's marker"));
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self) -> io::Result<Vec<u8>> {
+        let (length, mut bytes) = (self.length()?, Vec::new());
+        let read = self.reader.by_ref().take(length).read_to_end(&mut bytes)?;
+        if read as u64 == length { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+
+    fn length(&mut self) -> io::Result<u64> {
+        u64::try_from(self.long()?)
+            .ok()
+            .filter(|&length| length <= LARGEST_BLOCK)
+            .ok_or_else(too_large)
+    }
+
+    fn long(&mut self) -> io::Result<i64> {
+        let mut zigzag = 0u64;
+        for shift in (0..64).step_by(7) {
+            let [byte] = self.array()?;
+            zigzag |= u64::from(byte & 0x7F) << shift;
+            if byte < 0x80 {
+                break;
+            }
+        }
+        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    }
+
+    fn array<const N: usize>(&mut self) -> io::Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.reader.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn failure(&self, cause: &io::Error) -> pigbook_data::Error {
+        match cause.kind() {
+            io::ErrorKind::UnexpectedEof => damaged(&self.file, FORMAT, "it ends too soon"),
+            _ => damaged(&self.file, FORMAT, disk::cause(cause)),
+        }
+    }
+}
+
+fn unpack(codec: &str, packed: Vec<u8>) -> io::Result<Vec<u8>> {
+    let reader = match codec {
+        "deflate" => Box::new(flate2::bufread::DeflateDecoder::new(io::Cursor::new(packed))),
+        "bzip2" => Codec::Bzip2.reader(io::Cursor::new(packed))?,
+        "zstandard" => Codec::Zstd.reader(io::Cursor::new(packed))?,
+        "snappy" => return unpack_snappy(&packed),
+        _ => return Ok(packed),
+    };
+    let mut data = Vec::new();
+    if reader.take(LARGEST_BLOCK + 1).read_to_end(&mut data)? as u64 > LARGEST_BLOCK {
+        return Err(too_large());
+    }
+    Ok(data)
+}
+
+fn unpack_snappy(block: &[u8]) -> io::Result<Vec<u8>> {
+    let (packed, checksum) = block.split_last_chunk().ok_or(io::ErrorKind::UnexpectedEof)?;
+    if snap::raw::decompress_len(packed)? as u64 > LARGEST_BLOCK {
+        return Err(too_large());
+    }
+    let (data, mut crc) = (snap::raw::Decoder::new().decompress_vec(packed)?, flate2::Crc::new());
+    crc.update(&data);
+    if crc.sum() != u32::from_be_bytes(*checksum) {
+        return Err(io::Error::other("a block fails its checksum"));
+    }
+    Ok(data)
+}
+
+fn too_large() -> io::Error {
+    io::Error::other("it has a block of more than 256 MiB, which is the limit")
+}
+
+/// The header of a file whose blocks are not compressed.
+pub fn header(schema: &str, marker: &Marker) -> Vec<u8> {
+    let mut out = MAGIC.to_vec();
+    write_long(2, &mut out);
+    for text in ["avro.schema", schema, "avro.codec", "null"] {
+        write_bytes(text.as_bytes(), &mut out);
+    }
+    write_long(0, &mut out);
+    out.extend(marker);
+    out
+}
+
+impl Block {
+    pub fn write(&self, marker: &Marker, out: &mut Vec<u8>) {
+        write_long(self.records as i64, out);
+        write_bytes(&self.data, out);
+        out.extend(marker);
+    }
+}
+
+pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    write_long(bytes.len() as i64, out);
+    out.extend_from_slice(bytes);
+}
+
+pub fn write_long(number: i64, out: &mut Vec<u8>) {
+    let mut zigzag = ((number << 1) ^ (number >> 63)) as u64;
+    while zigzag >= 0x80 {
+        out.push(zigzag as u8 | 0x80);
+        zigzag >>= 7;
+    }
+    out.push(zigzag as u8);
+}

@@ -1,0 +1,105 @@
+//! AvroStorage, both Pig's own and piggybank's, which differ in their arguments and in some names.
+
+mod container;
+mod read;
+mod schema;
+mod write;
+
+use pigbook_data::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::options::unknown_option;
+
+pub const PIGGYBANK_CLASS: &str = "org.apache.pig.piggybank.storage.avro.AvroStorage";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Avro {
+    /// The JSON of the schema as which records are read or written.
+    schema: Option<String>,
+    record_name: Option<String>,
+    namespace: Option<String>,
+    dialect: Dialect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Dialect {
+    #[default]
+    Builtin,
+    Piggybank,
+    /// AutoStorage's, which alone heeds logical types such as dates and decimals.
+    Auto,
+}
+
+impl Avro {
+    pub fn auto() -> Self {
+        Self { dialect: Dialect::Auto, ..Self::default() }
+    }
+
+    /// A schema or a record's name, and then options.
+    pub fn builtin(arguments: &[&str]) -> Result<Self> {
+        let mut avro = Self::default();
+        match arguments.first().map(|text| text.trim()) {
+            None | Some("") => {}
+            Some(text) if text.starts_with(['{', '[']) => {
+                avro.schema = Some(json(text)?.to_string())
+            }
+            Some(name) => avro.record_name = Some(name.to_owned()),
+        }
+        let mut words = arguments.iter().skip(1).flat_map(|text| text.split_whitespace());
+        while let Some(word) = words.next() {
+            match word.trim_start_matches('-') {
+                "n" | "namespace" => avro.namespace = words.next().map(str::to_owned),
+                "d" | "doublecolons" => {}
+                "f" | "schemafile" | "e" | "examplefile" | "c" | "schemaclass" | "r"
+                | "allowrecursive" => {
+                    return Err(unsupported(word));
+                }
+                _ => {
+                    return Err(unknown_option(
+                        "AvroStorage",
+                        word,
+                        &["-namespace", "-doublecolons"],
+                    ));
+                }
+            }
+        }
+        Ok(avro)
+    }
+
+    /// One JSON object of options, or their names and values in turn.
+    pub fn piggybank(arguments: &[&str]) -> Result<Self> {
+        let mut options = Vec::new();
+        let mut words = arguments.iter().map(|word| word.trim());
+        while let Some(word) = words.next() {
+            match word {
+                "no_schema_check" => {}
+                _ if word.starts_with('{') => {
+                    options.extend(json(word)?.as_object().cloned().unwrap_or_default())
+                }
+                _ => options.push((word.to_owned(), words.next().unwrap_or_default().into())),
+            }
+        }
+        let mut avro = Self { dialect: Dialect::Piggybank, ..Self::default() };
+        for (name, value) in options {
+            match (name.as_str(), value) {
+                ("schema", Json::String(text)) => avro.schema = Some(json(&text)?.to_string()),
+                ("schema", schema) => avro.schema = Some(schema.to_string()),
+                ("debug" | "index" | "no_schema_check", _) => {}
+                _ => return Err(unsupported(&name)),
+            }
+        }
+        Ok(avro)
+    }
+}
+
+fn json(text: &str) -> Result<Json> {
+    serde_json::from_str(text)
+        .map_err(|cause| Error::new(format!("AvroStorage was given invalid JSON: {cause}")))
+}
+
+fn unsupported(option: &str) -> Error {
+    Error::new(format!("AvroStorage's option '{option}' is not supported")).hint(
+        "leave it out to use the data's own schema, or give an Avro schema as JSON in the script",
+    )
+}

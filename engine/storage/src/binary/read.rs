@@ -1,0 +1,201 @@
+//! Reads BinStorage's records. A file is read whole, since the marker can also occur in values.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use pigbook_data::datetime::{DateTime, Zone};
+use pigbook_data::number::decimal;
+use pigbook_data::{BigInt, Element, Field, Result, Schema, Type, Value};
+
+use super::{MARKER, code};
+use crate::chunk::chunks;
+use crate::compression::{self, Meter};
+use crate::files::disk;
+use crate::loader::Scan;
+use crate::typed::{ByRow, Target, damaged};
+use crate::{Chunks, InputFile};
+
+const DEEPEST: usize = 100;
+/// Pig writes whole groups as one record, so this is well above the limit for a line of text.
+const LARGEST_RECORD: u64 = 256 << 20;
+const BATCH_BYTES: u64 = 4 << 20;
+
+/// As in Pig, the types of the first record, which promise nothing about the others.
+pub fn schema(model: Option<&InputFile>) -> Result<Schema> {
+    let first = model.map(|file| Reader::open(file)?.record()).transpose()?.flatten();
+    Ok(schema_of(&first.unwrap_or_default()))
+}
+
+fn schema_of(row: &[Value]) -> Schema {
+    let ty = |value: &Value| match value {
+        Value::Null | Value::Bytes(_) => Type::Dyn,
+        Value::Boolean(_) => Type::Boolean,
+        Value::Int(_) => Type::Int,
+        Value::Long(_) => Type::Long,
+        Value::Float(_) => Type::Float,
+        Value::Double(_) => Type::Double,
+        Value::BigInteger(_) => Type::BigInteger,
+        Value::BigDecimal(_) => Type::BigDecimal,
+        Value::DateTime(_) => Type::DateTime,
+        Value::Chararray(_) => Type::Chararray,
+        Value::Tuple(fields) => Type::Tuple(schema_of(fields)),
+        Value::Bag(rows) if rows.is_empty() => Type::bare_bag(),
+        Value::Bag(rows) => Type::bag(schema_of(&merged(rows))),
+        Value::Map(_) => Type::map(Type::Dyn),
+    };
+    Schema::open(Element::Dyn, row.iter().map(|value| Field::unnamed(ty(value))))
+}
+
+/// The first value of each field that is not null; no fields where the rows' widths differ.
+fn merged(rows: &[Vec<Value>]) -> Vec<Value> {
+    let width = if rows.iter().all(|row| row.len() == rows[0].len()) { rows[0].len() } else { 0 };
+    let first = |at: usize| rows.iter().map(|row| &row[at]).find(|value| !value.is_null());
+    (0..width).map(|at| first(at).cloned().unwrap_or_default()).collect()
+}
+
+pub fn read(scan: Scan) -> Result<Chunks> {
+    let (mut reader, target, most) = (Reader::open(scan.file)?, Target::of(&scan), scan.chunk_rows);
+    let mut next = move || {
+        target.env.check_interrupt()?;
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        while rows.len() < most
+            && bytes < BATCH_BYTES
+            && let Some(row) = reader.record()?
+        {
+            rows.push(row);
+            bytes += reader.taken;
+        }
+        Ok((!rows.is_empty())
+            .then(|| (ByRow { rows, target: target.clone() }, reader.meter.take())))
+    };
+    Ok(chunks(std::iter::from_fn(move || next().transpose()), most))
+}
+
+struct Reader {
+    input: BufReader<Box<dyn Read + Send>>,
+    meter: Meter,
+    /// The bytes of the current record so far.
+    taken: u64,
+    file: InputFile,
+}
+
+impl Reader {
+    fn open(file: &InputFile) -> Result<Self> {
+        let (input, meter) = compression::unpack(file)?;
+        Ok(Self {
+            input: BufReader::with_capacity(64 << 10, input),
+            meter,
+            taken: 0,
+            file: file.clone(),
+        })
+    }
+
+    fn record(&mut self) -> Result<Option<Vec<Value>>> {
+        self.taken = 0;
+        let mut read = || {
+            if self.input.fill_buf()?.is_empty() {
+                return Ok(None);
+            }
+            if self.array()? != MARKER {
+                return Err(io::Error::other("a record does not start with its marker"));
+            }
+            self.row(0).map(Some)
+        };
+        read()
+            .map_err(|cause| match cause.kind() {
+                io::ErrorKind::UnexpectedEof => "it ends within a record".to_owned(),
+                _ => disk::cause(&cause),
+            })
+            .map_err(|cause| damaged(&self.file, "in BinStorage's format", cause))
+    }
+
+    fn row(&mut self, depth: usize) -> io::Result<Vec<Value>> {
+        match self.value(depth)? {
+            Value::Tuple(fields) => Ok(fields),
+            other => Err(io::Error::other(format!(
+                "a {} stands where a tuple should",
+                other.type_name()
+            ))),
+        }
+    }
+
+    fn value(&mut self, depth: usize) -> io::Result<Value> {
+        if depth > DEEPEST {
+            return Err(io::Error::other(format!("values nest more than {DEEPEST} deep")));
+        }
+        let [code] = self.array()?;
+        Ok(match code {
+            code::NULL => Value::Null,
+            code::BOOLEAN => Value::Boolean(self.array()? != [0]),
+            code::INT => Value::Int(i32::from_be_bytes(self.array()?)),
+            code::LONG => Value::Long(i64::from_be_bytes(self.array()?)),
+            code::FLOAT => Value::Float(f32::from_be_bytes(self.array()?)),
+            code::DOUBLE => Value::Double(f64::from_be_bytes(self.array()?)),
+            code::DATETIME => {
+                let (millis, minutes) =
+                    (i64::from_be_bytes(self.array()?), i16::from_be_bytes(self.array()?));
+                Value::DateTime(DateTime::new(millis, Zone::fixed(i32::from(minutes) * 60_000)))
+            }
+            code::BYTEARRAY => Value::Bytes(self.counted()?),
+            code::CHARARRAY => {
+                let length = u16::from_be_bytes(self.array()?);
+                text(self.bytes(length.into())?)
+            }
+            code::LONG_CHARARRAY => text(self.counted()?),
+            code::BIGINTEGER => Value::BigInteger(BigInt::from_signed_bytes_be(&self.counted()?)),
+            code::BIGDECIMAL => Value::BigDecimal(
+                decimal::parse(&self.counted()?)
+                    .ok_or_else(|| io::Error::other("a bigdecimal is no number"))?,
+            ),
+            code::TUPLE => Value::Tuple(
+                (0..self.count()?).map(|_| self.value(depth + 1)).collect::<io::Result<_>>()?,
+            ),
+            code::BAG => {
+                let count = u64::from_be_bytes(self.array()?);
+                Value::Bag((0..count).map(|_| self.row(depth + 1)).collect::<io::Result<_>>()?)
+            }
+            code::MAP => {
+                let count = self.count()?;
+                let entry = |_| Ok((self.value(depth + 1)?.to_string(), self.value(depth + 1)?));
+                Value::map((0..count).map(entry).collect::<io::Result<Vec<_>>>()?)
+            }
+            _ => return Err(io::Error::other(format!("{code} is not the code of a type"))),
+        })
+    }
+
+    fn count(&mut self) -> io::Result<u64> {
+        Ok(u32::from_be_bytes(self.array()?).into())
+    }
+
+    fn counted(&mut self) -> io::Result<Vec<u8>> {
+        self.count().and_then(|length| self.bytes(length))
+    }
+
+    fn bytes(&mut self, length: u64) -> io::Result<Vec<u8>> {
+        self.spend(length)?;
+        let mut bytes = vec![0; length as usize];
+        self.input.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn array<const N: usize>(&mut self) -> io::Result<[u8; N]> {
+        self.spend(N as u64)?;
+        let mut bytes = [0; N];
+        self.input.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn spend(&mut self, bytes: u64) -> io::Result<()> {
+        self.taken += bytes;
+        if self.taken > LARGEST_RECORD {
+            return Err(io::Error::other(
+                "it has a record of more than 256 MiB, which is the limit",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn text(bytes: Vec<u8>) -> Value {
+    Value::Chararray(
+        String::from_utf8(bytes)
+            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()),
+    )
+}

@@ -1,0 +1,47 @@
+//! Schemas that are given to a loader as text.
+
+use std::sync::Arc;
+
+use pigbook_data::{BagType, Element, Error, Field, MapType, Result, Schema, Type};
+use pigbook_syntax::ast;
+
+/// Reads a schema such as `id:int, tags:{(tag)}`, with `element` for what has no type.
+pub fn parse(text: &str, element: Element) -> Result<Schema> {
+    let written = pigbook_syntax::parse_schema(text)
+        .map_err(|fault| Error::new(format!("'{text}' is not a schema: {}", fault.message)))?;
+    Ok(schema(&written.fields, element))
+}
+
+fn schema(written: &[ast::FieldDef], element: Element) -> Schema {
+    if written.is_empty() {
+        return Schema::unknown(element);
+    }
+    Schema::closed(written.iter().map(|written| field(written, element)))
+}
+
+fn field(written: &ast::FieldDef, element: Element) -> Field {
+    let name = |name: &Option<ast::Name>| name.as_ref().map(|name| name.text.as_str().into());
+    let ty = match &written.ty {
+        None | Some(ast::Type::Bytearray) => element.ty(),
+        Some(ast::Type::Boolean) => Type::Boolean,
+        Some(ast::Type::Int) => Type::Int,
+        Some(ast::Type::Long) => Type::Long,
+        Some(ast::Type::Float) => Type::Float,
+        Some(ast::Type::Double) => Type::Double,
+        Some(ast::Type::BigInteger) => Type::BigInteger,
+        Some(ast::Type::BigDecimal) => Type::BigDecimal,
+        Some(ast::Type::DateTime) => Type::DateTime,
+        Some(ast::Type::Chararray) => Type::Chararray,
+        Some(ast::Type::Tuple(fields)) => Type::Tuple(schema(fields, element)),
+        Some(ast::Type::Bag { tuple_name, fields }) => Type::Bag(BagType {
+            rows: schema(fields.as_deref().unwrap_or_default(), element),
+            tuple_name: name(tuple_name),
+            bare: false,
+        }),
+        Some(ast::Type::Map(None)) => Type::map(element.ty()),
+        Some(ast::Type::Map(Some(values))) => {
+            Type::Map(MapType { values: Arc::new(field(values, element).ty), declared: true })
+        }
+    };
+    Field { name: name(&written.name), ty }
+}

@@ -1,0 +1,166 @@
+//! JSON a token at a time.
+//!
+//! `serde_json` will not do for more than strings: JsonLoader goes by the position of tokens, keeps
+//! what it has read of a broken line, and needs each number as it was written.
+
+use std::borrow::Cow;
+
+const DEEPEST: usize = 100;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Token<'a> {
+    StartObject,
+    EndObject,
+    StartArray,
+    EndArray,
+    Key(Cow<'a, str>),
+    Text(Cow<'a, str>),
+    Number(&'a str),
+    Boolean(bool),
+    Null,
+}
+
+impl Token<'_> {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::StartObject => "{",
+            Self::EndObject => "}",
+            Self::StartArray => "[",
+            Self::EndArray => "]",
+            Self::Key(text) | Self::Text(text) => text,
+            Self::Number(text) => text,
+            Self::Boolean(true) => "true",
+            Self::Boolean(false) => "false",
+            Self::Null => "null",
+        }
+    }
+}
+
+/// What is wrong with the text.
+pub type Fault = &'static str;
+
+pub struct Tokens<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// The closing bracket of each value that is open.
+    open: Vec<u8>,
+    last: Last,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Last {
+    Opening,
+    Key,
+    Value,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, at: 0, open: Vec::new(), last: Last::Opening }
+    }
+
+    /// The bytes that have been read.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// `None` at the end of the text, provided that no value is open.
+    pub fn advance(&mut self) -> Result<Option<Token<'a>>, Fault> {
+        let Some(&closing) = self.open.last() else {
+            return self.peek().map(|_| self.value()).transpose();
+        };
+        if self.last == Last::Key {
+            self.expect(b':', "a colon is missing after a key")?;
+            return self.value().map(Some);
+        }
+        if self.peek() == Some(closing) {
+            self.open.pop();
+            (self.at, self.last) = (self.at + 1, Last::Value);
+            return Ok(Some(if closing == b'}' { Token::EndObject } else { Token::EndArray }));
+        }
+        if self.last == Last::Value {
+            self.expect(b',', "a comma or a closing bracket is missing")?;
+        }
+        if closing == b']' {
+            return self.value().map(Some);
+        }
+        self.last = Last::Key;
+        match self.peek() {
+            Some(b'"') => Ok(Some(Token::Key(self.string()?))),
+            _ => Err("a key in double quotes is missing"),
+        }
+    }
+
+    fn value(&mut self) -> Result<Token<'a>, Fault> {
+        self.last = Last::Value;
+        match self.peek().ok_or("a value is cut short")? {
+            b'"' => self.string().map(Token::Text),
+            b'{' | b'[' if self.open.len() >= DEEPEST => Err("values nest more than 100 deep"),
+            bracket @ (b'{' | b'[') => {
+                self.open.push(if bracket == b'{' { b'}' } else { b']' });
+                (self.at, self.last) = (self.at + 1, Last::Opening);
+                Ok(if bracket == b'{' { Token::StartObject } else { Token::StartArray })
+            }
+            _ => self.word(),
+        }
+    }
+
+    fn word(&mut self) -> Result<Token<'a>, Fault> {
+        let rest = &self.text[self.at..];
+        let length =
+            rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b"+-.".contains(it)).count();
+        self.at += length;
+        match str::from_utf8(&rest[..length]).unwrap_or_default() {
+            "true" => Ok(Token::Boolean(true)),
+            "false" => Ok(Token::Boolean(false)),
+            "null" => Ok(Token::Null),
+            word if is_number(word) => Ok(Token::Number(word)),
+            _ => Err("something other than a JSON value stands where one should"),
+        }
+    }
+
+    fn string(&mut self) -> Result<Cow<'a, str>, Fault> {
+        let (start, mut escaped) = (self.at, false);
+        loop {
+            let rest = self.text.get(self.at + 1..).unwrap_or_default();
+            self.at += 1 + memchr::memchr2(b'"', b'\\', rest).ok_or("a string is never closed")?;
+            if self.text[self.at] == b'"' {
+                break;
+            }
+            (self.at, escaped) = (self.at + 1, true);
+        }
+        self.at += 1;
+        let quoted = str::from_utf8(&self.text[start..self.at]).map_err(|_| NOT_UTF8)?;
+        if escaped || quoted.bytes().any(|byte| byte < b' ') {
+            let text = serde_json::from_str(quoted).map(Cow::Owned);
+            return text.map_err(|_| "a string has a bad escape or a bare control character");
+        }
+        Ok(Cow::Borrowed(&quoted[1..quoted.len() - 1]))
+    }
+
+    fn expect(&mut self, byte: u8, fault: Fault) -> Result<(), Fault> {
+        if self.peek() != Some(byte) {
+            return Err(fault);
+        }
+        self.at += 1;
+        Ok(())
+    }
+
+    fn peek(&mut self) -> Option<u8> {
+        self.at = self.text.len() - self.text.get(self.at..)?.trim_ascii_start().len();
+        self.text.get(self.at).copied()
+    }
+}
+
+pub const NOT_UTF8: Fault = "a string is not UTF-8";
+
+fn is_number(word: &str) -> bool {
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = word.strip_prefix('-').unwrap_or(word);
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
+    digits(whole)
+        && (whole == "0" || !whole.starts_with('0'))
+        && digits(fraction)
+        && digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+}

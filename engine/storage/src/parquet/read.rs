@@ -1,0 +1,159 @@
+//! Reads the wanted columns of the row groups that belong to a byte range.
+
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use pigbook_data::{Element, Error, Result, Schema};
+use serde::{Deserialize, Serialize};
+
+use super::PIG_SCHEMA;
+use crate::chunk::chunks;
+use crate::files::disk;
+use crate::loader::Scan;
+use crate::typed::import::{self, Names};
+use crate::typed::names::{align, warn_of_surplus};
+use crate::typed::{ByColumn, Target, damaged, decode};
+use crate::{Chunks, InputFile, declared};
+
+const FORMAT: &str = "Parquet";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ParquetLoader {
+    /// The columns to read; all of them where this is absent.
+    requested: Option<Schema>,
+    by_position: bool,
+}
+
+impl ParquetLoader {
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let text = arguments.first().filter(|text| !text.trim().is_empty());
+        Ok(Self {
+            requested: text.map(|text| declared::parse(text, Element::Raw)).transpose()?,
+            by_position: arguments.get(1).is_some_and(|word| word.eq_ignore_ascii_case("true")),
+        })
+    }
+
+    pub fn schema(&self, model: Option<&InputFile>) -> Result<Schema> {
+        let model = match (&self.requested, model) {
+            (Some(requested), _) => return Ok(requested.clone()),
+            (None, Some(model)) => model,
+            (None, None) => return Ok(Schema::unknown(Element::Dyn)),
+        };
+        let footer = footer(model)?;
+        let natural = import::schema(footer.schema().fields(), Names::Mended);
+        let pairs = footer.metadata().file_metadata().key_value_metadata();
+        let stored = pairs.into_iter().flatten().find(|pair| pair.key == PIG_SCHEMA);
+        let stored =
+            stored.and_then(|pair| declared::parse(pair.value.as_ref()?, Element::Raw).ok());
+        // A tool that rewrites a file may change its columns and yet keep this note.
+        let names =
+            |schema: &Schema| schema.fields().iter().map(|it| it.name.clone()).collect::<Vec<_>>();
+        Ok(stored.filter(|stored| names(stored) == names(&natural)).unwrap_or(natural))
+    }
+
+    pub fn read(&self, scan: Scan) -> Result<Chunks> {
+        let (target, footer) = (Target::of(&scan), footer(scan.file)?);
+        let places = self.places(&scan, &footer)?;
+        let wanted = places.iter().enumerate().filter(|(at, _)| target.wants(*at));
+        let mut roots: Vec<usize> = wanted.filter_map(|(_, place)| *place).collect();
+        roots.sort_unstable();
+        roots.dedup();
+
+        // Each row group stands for an equal share of the file, so that damaged offsets lose none.
+        let all = footer.metadata().row_groups();
+        let share = scan.file.bytes / all.len().max(1) as u64;
+        let is_wanted = |&at: &usize| {
+            let rules_out = |bound: &super::Bound| {
+                let place = places.get(bound.field).copied().flatten();
+                place.is_some_and(|place| bound.rules_out(&footer, &all[at], place))
+            };
+            scan.range.contains(&(at as u64 * share)) && !scan.bounds.iter().any(rules_out)
+        };
+        let groups: Vec<usize> = (0..all.len()).filter(is_wanted).collect();
+        let mut rows_left: i128 = groups.iter().map(|&at| i128::from(all[at].num_rows())).sum();
+        let mut bytes_left = groups.len() as u64 * share;
+
+        let mask = ProjectionMask::roots(footer.parquet_schema(), roots.iter().copied());
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+            disk::open(&scan.file.path)?,
+            footer,
+        );
+        let builder =
+            builder.with_projection(mask).with_row_groups(groups).with_batch_size(scan.chunk_rows);
+        let mut reader = decode(scan.file, FORMAT, || builder.build())?;
+        let mut next = move || {
+            let file = &target.file;
+            let batch = decode(file, FORMAT, || reader.next().transpose())?;
+            let rows = batch.as_ref().map_or(0, |batch| batch.num_rows());
+            if rows as i128 > rows_left || (batch.is_none() && rows_left != 0) {
+                return Err(damaged(
+                    file,
+                    FORMAT,
+                    "it does not hold the rows that its footer counts",
+                ));
+            }
+            let Some(batch) = batch else { return Ok(None) };
+            let bytes = (i128::from(bytes_left) * rows as i128 / rows_left.max(1)) as u64;
+            (rows_left, bytes_left) = (rows_left - rows as i128, bytes_left - bytes);
+            let column = |place: &Option<usize>| {
+                let array = batch.columns().get(roots.binary_search(&(*place)?).ok()?)?;
+                Some(import::column(array, &target.env).map_err(|cause| file.unreadable(cause)))
+            };
+            let columns =
+                places.iter().map(|place| column(place).transpose()).collect::<Result<_>>()?;
+            Ok(Some((ByColumn { columns, rows, target: target.clone() }, bytes)))
+        };
+        Ok(chunks(std::iter::from_fn(move || next().transpose()), scan.chunk_rows))
+    }
+
+    /// The file's column for each field of the relation.
+    fn places(&self, scan: &Scan, footer: &ArrowReaderMetadata) -> Result<Vec<Option<usize>>> {
+        let own = names(footer);
+        Ok(match &self.requested {
+            Some(requested) if self.by_position => {
+                (0..requested.width()).map(|at| (at < own.len()).then_some(at)).collect()
+            }
+            Some(requested) => {
+                let name = |field: &pigbook_data::Field| {
+                    field.name.as_deref().unwrap_or_default().to_owned()
+                };
+                align(
+                    &requested.fields().iter().map(name).collect::<Vec<_>>(),
+                    &own,
+                    scan.file,
+                    scan.env,
+                )
+            }
+            None if scan.model == scan.file => (0..own.len()).map(Some).collect(),
+            None => {
+                let places = align(&names(&self::footer(scan.model)?), &own, scan.file, scan.env);
+                warn_of_surplus(&places, &own, scan.file, scan.env);
+                places
+            }
+        })
+    }
+}
+
+fn footer(file: &InputFile) -> Result<ArrowReaderMetadata> {
+    let source = disk::open(&file.path)?;
+    let footer =
+        decode(file, FORMAT, || ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()))?;
+    let groups = footer.metadata().row_groups();
+    let rows: i128 = groups.iter().map(|group| i128::from(group.num_rows())).sum();
+    if rows != footer.metadata().file_metadata().num_rows().into() {
+        return Err(damaged(file, FORMAT, "its footer gives two counts of its rows"));
+    }
+    let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|it| it.compression());
+    use parquet::basic::Compression::{BROTLI, LZO};
+    if codecs.any(|codec| matches!(codec, BROTLI(_) | LZO)) {
+        let error: Error =
+            file.unreadable("Parquet's Brotli and LZO compression are not supported");
+        return Err(error.hint("write it again with snappy, gzip, lz4 or zstd"));
+    }
+    Ok(footer)
+}
+
+fn names(footer: &ArrowReaderMetadata) -> Vec<String> {
+    crate::typed::names::field_names(footer.schema().fields().iter().map(|it| it.name().as_str()))
+}

@@ -1,0 +1,124 @@
+//! FixedWidthLoader.
+
+use std::ops::Range;
+
+use pigbook_data::cast::{self, Failures};
+use pigbook_data::datetime::{DateTime, Zone};
+use pigbook_data::text::excerpt;
+use pigbook_data::{Element, Env, Error, Field, Result, Schema, Type, Value, number};
+use serde::{Deserialize, Serialize};
+
+use crate::chunk::{chunks, subject};
+use crate::loader::Scan;
+use crate::text::{Block, Records, Syntax};
+use crate::typed::{ByRow, Target};
+use crate::{Chunks, declared};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FixedWidth {
+    /// In characters, from zero.
+    columns: Vec<Range<usize>>,
+    skips_header: bool,
+    pub schema: Schema,
+}
+
+impl FixedWidth {
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let written = arguments.first().copied().unwrap_or_default();
+        let columns =
+            written.split(',').map(column).collect::<Option<Vec<_>>>().ok_or_else(|| {
+                Error::new(format!("'{written}' is not a list of columns for FixedWidthLoader"))
+                    .hint("count from 1 and include both ends, as in '-5, 6-9, 10, 11-'")
+            })?;
+        let schema = match arguments.get(2) {
+            Some(text) => declared::parse(text, Element::Raw)?,
+            None => Schema::closed(
+                (0..columns.len()).map(|at| Field::new(&format!("f{at}"), Type::Raw)),
+            ),
+        };
+        if schema.width() > columns.len() || schema.columns().iter().any(Type::is_complex) {
+            return Err(Error::new(
+                "each field of FixedWidthLoader's schema needs a column and a simple type",
+            ));
+        }
+        let skips_header =
+            arguments.get(1).is_some_and(|word| word.eq_ignore_ascii_case("SKIP_HEADER"));
+        Ok(Self { columns, skips_header, schema })
+    }
+
+    pub fn read(&self, scan: Scan) -> Result<Chunks> {
+        let open =
+            |range, rows| Records::open(scan.file, range, Syntax::LINES, None, rows, scan.env);
+        let first = self.skips_header.then(|| open(0..scan.file.bytes, 1)?.next().transpose());
+        let header = first.transpose()?.flatten().map(|block| block.table.record(0).to_vec());
+        let (format, target) = (self.clone(), Target::of(&scan));
+        let batches = open(scan.range.clone(), scan.chunk_rows)?.map(move |block| {
+            let mut block = block?;
+            block.table =
+                block.table.retain(|table, row| header.as_deref() != Some(table.record(row)));
+            let rows = format.rows(&block, &target)?;
+            Ok((ByRow { rows, target: target.clone() }, block.bytes))
+        });
+        Ok(chunks(batches, scan.chunk_rows))
+    }
+
+    fn rows(&self, block: &Block, target: &Target) -> Result<Vec<Vec<Value>>> {
+        let line = |row| String::from_utf8_lossy(block.table.record(row));
+        let lines: Vec<_> = (0..block.table.len()).map(line).collect();
+        let mut rows = vec![vec![Value::Null; self.schema.width()]; lines.len()];
+        for (at, field) in
+            self.schema.fields().iter().enumerate().filter(|(at, _)| target.wants(*at))
+        {
+            let mut failures = Failures::default();
+            for (row, line) in lines.iter().enumerate() {
+                let Some(text) = cut(line, &self.columns[at]) else { continue };
+                match read(text, &field.ty, &target.env) {
+                    Some(value) => rows[row][at] = value,
+                    None => {
+                        failures.count += 1;
+                        failures.examples.push((row, excerpt(text)));
+                    }
+                }
+            }
+            let place = |row| format!(" ({})", block.place(row));
+            failures.report(&subject(&self.schema, at), &field.ty, &target.env, place)?;
+        }
+        Ok(rows)
+    }
+}
+
+fn column(written: &str) -> Option<Range<usize>> {
+    let (first, last) = written.split_once('-').unwrap_or((written, written));
+    let number = |text: &str, open: usize| {
+        if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() }
+    };
+    let range = number(first, 1)?.checked_sub(1)?..number(last, usize::MAX)?;
+    (!range.is_empty() && !written.trim().is_empty()).then_some(range)
+}
+
+/// The trimmed text of a column; `None` where the line ends before it.
+fn cut<'a>(line: &'a str, column: &Range<usize>) -> Option<&'a [u8]> {
+    let offset = |count: usize| match line.is_ascii() {
+        true => count.min(line.len()),
+        false => line.char_indices().nth(count).map_or(line.len(), |(at, _)| at),
+    };
+    let text = &line[offset(column.start)..offset(column.end)];
+    (!text.is_empty()).then(|| cast::trim(text.as_bytes()))
+}
+
+/// This loader uses Java's own parsers, which are stricter than a cast.
+fn read(text: &[u8], ty: &Type, env: &Env) -> Option<Value> {
+    Some(match ty {
+        Type::Boolean => Value::Boolean(text.eq_ignore_ascii_case(b"true")),
+        _ if text.is_empty() => Value::Null,
+        Type::Int => Value::Int(number::parse_long(text)?.try_into().ok()?),
+        Type::Long => Value::Long(number::parse_long(text)?),
+        Type::Float => Value::Float(number::parse_float(text)?),
+        Type::Double => Value::Double(number::parse_double(text)?),
+        Type::DateTime => {
+            let time = DateTime::parse_iso(str::from_utf8(text).ok()?, &env.zone)?;
+            Value::DateTime(DateTime::new(time.millis(), Zone::utc()))
+        }
+        _ => Value::Bytes(text.to_vec()),
+    })
+}

@@ -1,0 +1,165 @@
+//! MultiStorage: PigStorage's rows, in a folder for each value of some of their fields.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pigbook_data::{Column, Error, Result, Schema, Value, text};
+use serde::{Deserialize, Serialize};
+
+use crate::compression::Codec;
+use crate::files::disk;
+use crate::options::{delimiter, unknown_option};
+use crate::store::{FileWriter, Sink};
+use crate::typed::rows_of;
+
+/// Rows wait in memory, so that any number of keys needs just one open file.
+const MOST_WAITING: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MultiStorage {
+    keys: Vec<usize>,
+    codec: Codec,
+    delimiter: u8,
+    drops_keys: bool,
+}
+
+impl MultiStorage {
+    /// The first argument repeats the output's path, and Pig too ignores it.
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let keys = arguments
+            .get(1)
+            .and_then(|list| list.split(',').map(|it| it.trim().parse().ok()).collect());
+        let keys = keys.ok_or_else(|| {
+            Error::new("MultiStorage needs the output's path and the position of a field")
+                .hint("write MultiStorage('out', '0'), or '0,2' for folders within folders")
+        })?;
+        let codec = match arguments.get(2).map(|word| word.to_ascii_lowercase()).as_deref() {
+            None | Some("none") => Codec::None,
+            Some("gz") => Codec::Gzip,
+            Some("bz" | "bz2") => Codec::Bzip2,
+            Some(word) => return Err(unknown_option("MultiStorage", word, &["none", "gz", "bz2"])),
+        };
+        Ok(Self {
+            keys,
+            codec,
+            delimiter: arguments.get(3).map_or(Ok(b'\t'), |text| delimiter(text))?,
+            drops_keys: arguments.get(4).is_some_and(|word| word.eq_ignore_ascii_case("true")),
+        })
+    }
+
+    pub fn sink(&self, schema: &Schema) -> Box<dyn Sink> {
+        Box::new(Folders { format: self.clone(), schema: schema.clone() })
+    }
+
+    /// Whether MultiStorage would give a file this name.
+    pub fn is_own_name(name: &str) -> bool {
+        let number = name.trim_end_matches(".gz").trim_end_matches(".bz2").rsplit_once('-');
+        number.is_some_and(|(_, number)| matches!(number.as_bytes(), [b'0'..=b'9', b',', _, _, _]))
+    }
+
+    /// Where a row goes, below the output.
+    fn path(&self, row: &[Value]) -> Result<PathBuf> {
+        let name = |&at: &usize| match row.get(at).map(|value| (value, value.to_string())) {
+            None => Err(Error::new(format!(
+                "MultiStorage splits by ${at}, but a row has only {} fields",
+                row.len()
+            ))),
+            Some((Value::Null, _)) => Ok("null".to_owned()),
+            Some((_, key)) if ["", ".", ".."].contains(&key.as_str()) => {
+                Err(Error::new(format!("MultiStorage cannot name a folder '{key}'"))
+                    .hint("replace that key, or FILTER its rows out"))
+            }
+            Some((_, key)) => Ok(key.replace('/', "-")),
+        };
+        let (names, suffix) =
+            (self.keys.iter().map(name).collect::<Result<Vec<_>>>()?, self.codec.suffix());
+        let folder: PathBuf = names.iter().map(|name| format!("{name}{suffix}")).collect();
+        Ok(folder.join(format!("{}-0,000{suffix}", names.join("-"))))
+    }
+}
+
+#[derive(Clone)]
+struct Folders {
+    format: MultiStorage,
+    schema: Schema,
+}
+
+impl Sink for Folders {
+    fn create(&self, path: &Path) -> Result<Box<dyn FileWriter>> {
+        disk::make_folders(path)?;
+        Ok(Box::new(Writer {
+            sink: self.clone(),
+            root: path.to_owned(),
+            waiting: BTreeMap::new(),
+            bytes: 0,
+        }))
+    }
+
+    fn join(&self, files: &[PathBuf]) -> Result<()> {
+        let [first, others @ ..] = files else { return Ok(()) };
+        others.iter().try_for_each(|other| merge(other, first))
+    }
+}
+
+fn merge(from: &Path, into: &Path) -> Result<()> {
+    if !disk::exists(into) {
+        return disk::rename(from, into).map_err(disk::failure("write", into));
+    }
+    if !disk::is_folder(from) {
+        let copied = io::copy(&mut disk::open(from)?, &mut disk::append(into)?);
+        return copied.map(drop).map_err(disk::failure("write", into));
+    }
+    let children = disk::children(from)?;
+    children
+        .iter()
+        .try_for_each(|child| merge(child, &into.join(child.file_name().unwrap_or_default())))
+}
+
+struct Writer {
+    sink: Folders,
+    root: PathBuf,
+    waiting: BTreeMap<PathBuf, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Writer {
+    fn flush(&mut self) -> Result<()> {
+        for (path, rows) in std::mem::take(&mut self.waiting) {
+            let path = self.root.join(path);
+            path.parent().map(disk::make_folders).transpose()?;
+            let (file, codec) = (disk::append(&path)?, self.sink.format.codec);
+            let written = codec
+                .writer(file)
+                .and_then(|mut it| it.write_all(&rows).and_then(|()| it.finish()));
+            written.map_err(disk::failure("write", &path))?;
+        }
+        self.bytes = 0;
+        Ok(())
+    }
+}
+
+impl FileWriter for Writer {
+    fn write(&mut self, columns: &[Column]) -> Result<()> {
+        let Folders { format, schema } = &self.sink;
+        for row in rows_of(schema, columns) {
+            let out = self.waiting.entry(format.path(&row)?).or_default();
+            let before = out.len();
+            let kept = row
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| !(format.drops_keys && format.keys.contains(at)));
+            for (count, (_, value)) in kept.enumerate() {
+                out.extend((count > 0).then_some(format.delimiter));
+                text::write_value(value, out);
+            }
+            out.push(b'\n');
+            self.bytes += out.len() - before;
+        }
+        if self.bytes >= MOST_WAITING { self.flush() } else { Ok(()) }
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.flush()
+    }
+}

@@ -1,0 +1,124 @@
+//! XMLLoader: the text of each outermost element of one name, without its line breaks.
+//!
+//! Like piggybank's, it looks for tags and parses nothing, so the file need not be well formed.
+
+use memchr::memchr;
+use pigbook_data::{Error, Result, Warning};
+use serde::{Deserialize, Serialize};
+
+use crate::chunk::chunks;
+use crate::loader::Scan;
+use crate::text::{Block, LONGEST_RECORD, Records, Syntax, Table, TextColumns, too_long};
+use crate::{Chunks, InputFile};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct XmlLoader {
+    tag: String,
+}
+
+impl XmlLoader {
+    pub fn parse(arguments: &[&str]) -> Result<Self> {
+        let tag = arguments.first().map(|tag| tag.trim()).filter(|tag| !tag.is_empty());
+        let tag =
+            tag.ok_or_else(|| Error::new("XMLLoader needs the name of the element to load"))?;
+        Ok(Self { tag: tag.to_owned() })
+    }
+
+    pub fn read(&self, scan: Scan) -> Result<Chunks> {
+        let (schema, file, env) = (scan.schema.clone(), scan.file.clone(), scan.env.clone());
+        let mut blocks =
+            Records::open(&file, scan.range, Syntax::LINES, None, scan.chunk_rows, &env)?;
+        let mut finder = Finder { name: self.tag.clone(), ..Finder::default() };
+        let mut next = move || {
+            let Some(block) = blocks.next().transpose()? else {
+                finder.complaint(&file).into_iter().for_each(|warning| env.warnings.add(warning));
+                return Ok(None);
+            };
+            let mut table = Table::default();
+            for row in 0..block.table.len() {
+                finder.feed(block.table.record(row), row, &mut table);
+                if finder.element.len() + finder.tag.len() > LONGEST_RECORD {
+                    return Err(too_long(&file).hint("an element is probably never closed"));
+                }
+            }
+            let bytes = block.bytes;
+            Ok(Some((TextColumns::new(Block { table, ..block }, &schema, false), bytes)))
+        };
+        Ok(chunks(std::iter::from_fn(move || next().transpose()), scan.chunk_rows))
+    }
+}
+
+#[derive(Default)]
+struct Finder {
+    name: String,
+    /// The open element so far, and how many of its name are open.
+    element: Vec<u8>,
+    depth: usize,
+    /// The tag that is being read, from its `<`.
+    tag: Vec<u8>,
+    found_any: bool,
+}
+
+impl Finder {
+    fn feed(&mut self, mut line: &[u8], row: usize, table: &mut Table) {
+        while !line.is_empty() {
+            if self.tag.is_empty() {
+                let (text, rest) = line.split_at(memchr(b'<', line).unwrap_or(line.len()));
+                if self.depth > 0 {
+                    self.element.extend_from_slice(text);
+                }
+                line = rest;
+                if !self.starts_with_own_tag(line) {
+                    self.element.extend(line.first().filter(|_| self.depth > 0));
+                    line = line.get(1..).unwrap_or_default();
+                    continue;
+                }
+            }
+            let Some(end) = memchr(b'>', line) else {
+                // The line break may be all that parts two attributes.
+                return self.tag.extend(line.iter().chain(b" "));
+            };
+            self.tag.extend_from_slice(&line[..=end]);
+            line = &line[end + 1..];
+            self.end_tag(row, table);
+        }
+    }
+
+    fn starts_with_own_tag(&self, text: &[u8]) -> bool {
+        let inside = text.strip_prefix(b"</").or(text.strip_prefix(b"<")).unwrap_or_default();
+        let after = inside.strip_prefix(self.name.as_bytes());
+        after.is_some_and(|after| after.first().is_none_or(|byte| b" \t/>".contains(byte)))
+    }
+
+    fn end_tag(&mut self, row: usize, table: &mut Table) {
+        match (self.tag.starts_with(b"</"), self.tag.ends_with(b"/>")) {
+            (true, _) if self.depth == 0 => return self.tag.clear(),
+            (true, _) => self.depth -= 1,
+            (false, is_empty) => self.depth += usize::from(!is_empty),
+        }
+        self.element.append(&mut self.tag);
+        if self.depth == 0 {
+            table.push_field(&self.element);
+            table.end_row(row);
+            self.element.clear();
+            self.found_any = true;
+        }
+    }
+
+    /// What there is to say at the end of the file.
+    fn complaint(&self, file: &InputFile) -> Option<Warning> {
+        let name = &self.name;
+        let warning = if self.depth > 0 || !self.tag.is_empty() {
+            Warning::new(format!(
+                "a <{name}> element is never closed, so the rest of its file was not loaded"
+            ))
+            .hint("check that the file is not cut short")
+        } else if !self.found_any && file.bytes > 0 {
+            Warning::new(format!("a file has no <{name}> element"))
+                .hint("give XMLLoader the name with its prefix and letter case, and check that the file is UTF-8")
+        } else {
+            return None;
+        };
+        Some(warning.examples([file.name.clone()]))
+    }
+}
