@@ -1,0 +1,56 @@
+"""The program under test, and a Jupyter of its own that knows it as the kernel `pig`."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record", action="store_true", help="store the notebooks' fresh outputs")
+
+
+@pytest.fixture(scope="session")
+def pigbook():
+    """The debug build, or the program that PIGBOOK names."""
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+    program = Path(os.environ.get("PIGBOOK", target / "debug" / "pigbook")).resolve()
+    assert program.exists(), f"{program} is missing: run `cargo build` first"
+    return program
+
+
+@pytest.fixture(scope="module")
+def jupyter(pigbook, tmp_path_factory):
+    """Keeps Jupyter, and the kernels that it starts, away from the user's own files."""
+    home = tmp_path_factory.mktemp("home")
+    subprocess.run([pigbook, "install", "--prefix", home], check=True, capture_output=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        patch.setenv("TZ", "UTC")
+        patch.setenv("JUPYTER_PATH", str(home / "share" / "jupyter"))
+        for name in ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"]:
+            patch.setenv(name, str(home / name.lower()))
+        for name in ["PIG_CONF_DIR", "PIG_HOME"]:
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def examples(tmp_path):
+    """A copy of the example notebooks and their data."""
+    return shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+
+
+@pytest.fixture
+def endless(tmp_path):
+    """Statements that would work for days, on a file that this writes to `tmp_path`."""
+    (tmp_path / "numbers").write_text("".join(f"{number}\n" for number in range(20_000)))
+    return (
+        "x = LOAD 'numbers' AS (i:long); y = LOAD 'numbers' AS (j:long); "
+        "z = LOAD 'numbers' AS (k:long); none = FILTER (CROSS x, y, z) BY i + j + k < 0; "
+        "DUMP none;"
+    )
