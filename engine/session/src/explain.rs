@@ -113,7 +113,9 @@ fn pruned_fields(load: &Relation, scans: &[&Relation]) -> Option<String> {
         _ if parsed.is_empty() => Some("fields pruned: rows are only counted".to_owned()),
         0 => Some(format!("fields pruned: parses only {}", listed(&parsed))),
         all if all == parsed.len() => None,
-        all => Some(format!("fields pruned: parses only {} of {all}", listed(&parsed))),
+        all => {
+            Some(format!("fields pruned: parses {} of {all}, {}", parsed.len(), listed(&parsed)))
+        }
     }
 }
 

@@ -43,7 +43,7 @@ pub(crate) static CATEGORIES: &[(&str, &[&[Declaration]])] = &[
     ("Piggybank: mathematics", &[piggybank::math::FUNCTIONS]),
     ("Piggybank: dates and times", &[piggybank::iso::FUNCTIONS]),
     ("Piggybank: bags and windows", &[piggybank::over::FUNCTIONS, piggybank::bags::FUNCTIONS]),
-    ("Piggybank: logs and XML", &[piggybank::logs::FUNCTIONS]),
+    ("Piggybank: logs and XML", &[piggybank::logs::FUNCTIONS, piggybank::xml::FUNCTIONS]),
     ("The Pig tutorial", &[tutorial::FUNCTIONS]),
 ];
 

@@ -3,6 +3,8 @@
 mod complete;
 mod context;
 mod help;
+#[cfg(test)]
+mod manual;
 mod statements;
 
 pub use complete::Completions;

@@ -24,17 +24,16 @@ use trace::{Seed, Trace};
 
 use crate::Example;
 use crate::outline::{operator, outline};
-use crate::settings::Display;
+use crate::settings::Settings;
 
 const FIRST_ROWS: usize = 64;
-const SEARCH_TIME: Duration = Duration::from_secs(2);
 const TRACES_FOR_AN_INVENTION: usize = 200;
 
 pub(crate) fn illustrate(
     lab: Lab,
     roots: &[Relation],
     sources: &Sources,
-    display: Display,
+    settings: &Settings,
 ) -> Result<Example> {
     let steps = outline(roots);
     let each_step = steps
@@ -48,13 +47,13 @@ pub(crate) fn illustrate(
         seeds: Vec::new(),
         met: Vec::new(),
     };
-    let real = chooser.gather()?;
+    let real = chooser.gather(Duration::from_secs(settings.illustrate_seconds as u64))?;
     chooser.shrink()?;
     chooser.fill_gaps(&real)?;
     chooser.seeds.sort_by_key(|seed| chooser.nodes.iter().position(|node| *node == seed.load));
     let Chooser { mut lab, nodes, cases, seeds, .. } = chooser;
     let trace = Trace::of(&mut lab, &nodes, &seeds)?;
-    present::Presenter { lab, trace: &trace, seeds: &seeds, sources, display }
+    present::Presenter { lab, trace: &trace, seeds: &seeds, sources, display: settings.display }
         .example(&steps, &cases)
 }
 
@@ -69,7 +68,7 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     /// Takes real rows that meet as many cases as can be found, and gives a copy of them.
-    fn gather(&mut self) -> Result<Vec<Seed>> {
+    fn gather(&mut self, search_time: Duration) -> Result<Vec<Seed>> {
         let mut has_more = false;
         for load in self.nodes.iter().filter(|node| matches!(node.op, Op::Load(_))) {
             let rows = self.lab.rows(load, FIRST_ROWS, None)?;
@@ -83,7 +82,7 @@ impl Chooser<'_> {
         let mut trace = Trace::of(&mut self.lab, &self.nodes, &self.seeds)?;
         // A search runs the statements on all the data, which is no use to make of a user's command.
         has_more &= self.nodes.iter().all(|node| node.op.is_repeatable());
-        let deadline = Instant::now() + SEARCH_TIME;
+        let deadline = Instant::now() + search_time;
         for case in self.cases.iter().filter(|case| has_more && case.is_within_reach()) {
             let before = self.seeds.len();
             // A search that runs out of time or meets a bad row has only failed to find.

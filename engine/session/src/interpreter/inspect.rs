@@ -63,8 +63,8 @@ impl Interpreter<'_> {
         // The cache would parse whole columns, where a search needs only the rows that it finds.
         let engine = Engine::new(state.settings.engine_options(false)).map_err(diagnostic)?;
         let lab = Lab::new(engine, &state.catalog.files, &env);
-        let example = illustrate(lab, &roots, state.parser.sources(), state.settings.display)
-            .map_err(failed)?;
+        let example =
+            illustrate(lab, &roots, state.parser.sources(), &state.settings).map_err(failed)?;
         (self.events)(Event::Example(example));
         Ok(())
     }

@@ -30,6 +30,7 @@ pub(crate) struct Settings {
     pub preview: bool,
     pub preview_rows: usize,
     pub display: Display,
+    pub illustrate_seconds: usize,
 }
 
 /// How much of a relation a notebook shows.

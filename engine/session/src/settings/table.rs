@@ -30,7 +30,7 @@ pub(crate) const KNOWN: &[Setting] = &[
         default: "",
         help: "The memory for running and caching, such as `256m` or `8g`; larger work spills to disk. \
                By default, three quarters of what the machine or cgroup has.",
-        apply: |to, text| size(text, 16 << 20).map(|bytes| to.memory = Some(bytes)),
+        apply: |to, text| size(text, "16m").map(|bytes| to.memory = Some(bytes)),
     },
     Setting {
         key: "pigbook.threads",
@@ -96,7 +96,13 @@ pub(crate) const KNOWN: &[Setting] = &[
         key: "pigbook.display.bytes",
         default: "200k",
         help: "About the most that a cell's output takes in the notebook file.",
-        apply: |to, text| size(text, 4 << 10).map(|bytes| to.display.bytes = bytes),
+        apply: |to, text| size(text, "4k").map(|bytes| to.display.bytes = bytes),
+    },
+    Setting {
+        key: "pigbook.illustrate.seconds",
+        default: "2",
+        help: "How long ILLUSTRATE searches the inputs for rare rows.",
+        apply: |to, text| number(text, 0..=3600).map(|count| to.illustrate_seconds = count),
     },
     Setting {
         key: "pigbook.optimiser",
@@ -114,7 +120,7 @@ pub(crate) const KNOWN: &[Setting] = &[
         key: "pigbook.split.bytes",
         default: "1m",
         help: "The least input that gets a thread of its own.",
-        apply: |to, text| size(text, 1).map(|bytes| to.split_bytes = bytes),
+        apply: |to, text| size(text, "1").map(|bytes| to.split_bytes = bytes),
     },
     Setting {
         key: "pig.datetime.default.tz",
@@ -176,21 +182,16 @@ fn number(text: &str, range: RangeInclusive<usize>) -> Result<usize, String> {
     text.parse().ok().filter(|number| range.contains(number)).ok_or_else(expected)
 }
 
+fn size(text: &str, least: &str) -> Result<usize, String> {
+    let bytes = parse_size(text).filter(|&bytes| Some(bytes) >= parse_size(least));
+    bytes.ok_or_else(|| format!("a size such as 256m or 8g, of at least {least}"))
+}
+
 /// Sizes are written as Java's `-Xmx` takes them, so `m` is a mebibyte.
-fn size(text: &str, least: usize) -> Result<usize, String> {
+fn parse_size(text: &str) -> Option<usize> {
     let text = text.to_ascii_lowercase();
-    let (digits, unit) =
-        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let power = ["", "k", "m", "g", "t"]
-        .iter()
-        .position(|known| *known == unit.trim_end_matches('b').trim_end_matches('i'));
-    let bytes = digits
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(count, power)| (count * 1024f64.powi(power as i32)) as usize);
-    bytes
-        .filter(|&bytes| bytes >= least)
-        .ok_or_else(|| format!("a size such as 256m or 8g, of at least {least} bytes"))
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[digits.len()..].trim_end_matches('b').trim_end_matches('i');
+    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == unit)?;
+    Some((digits.trim().parse::<f64>().ok()? * 1024f64.powi(power as i32)) as usize)
 }

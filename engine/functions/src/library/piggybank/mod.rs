@@ -8,3 +8,4 @@ pub(super) mod math;
 pub(super) mod over;
 pub(super) mod text;
 mod window;
+pub(super) mod xml;

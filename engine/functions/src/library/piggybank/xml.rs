@@ -1,0 +1,155 @@
+//! Piggybank's XPath functions. As there, names match without their namespace prefixes.
+
+use std::sync::LazyLock;
+
+use pigbook_data::{Column, Error, Result, Value};
+use quick_xml::XmlVersion;
+use quick_xml::events::{BytesStart, Event};
+use regex::Regex;
+use sxd_document::Package;
+use sxd_document::dom::{Document, Element};
+use sxd_xpath::nodeset::Node;
+use sxd_xpath::{Context, Factory, XPath};
+
+use crate::batch::Batch;
+use crate::body::Body;
+use crate::declaration::{Declaration, function};
+
+const DEEPEST: usize = 1000;
+const LONGEST_PATH: usize = 10_000;
+
+pub(crate) static FUNCTIONS: &[Declaration] = &[
+    function(&["piggybank.xml.XPath"], &[
+        "(xml: chararray, path: chararray) -> chararray",
+        "(xml: chararray, path: chararray, cache: boolean) -> chararray",
+        "(xml: chararray, path: chararray, cache: boolean, ignore_namespace: boolean) -> chararray",
+    ])
+    .help("The text of the first match of an XPath 1.0 expression; empty if there is none, and null if the XML is malformed. The flags change nothing.")
+    .example("XPath('<a><b>1</b><b>2</b></a>', 'a/b[2]')")
+    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, |answer| Some(Value::Chararray(answer.string())))))),
+    function(&["piggybank.xml.XPathAll"], &[
+        "(xml: chararray, path: chararray) -> tuple",
+        "(xml: chararray, path: chararray, cache: boolean, ignore_namespace: boolean) -> tuple",
+    ])
+    .help("A tuple with a field for each match of an XPath 1.0 expression. The texts of a match's children are joined by commas.")
+    .example("XPathAll('<a><b>1</b><b>2</b></a>', 'a/b')")
+    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, all_matches)))),
+];
+
+fn each_answer(batch: &Batch, convert: fn(sxd_xpath::Value) -> Option<Value>) -> Result<Column> {
+    let context = Context::new();
+    let mut compiled: Option<(String, XPath)> = None;
+    let mut malformed = batch.tally("gave null for text that is not well-formed XML");
+    batch.each_row_of_values(|arguments| {
+        let [Value::Chararray(xml), Value::Chararray(path), ..] = &arguments[..] else {
+            return Ok(Value::Null);
+        };
+        let (_, query) = match compiled.take() {
+            Some(last) if last.0 == *path => compiled.insert(last),
+            _ => compiled.insert((path.clone(), compile(path)?)),
+        };
+        let package = Package::new();
+        let Some(document) = malformed.unless(read(xml, package.as_document()), xml) else {
+            return Ok(Value::Null);
+        };
+        let answer =
+            query.evaluate(&context, document.root()).map_err(|error| invalid(path, error))?;
+        Ok(convert(answer).unwrap_or_default())
+    })
+}
+
+fn compile(path: &str) -> Result<XPath> {
+    static PREFIX: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"('[^']*'|"[^"]*")|[\w.-]+:([\w*])"#).ok());
+    if path.len() > LONGEST_PATH {
+        return Err(Error::new(format!("an XPath may have at most {LONGEST_PATH} bytes")));
+    }
+    let bare = PREFIX.as_ref().map_or(path.into(), |prefix| prefix.replace_all(path, "$1$2"));
+    Factory::new()
+        .build(&bare)
+        .map_err(|error| invalid(path, error))?
+        .ok_or_else(|| invalid(path, "it is empty"))
+}
+
+fn invalid(path: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(format!(
+        "{} is not a valid XPath: {cause}",
+        pigbook_data::text::excerpt(path.as_bytes())
+    ))
+}
+
+/// The XPath library's own reader refuses an undeclared prefix, which a record cut from a file often has.
+fn read<'d>(xml: &str, document: Document<'d>) -> Option<Document<'d>> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut open, mut text) = (Vec::<Element>::new(), String::new());
+    loop {
+        let event = reader.read_event().ok()?;
+        if matches!(event, Event::Start(_) | Event::End(_) | Event::Eof) && !text.is_empty() {
+            match open.last() {
+                Some(parent) => parent.append_child(document.create_text(&text)),
+                None => text.trim().is_empty().then_some(())?,
+            }
+            text.clear();
+        }
+        match event {
+            Event::Start(start) => {
+                let element = element(&start, document).filter(|_| open.len() < DEEPEST)?;
+                match open.last() {
+                    Some(parent) => parent.append_child(element),
+                    None => document
+                        .root()
+                        .children()
+                        .is_empty()
+                        .then(|| document.root().append_child(element))?,
+                }
+                open.push(element);
+            }
+            Event::End(_) => _ = open.pop(),
+            Event::Text(part) => text += &part.xml10_content().ok()?,
+            Event::CData(part) => text += &part.xml10_content().ok()?,
+            Event::GeneralRef(name) => {
+                text += &quick_xml::escape::unescape(&format!("&{};", name.decode().ok()?)).ok()?
+            }
+            Event::Eof => {
+                return (open.is_empty() && !document.root().children().is_empty())
+                    .then_some(document);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn element<'d>(start: &BytesStart, document: Document<'d>) -> Option<Element<'d>> {
+    let element = document.create_element(str::from_utf8(start.local_name().as_ref()).ok()?);
+    for attribute in start.attributes() {
+        let attribute = attribute.ok()?;
+        if attribute.key.as_namespace_binding().is_none() {
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
+            element.set_attribute_value(
+                str::from_utf8(attribute.key.local_name().as_ref()).ok()?,
+                &value,
+            );
+        }
+    }
+    Some(element)
+}
+
+fn all_matches(answer: sxd_xpath::Value) -> Option<Value> {
+    let sxd_xpath::Value::Nodeset(nodes) = answer else { return None };
+    let own_text = |child: &Node| match child {
+        Node::Element(_) => child
+            .children()
+            .first()
+            .map(|first| first.text().map_or("", |text| text.text()).to_owned()),
+        other => other.text().map(|text| text.text().to_owned()),
+    };
+    let field = |node: Node| {
+        let texts: Vec<String> = match node {
+            Node::Attribute(attribute) => vec![attribute.value().to_owned()],
+            _ => node.children().iter().filter_map(own_text).collect(),
+        };
+        if texts.is_empty() { Value::Null } else { Value::Chararray(texts.join(", ")) }
+    };
+    Some(Value::Tuple(nodes.document_order().into_iter().map(field).collect()))
+}

@@ -1,0 +1,124 @@
+//! A session at work in a folder of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use pigbook_session::{Cell, Event, Message, Mode, Session, Table};
+use tempfile::TempDir;
+
+pub const GRADES: &str = "ann\tdb\t90\nann\tos\t70\nbob\tdb\t55\ncy\tos\t\n";
+pub const LOAD_GRADES: &str =
+    "grades = LOAD 'grades.tsv' AS (name:chararray, course:chararray, score:int);";
+
+pub struct Bench {
+    pub session: Session,
+    pub folder: TempDir,
+}
+
+/// The one event of a kind among a cell's.
+#[macro_export]
+macro_rules! only {
+    ($events:expr, $kind:ident) => {{
+        let is_kind =
+            |event| if let pigbook_session::Event::$kind(it) = event { Some(it) } else { None };
+        let mut found: Vec<_> = $events.into_iter().filter_map(is_kind).collect();
+        assert_eq!(found.len(), 1, "{found:?}");
+        found.remove(0)
+    }};
+}
+
+impl Bench {
+    pub fn new(mode: Mode) -> Self {
+        let mut bench = Self { session: Session::new(mode), folder: TempDir::new().unwrap() };
+        bench.run(&format!("cd {}", bench.folder.path().display()));
+        bench
+    }
+
+    /// A notebook in which `grades` is defined.
+    pub fn with_grades() -> Self {
+        let mut bench = Self::new(Mode::Notebook);
+        bench.write("grades.tsv", GRADES);
+        bench.run(LOAD_GRADES);
+        bench
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The file is dated an hour back, so that the cache may keep it.
+    pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+        let file = fs::File::options().write(true).open(self.path(name)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn attempt(&mut self, text: &str) -> (Vec<Event>, Option<Message>) {
+        let mut events = Vec::new();
+        let result = self.session.run("cell", text, &mut |event| events.push(event));
+        (events, result.err())
+    }
+
+    pub fn run(&mut self, text: &str) -> Vec<Event> {
+        let (events, error) = self.attempt(text);
+        assert!(error.is_none(), "{text}\n{}", error.unwrap());
+        events
+    }
+
+    pub fn error(&mut self, text: &str) -> String {
+        self.attempt(text).1.unwrap_or_else(|| panic!("no error from {text}")).plain
+    }
+
+    pub fn table(&mut self, text: &str) -> Table {
+        only!(self.run(text), Table)
+    }
+
+    pub fn rows(&mut self, text: &str) -> Vec<String> {
+        self.table(text).rows.iter().map(|row| line(row, ",")).collect()
+    }
+
+    pub fn messages(&mut self, text: &str) -> String {
+        let plain = |event| {
+            if let Event::Message(message) = event { Some(message.plain + "\n") } else { None }
+        };
+        self.run(text).into_iter().filter_map(plain).collect()
+    }
+}
+
+/// In Pig's text form, with bags and maps sorted.
+pub fn line(cells: &[Cell], separator: &str) -> String {
+    let sorted = |mut items: Vec<String>| {
+        items.sort();
+        items.join(",")
+    };
+    let text = |cell: &Cell| match cell {
+        Cell::Null => String::new(),
+        Cell::Number(text) | Cell::Text { text, .. } => text.clone(),
+        Cell::Tuple(fields) => format!("({})", line(fields, ",")),
+        Cell::Bag { rows, .. } => format!(
+            "{{{}}}",
+            sorted(rows.iter().map(|row| format!("({})", line(row, ","))).collect())
+        ),
+        Cell::Map { entries, .. } => {
+            format!(
+                "[{}]",
+                sorted(
+                    entries
+                        .iter()
+                        .map(|(key, value)| format!(
+                            "{key}#{}",
+                            line(std::slice::from_ref(value), "")
+                        ))
+                        .collect()
+                )
+            )
+        }
+    };
+    cells.iter().map(text).collect::<Vec<_>>().join(separator)
+}

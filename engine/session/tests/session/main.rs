@@ -1,0 +1,11 @@
+//! The session, driven as a front end drives it.
+
+mod assist;
+mod bench;
+mod errors;
+mod explain;
+mod illustrate;
+mod illustrate_cases;
+mod look;
+mod notebook;
+mod store;
