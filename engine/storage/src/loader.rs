@@ -95,18 +95,16 @@ impl Loader {
     /// whose element says what an untyped field holds. Missing files are an error here only
     /// for a loader that can do nothing without a look at them.
     pub fn schema(&self, files: &FileSystem, location: &Location) -> Result<Schema> {
-        let model = || files.first_file(location);
+        let model = || files.first_file(location).ok_or_else(|| files.no_files(location));
         match &self.format {
             Format::Delimited(format) => format.schema(files, location),
             Format::Json(format) => format.schema(files, location),
-            Format::Avro(format) => format.schema(model().as_ref()),
-            Format::Parquet(format) => format.schema(model().as_ref()),
-            Format::Binary => binary::schema(model().as_ref()),
+            Format::Avro(format) => format.schema(model),
+            Format::Parquet(format) => format.schema(model),
+            Format::Binary => binary::schema(files.first_file(location).as_ref()),
             Format::Xml(_) | Format::Regex(_) => Ok(Schema::unknown(Element::Raw)),
             Format::FixedWidth(format) => Ok(format.schema.clone()),
-            Format::Auto(format) => {
-                format.schema(&model().ok_or_else(|| files.no_files(location))?)
-            }
+            Format::Auto(format) => format.schema(&model()?),
         }
     }
 

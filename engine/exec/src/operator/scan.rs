@@ -22,7 +22,8 @@ use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use object_store::ObjectStore;
 use parking_lot::Mutex;
 use pigbook_data::{Error, Schema, layout};
-use pigbook_storage::{InputFile, Loader};
+use pigbook_plan::{Comparison, Expr, ExprKind, Step};
+use pigbook_storage::{Bound, InputFile, Loader, Side};
 
 use super::Plan;
 use crate::Failure;
@@ -43,7 +44,8 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    pub fn into_plan(self, pipeline: Pipeline) -> Plan {
+    pub fn into_plan(mut self, pipeline: Pipeline) -> Plan {
+        self.loader = self.loader.for_files(&self.files).with_bounds(bounds(&pipeline));
         // A file goes by its position in the list, since not every path is fit for an object store.
         let name = |(at, range): (usize, Range<u64>)| {
             PartitionedFile::new_with_range(
@@ -97,6 +99,37 @@ impl Scan {
         }
         partitions
     }
+}
+
+/// What the filters that directly follow the LOAD demand of single fields. One that can fail, as
+/// an ASSERT can, must see every row.
+fn bounds(pipeline: &Pipeline) -> Vec<Bound> {
+    let conditions = pipeline.stages.iter().map_while(|stage| match &stage.step {
+        Step::Filter(condition) if !condition.can_fail() => Some(condition),
+        _ => None,
+    });
+    conditions.flat_map(|condition| bounds_of(condition)).collect()
+}
+
+fn bounds_of(condition: &Expr) -> Vec<Bound> {
+    use Comparison::*;
+    let (comparison, left, right) = match (&condition.kind, &condition.operands[..]) {
+        (ExprKind::And, operands) => return operands.iter().flat_map(bounds_of).collect(),
+        (ExprKind::Compare(comparison), [left, right]) => (comparison, &left.kind, &right.kind),
+        _ => return Vec::new(),
+    };
+    let (field, constant, is_turned) = match (left, right) {
+        (ExprKind::Column(field), ExprKind::Literal(constant)) => (*field, constant, false),
+        (ExprKind::Literal(constant), ExprKind::Column(field)) => (*field, constant, true),
+        _ => return Vec::new(),
+    };
+    let side = match (comparison, is_turned) {
+        (NotEqual, _) => return Vec::new(),
+        (Equal, _) => Side::Exactly,
+        (Less | LessOrEqual, false) | (Greater | GreaterOrEqual, true) => Side::AtMost,
+        _ => Side::AtLeast,
+    };
+    vec![Bound { field, side, constant: constant.clone() }]
 }
 
 #[derive(Clone)]

@@ -35,8 +35,8 @@ use crate::{Chunks, InputFile};
 impl Auto {
     pub fn schema(&self, model: &InputFile) -> Result<Schema> {
         match self.format_of(model)? {
-            Format::Parquet => ParquetLoader::default().schema(Some(model)),
-            Format::Avro => Avro::auto().schema(Some(model)),
+            Format::Parquet => ParquetLoader::default().schema(|| Ok(model.clone())),
+            Format::Avro => Avro::auto().schema(|| Ok(model.clone())),
             Format::Json => Ok(json::Survey::of(self, model)?.schema()),
             Format::Csv | Format::Tsv | Format::Xlsx => {
                 Ok(survey::Survey::of(self, model)?.schema())

@@ -7,7 +7,7 @@ use arrow::datatypes::SchemaRef;
 use arrow::error::ArrowError;
 use arrow_avro::reader::{Reader, ReaderBuilder};
 use arrow_avro::schema::AvroSchema;
-use pigbook_data::{Element, Error, Field, Result, Schema, Type};
+use pigbook_data::{Error, Field, Result, Schema, Type};
 use serde_json::{Value as Json, json};
 
 use super::container::{self, Block, Container, FORMAT, Marker};
@@ -20,9 +20,9 @@ use crate::typed::{ByColumn, Target, damaged, decode};
 use crate::{Chunks, InputFile};
 
 impl Avro {
-    pub fn schema(&self, model: Option<&InputFile>) -> Result<Schema> {
-        let arrow = match (&self.schema, model) {
-            (Some(schema), _) => {
+    pub fn schema(&self, model: impl FnOnce() -> Result<InputFile>) -> Result<Schema> {
+        let arrow = match &self.schema {
+            Some(schema) => {
                 let invalid = |cause: String| {
                     Error::new(format!("AvroStorage's schema is not valid: {cause}"))
                 };
@@ -30,8 +30,7 @@ impl Avro {
                     self.prepare(schema.as_bytes()).map_err(|it| invalid(it.to_string()))?;
                 Decoder { writer, reader: None }.schema().map_err(|it| invalid(it.to_string()))?
             }
-            (None, Some(model)) => self.open(model)?.2,
-            (None, None) => return Ok(Schema::unknown(Element::Dyn)),
+            None => self.open(&model()?)?.2,
         };
         Ok(match self.dialect {
             Dialect::Builtin => import::schema(arrow.fields(), Names::Kept),

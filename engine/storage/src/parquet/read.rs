@@ -4,7 +4,9 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
-use pigbook_data::{Element, Error, Result, Schema};
+use parquet::basic::Compression::{BROTLI, LZO};
+use parquet::file::metadata::ColumnChunkMetaData;
+use pigbook_data::{Element, Field, Result, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::PIG_SCHEMA;
@@ -12,7 +14,7 @@ use crate::chunk::chunks;
 use crate::files::disk;
 use crate::loader::Scan;
 use crate::typed::import::{self, Names};
-use crate::typed::names::{align, warn_of_surplus};
+use crate::typed::names::{align, field_names, warn_of_surplus};
 use crate::typed::{ByColumn, Target, damaged, decode};
 use crate::{Chunks, InputFile, declared};
 
@@ -34,13 +36,11 @@ impl ParquetLoader {
         })
     }
 
-    pub fn schema(&self, model: Option<&InputFile>) -> Result<Schema> {
-        let model = match (&self.requested, model) {
-            (Some(requested), _) => return Ok(requested.clone()),
-            (None, Some(model)) => model,
-            (None, None) => return Ok(Schema::unknown(Element::Dyn)),
-        };
-        let footer = footer(model)?;
+    pub fn schema(&self, model: impl FnOnce() -> Result<InputFile>) -> Result<Schema> {
+        if let Some(requested) = &self.requested {
+            return Ok(requested.clone());
+        }
+        let footer = footer(&model()?)?;
         let natural = import::schema(footer.schema().fields(), Names::Mended);
         let pairs = footer.metadata().file_metadata().key_value_metadata();
         let stored = pairs.into_iter().flatten().find(|pair| pair.key == PIG_SCHEMA);
@@ -115,9 +115,7 @@ impl ParquetLoader {
                 (0..requested.width()).map(|at| (at < own.len()).then_some(at)).collect()
             }
             Some(requested) => {
-                let name = |field: &pigbook_data::Field| {
-                    field.name.as_deref().unwrap_or_default().to_owned()
-                };
+                let name = |field: &Field| field.name.as_deref().unwrap_or_default().to_owned();
                 align(
                     &requested.fields().iter().map(name).collect::<Vec<_>>(),
                     &own,
@@ -144,16 +142,21 @@ fn footer(file: &InputFile) -> Result<ArrowReaderMetadata> {
     if rows != footer.metadata().file_metadata().num_rows().into() {
         return Err(damaged(file, FORMAT, "its footer gives two counts of its rows"));
     }
-    let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|it| it.compression());
-    use parquet::basic::Compression::{BROTLI, LZO};
-    if codecs.any(|codec| matches!(codec, BROTLI(_) | LZO)) {
-        let error: Error =
-            file.unreadable("Parquet's Brotli and LZO compression are not supported");
+    let mut columns = groups.iter().flat_map(|group| group.columns());
+    let lies_outside = |column: &ColumnChunkMetaData| {
+        let start = column.dictionary_page_offset().unwrap_or(column.data_page_offset());
+        [start, column.compressed_size()].iter().any(|&it| !(0..file.bytes as i64).contains(&it))
+    };
+    if columns.clone().any(lies_outside) {
+        return Err(damaged(file, FORMAT, "its footer points outside it"));
+    }
+    if columns.any(|column| matches!(column.compression(), BROTLI(_) | LZO)) {
+        let error = file.unreadable("Parquet's Brotli and LZO compression are not supported");
         return Err(error.hint("write it again with snappy, gzip, lz4 or zstd"));
     }
     Ok(footer)
 }
 
 fn names(footer: &ArrowReaderMetadata) -> Vec<String> {
-    crate::typed::names::field_names(footer.schema().fields().iter().map(|it| it.name().as_str()))
+    field_names(footer.schema().fields().iter().map(|it| it.name().as_str()))
 }

@@ -149,9 +149,10 @@ impl FileWriter for Writer {
                 .iter()
                 .enumerate()
                 .filter(|(at, _)| !(format.drops_keys && format.keys.contains(at)));
-            for (count, (_, value)) in kept.enumerate() {
-                out.extend((count > 0).then_some(format.delimiter));
+            // As in Pig, a delimiter is left at the end where the last field is a dropped key.
+            for (at, value) in kept {
                 text::write_value(value, out);
+                out.extend((at + 1 < row.len()).then_some(format.delimiter));
             }
             out.push(b'\n');
             self.bytes += out.len() - before;

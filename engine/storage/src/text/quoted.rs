@@ -38,7 +38,7 @@ impl Unquoter {
             let before = at.checked_sub(1).map_or(b'\n', |before| text[before]);
             match text[at] {
                 b'\n' => self.line_end(before),
-                b'"' => at += usize::from(self.quote(text.get(at + 1) == Some(&b'"'))),
+                b'"' => at += usize::from(self.quote(&text[at + 1..])),
                 _ => self.end_field(),
             }
             at += 1;
@@ -65,10 +65,12 @@ impl Unquoter {
     }
 
     /// Reads a quote, and says whether it took the next one too.
-    fn quote(&mut self, doubled: bool) -> bool {
+    fn quote(&mut self, after: &[u8]) -> bool {
         use {Quoting::*, State::*};
+        let (doubled, tripled) = (after.starts_with(b"\""), after.starts_with(b"\"\""));
         let field = &self.table.text[self.table.starts.last().map_or(0, |&start| start as usize)..];
         let (state, keeps, takes_next) = match (self.syntax.quoting, self.state) {
+            (_, Bare) if tripled && field.is_empty() => (Quoted, false, false),
             (Excel | ExcelMultiline, Bare) if doubled => (Bare, !field.is_empty(), true),
             (Excel | ExcelMultiline, Closed) | (_, Quoted) if doubled => (self.state, true, true),
             (Standard, Bare) if !field.trim_ascii_start().is_empty() => (Bare, true, false),

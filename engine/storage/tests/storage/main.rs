@@ -1,8 +1,14 @@
 //! The storage layer, driven as the executor drives it, on generated files.
 
+mod auto;
+mod auto_json;
 mod commands;
+mod damage;
+mod formats;
+mod generate;
 mod listing;
 mod properties;
+mod round_trips;
 mod sandbox;
 mod store;
 mod text;

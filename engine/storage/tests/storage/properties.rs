@@ -90,3 +90,29 @@ fn csv_keeps_any_text_through_a_store_and_a_load() {
         assert_eq!(loaded.unwrap(), rows, "seed {seed}");
     }
 }
+
+#[test]
+fn reading_lines_of_any_format_does_not_depend_on_where_they_are_split() {
+    let formats: [(&[&str], &str, &[&str]); 5] = [
+        (&["MyRegExLoader", "(a+),(b?)"], "", &["a,b", "a,", "\n", "\r"]),
+        (&["JsonLoader", "n:int, s:chararray"], "", &[r#"{"n":1,"s":"é"}"#, "{", "\n", "\r\n"]),
+        (&["FixedWidthLoader", "1-2, 3-", "SKIP_HEADER"], "head\n", &["head\n", "é", "12", "\n"]),
+        (&["AutoStorage", "-format json"], "{\"n\":1}\n", &["{\"n\":2}\r\n", "{}\n", "\n"]),
+        (
+            &["AutoStorage", "-header 3 -delimiter ;"],
+            "\"A\ntitle\"\nname;size\nfirst;0,5\n",
+            &["a;1,5\n", "\"b\n;\";2\r\n", "\n", ";\n", "name;size\n"],
+        ),
+    ];
+    for (seed, (using, start, pieces)) in (0..25).zip(formats.iter().cycle()) {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let sandbox = Sandbox::with("in", format!("{start}{}", pick(random, pieces, 30)));
+        let (loader, schema) = (loader(using).unwrap(), sandbox.schema("in", using).unwrap());
+        let whole = sandbox.load("in", &loader, &schema, u64::MAX, 1000).unwrap();
+        for range_bytes in [1, random.random_range(2..40)] {
+            let split =
+                sandbox.load("in", &loader, &schema, range_bytes, random.random_range(1..5));
+            assert_eq!(split.unwrap(), whole, "seed {seed}, {using:?}, ranges of {range_bytes}");
+        }
+    }
+}

@@ -77,7 +77,9 @@ impl Sandbox {
         chunk_rows: usize,
     ) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
-        for file in self.files.list(&self.files.locate(path)?, &self.env)? {
+        let files = self.files.list(&self.files.locate(path)?, &self.env)?;
+        let loader = loader.clone().for_files(&files);
+        for file in files {
             let step = if loader.splits(&file) { range_bytes } else { u64::MAX };
             for start in (0..file.bytes.max(1)).step_by(step as usize) {
                 let range = start..start.saturating_add(step).min(file.bytes);
@@ -114,6 +116,21 @@ impl Sandbox {
         };
         let parts = parts.iter().map(write).collect::<Result<_>>()?;
         output.commit(parts, Phase::Map)
+    }
+
+    /// Each warning as one line of text.
+    pub fn said(&self) -> Vec<String> {
+        let line = |it: Warning| {
+            format!("{} x{} {} {}", it.message, it.count, it.examples.join(" "), it.hint.unwrap())
+        };
+        self.warnings().into_iter().map(line).collect()
+    }
+
+    /// Asserts that there was one warning, which holds each of `words`.
+    #[track_caller]
+    pub fn warned_once(&self, words: &[&str]) {
+        let said = self.said();
+        assert!(said.len() == 1 && words.iter().all(|word| said[0].contains(word)), "{said:#?}");
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

@@ -3,20 +3,19 @@ use crate::sandbox::{Sandbox, fails, loader, schema};
 const PIG_CSV: &[&str] = &["PigStorage", ","];
 const TOWNS: &str = "town:chararray people:int";
 
-/// Each warning as one line of text.
-fn said(bytes: impl AsRef<[u8]>, using: &[&str], fields: &str) -> Vec<String> {
+fn loaded(bytes: impl AsRef<[u8]>, using: &[&str], fields: &str) -> Sandbox {
     let sandbox = Sandbox::with("in.csv", bytes);
     sandbox.dump("in.csv", using, fields).unwrap();
-    let line = |it: pigbook_data::Warning| {
-        format!("{} x{} {} {}", it.message, it.count, it.examples.join(" "), it.hint.unwrap())
-    };
-    sandbox.warnings().into_iter().map(line).collect()
+    sandbox
+}
+
+fn said(bytes: impl AsRef<[u8]>, using: &[&str], fields: &str) -> Vec<String> {
+    loaded(bytes, using, fields).said()
 }
 
 #[track_caller]
 fn warns_once(bytes: impl AsRef<[u8]>, using: &[&str], fields: &str, words: &[&str]) {
-    let said = said(bytes, using, fields);
-    assert!(said.len() == 1 && words.iter().all(|word| said[0].contains(word)), "{said:#?}");
+    loaded(bytes, using, fields).warned_once(words);
 }
 
 #[test]

@@ -1,0 +1,175 @@
+//! AutoStorage on delimited text. Workbooks are tested in tests/interop, where one can be made.
+
+use crate::sandbox::{Sandbox, fails};
+
+const AUTO: &[&str] = &["AutoStorage"];
+
+const CLEAN: &str = "zip,town,budget,founded,coastal\n\
+                     00501,\"Ash, Upper\",1234.5,2024-03-14,true\n\
+                     10001,Élm,-80.25,2024-04-01,false\n\
+                     02134,Oak,,2024-12-31,true\n";
+const FIELDS: &str =
+    "zip: chararray,town: chararray,budget: double,founded: datetime,coastal: boolean";
+const ROWS: &str = "(00501,Ash, Upper,1234.5,2024-03-14T00:00:00.000Z,true) \
+                    (10001,Élm,-80.25,2024-04-01T00:00:00.000Z,false) \
+                    (02134,Oak,,2024-12-31T00:00:00.000Z,true)";
+
+/// The schema and the rows, and the sandbox that holds the warnings.
+fn load(bytes: impl AsRef<[u8]>, options: &str) -> (String, String, Sandbox) {
+    let (sandbox, using) = (Sandbox::with("in.csv", bytes), ["AutoStorage", options]);
+    let rows = sandbox.dump("in.csv", &using, "").unwrap();
+    (sandbox.schema("in.csv", &using).unwrap().to_string(), rows, sandbox)
+}
+
+#[track_caller]
+fn refuses(bytes: impl AsRef<[u8]>, options: &str, words: &[&str]) {
+    fails(Sandbox::with("in.csv", bytes).dump("in.csv", &["AutoStorage", options], ""), words);
+}
+
+fn with_dates(dates: [&str; 3]) -> String {
+    let clean = ["2024-03-14", "2024-04-01", "2024-12-31"];
+    clean.iter().zip(dates).fold(CLEAN.to_owned(), |text, (old, new)| text.replace(old, new))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn other_spellings_of_a_table_give_the_same_relation_and_no_warning() {
+    let separated =
+        |separator: &str| CLEAN.replace(',', separator).replace(&format!("Ash{separator}"), "Ash,");
+    let texts = [
+        CLEAN.to_owned(),
+        format!("\u{FEFF}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\n\n,,,,\n"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace("true", "TRUE").replace("1234.5", "\"1,234.5\"").replace("-80", "\u{2212}80"),
+        format!("{CLEAN}zip,town,budget,founded,coastal\n"),
+        separated("\t"),
+        separated(", "),
+        format!("sep=|\n{}", separated("|")),
+        separated(";").replace("1234.5", "1.234,5").replace("80.25", "80,25"),
+        with_dates(["14/03/2024", "01/04/2024", "31/12/2024"]),
+        with_dates(["3/14/2024 12:00 AM", "4/1/2024", "12/31/2024 0:00"]),
+        with_dates(["14.03.2024", "2024/04/01", "31-Dec-2024"]),
+        with_dates(["14 March 2024", "\"Apr 1, 2024\"", "2024-12-31 00:00:00"]),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(CLEAN)]) {
+        let (fields, rows, sandbox) = load(&bytes, "");
+        let text = String::from_utf8_lossy(&bytes);
+        assert_eq!((&*fields, &*rows, sandbox.said()), (FIELDS, ROWS, vec![]), "{text}");
+    }
+}
+
+#[test]
+fn what_stands_above_the_header_is_passed_over_and_named() {
+    for top in
+        ["Towns, 2024\n\n", "Towns,,,,\n", "Exported,2024-05-01\nRows,3\n", "Place,,Money,When,\n"]
+    {
+        let (fields, rows, sandbox) = load(format!("{top}{CLEAN}"), "");
+        assert_eq!((&*fields, &*rows), (FIELDS, ROWS), "{top}");
+        sandbox.warned_once(&["above the table", "in.csv line 1", "-header"]);
+    }
+    let (_, rows, sandbox) = load(format!("Towns\n\n{CLEAN}"), "-header 3");
+    assert_eq!((&*rows, sandbox.said()), (ROWS, vec![]));
+}
+
+#[test]
+fn headings_become_distinct_field_names() {
+    let (fields, ..) = load(",Größe (m²),2nd,order,a,a,_id\n0,1,2,3,4,5,6\n", "");
+    assert_eq!(fields.replace(": long", ""), "c0,Grosse_m2,c2nd,order_,a,a_2,id");
+    assert_eq!(
+        load("land,2019,2020,2021\nA,1,2,3\n", "").0.replace(": long", ""),
+        "land: chararray,c2019,c2020,c2021"
+    );
+    assert_eq!(load("town,county\nAsh,Kent\n", "").1, "(Ash,Kent)");
+    assert_eq!(load("town\nAsh Upper\nElm Lower\n", "").1, "(Ash Upper) (Elm Lower)");
+}
+
+#[test]
+fn a_first_row_of_data_is_not_taken_for_a_header() {
+    let (fields, rows, sandbox) = load("Ash,120\nElm,80\n", "");
+    assert_eq!((&*fields, &*rows), ("c0: chararray,c1: long", "(Ash,120) (Elm,80)"));
+    sandbox.warned_once(&["not a header", "-header none"]);
+    assert_eq!(load("Ash,Kent\n", "-header none").1, "(Ash,Kent)");
+}
+
+#[test]
+fn codes_stay_text() {
+    let row = "007,+441632960001,123456789012345678901,12E3,555 123 456,1.2.3";
+    let (_, rows, sandbox) = load(format!("a,b,c,d,e,f\n{row}\n"), "");
+    assert_eq!((rows, sandbox.said()), (format!("({row})"), vec![]));
+}
+
+#[test]
+fn an_ambiguous_value_names_the_option_that_settles_it() {
+    let dates = "n,day\n1,03/04/2024\n2,05/06/2024\n";
+    refuses(dates, "", &["'03/04/2024'", "`day`", "in.csv line 2", "-dates dmy"]);
+    assert!(load(dates, "-dates mdy").1.starts_with("(1,2024-03-04T"));
+    refuses("n;size\n1;1.234\n2;5.678\n", "", &["'1.234'", "-decimal comma"]);
+    refuses("n,size\n1,\"1,234\"\n", "", &["'1,234'", "-decimal point"]);
+    assert_eq!(load("n;size\n1;1.234\n", "-decimal comma").1, "(1,1234)");
+    assert_eq!(load("n;size\n1,5;1.234\n", "").1, "(1.5,1234)");
+    assert_eq!(load("n,size\n1,1.234\n", "").1, "(1,1.234)");
+}
+
+#[test]
+fn a_late_value_that_breaks_the_type_is_an_error() {
+    for late in ["2.5", "007", "many"] {
+        let text = format!("k,n\na,1\nb,2\nc,{late}\n");
+        refuses(&text, "-sample 2", &[late, "`n`", "in.csv line 4", "-sample all", "-type n:"]);
+        assert!(load(&text, "-sample all").1.ends_with(&format!("(c,{late})")));
+    }
+}
+
+#[test]
+fn placeholders_become_null_with_a_warning_unless_they_are_named() {
+    let text = "land,n\nNA,1\nFR,n/a\n";
+    let (_, rows, mut sandbox) = load(text, "");
+    assert_eq!(rows, "(NA,1) (FR,)");
+    sandbox.warned_once(&["`n`", "'n/a' (in.csv line 3)", "-null n/a"]);
+    assert_eq!(load(text, "-null n/a").2.said(), [""; 0]);
+    sandbox.env.strict = true;
+    fails(sandbox.dump("in.csv", AUTO, ""), &["'n/a'"]);
+}
+
+#[test]
+fn amounts_stay_text_until_a_type_is_given() {
+    let text = "k,cost\na,\"$1,200.50\"\nb,(30.5)\nc,7 kg\nd,about 9\n";
+    let (fields, _, sandbox) = load(text, "");
+    assert_eq!(fields, "k: chararray,cost: chararray");
+    sandbox.warned_once(&["`cost`", "'$1,200.50' (in.csv line 2)", "-type cost:double"]);
+    let (_, rows, sandbox) = load(text, "-type cost:double");
+    assert_eq!(rows, "(a,1200.5) (b,-30.5) (c,7.0) (d,)");
+    sandbox.warned_once(&["'about 9'"]);
+    refuses(text, "-type price:double", &["`price`", "k, cost"]);
+}
+
+#[test]
+fn rows_of_another_shape_are_never_passed_in_silence() {
+    refuses("town,n\nAsh,1\nElm, Lower,2\nOak,3\nFir,4\n", "", &["more values", "in.csv line 3"]);
+    refuses("town,n\nAsh,1\n\"Elm,2\nOak,3\n", "", &["never closed", "line 3", "-quote none"]);
+    load("town,n\nAsh,1\nElm\nOak,3\n", "").2.warned_once(&["fewer values", "line 3"]);
+    load("town,n\nAsh,1\nTotal,1\n", "").2.warned_once(&["total", "line 3"]);
+    refuses("", "", &["in.csv", "empty"]);
+}
+
+#[test]
+fn another_encoding_must_be_named() {
+    let latin = b"town,n\nAsh,1\n\xC9lm,2\n";
+    refuses(latin, "", &["in.csv line 3", "-encoding"]);
+    assert_eq!(load(latin, "-encoding windows-1252").1, "(Ash,1) (Élm,2)");
+    refuses(&utf16(CLEAN)[2..], "", &["-encoding utf-16le"]);
+}
+
+#[test]
+fn the_files_of_a_folder_are_matched_by_name_and_each_read_in_its_own_way() {
+    let sandbox = Sandbox::with("all/1.csv", "day,n\n31/01/2024,1.5\n");
+    sandbox.write("all/2.csv", "N;Day\n2,5;01/02/2024\n");
+    sandbox.write("all/3.csv", "");
+    let rows = sandbox.dump("all", AUTO, "").unwrap();
+    assert_eq!(rows.replace("T00:00:00.000Z", ""), "(2024-01-31,1.5) (2024-02-01,2.5)");
+    assert_eq!(sandbox.said(), [""; 0]);
+    fails(sandbox.dump("al", AUTO, ""), &["'al' does not exist", "'all'"]);
+}

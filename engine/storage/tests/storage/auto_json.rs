@@ -1,0 +1,60 @@
+//! AutoStorage on JSON.
+
+use crate::sandbox::{Sandbox, fails};
+
+const AUTO: &[&str] = &["AutoStorage"];
+
+const FIRST: &str =
+    r#"{"id": 1, "zip": "007", "at": {"x": 1}, "tags": ["a"], "parts": [{"n": 1}]}"#;
+const SECOND: &str = r#"{"tags": [], "id": 2, "at": {"y": null, "x": 0.1}, "on": "2024-03-14"}"#;
+
+#[test]
+fn lines_and_documents_give_the_same_relation() {
+    let fields = "id: long,zip: chararray,at: (x: double,y: chararray),tags: {(value: chararray)},\
+                  parts: {(n: long)},on: datetime";
+    let rows = "(1,007,(1.0,),{(a)},{(1)},) (2,,(0.1,),{},,2024-03-14T00:00:00.000Z)";
+    let lines = format!("{FIRST}\r\n\r\n{SECOND}");
+    let texts = [format!("\u{FEFF}[{FIRST},\n{SECOND}]"), lines.replace('{', "{\n"), lines];
+    for (name, text) in texts.iter().flat_map(|text| [("in.json", text), ("in.jsonl", text)]) {
+        let sandbox = Sandbox::with(name, text);
+        assert_eq!(sandbox.schema(name, AUTO).unwrap().to_string(), fields, "{text}");
+        assert_eq!((&*sandbox.dump(name, AUTO, "").unwrap(), sandbox.said()), (rows, vec![]));
+    }
+}
+
+#[test]
+fn values_of_unlike_types_are_kept_as_text() {
+    let sandbox = Sandbox::with("in.jsonl", "{\"n\":1.50}\n{\"n\":\"n/a\"}\n{\"n\":[1, \"b\"]}\n");
+    assert_eq!(sandbox.dump("in.jsonl", AUTO, "").unwrap(), r#"(1.50) (n/a) ([1,"b"])"#);
+    sandbox.warned_once(&["`n`", "in.jsonl line 2"]);
+}
+
+#[test]
+fn a_late_type_or_key_is_never_passed_in_silence() {
+    let using = ["AutoStorage", "-sample 1"];
+    let sandbox = Sandbox::with("in.jsonl", "{\"n\":1}\n{\"n\":2,\"late\":3}\n");
+    assert_eq!(sandbox.dump("in.jsonl", &using, "").unwrap(), "(1) (2)");
+    sandbox.warned_once(&["`late`", "line 2", "-sample all"]);
+    sandbox.write("in.jsonl", "{\"n\":1}\n{\"n\":2.5}\n");
+    fails(sandbox.dump("in.jsonl", &using, ""), &["'2.5'", "`n`", "line 2"]);
+    assert_eq!(
+        sandbox.dump("in.jsonl", &["AutoStorage", "-sample 1 -type n:double"], "").unwrap(),
+        "(1.0) (2.5)"
+    );
+}
+
+#[test]
+fn an_object_whose_keys_are_data_becomes_a_map() {
+    let text: String = (0..300).map(|at| format!("{{\"by\":{{\"user{at}\":{at}}}}}\n")).collect();
+    let sandbox = Sandbox::with("in.jsonl", text);
+    assert!(sandbox.dump("in.jsonl", AUTO, "").unwrap().starts_with("([user0#0]) ([user1#1])"));
+}
+
+#[test]
+fn text_that_is_not_json_is_an_error_with_its_line() {
+    for second in ["{\"n\":2,}", "{\"n\":2", "{'n':2}", "{\"n\":02}", "7", "{\"n\":2} // two"] {
+        for text in [format!("{{\"n\":1}}\n{second}\n"), format!("[{{\"n\":1}},\n{second}]")] {
+            fails(Sandbox::with("in.json", text).dump("in.json", AUTO, ""), &["in.json line 2"]);
+        }
+    }
+}

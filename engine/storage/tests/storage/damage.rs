@@ -1,0 +1,140 @@
+//! A file that is cut short, damaged or far larger than it looks is an error that names it.
+
+use std::fs;
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::{DeflateEncoder, GzEncoder};
+use pigbook_data::{Type, Value};
+use rand::RngExt;
+
+use crate::generate::{Generator, Limits};
+use crate::sandbox::{Sandbox, fails, loader, schema};
+
+const TYPES: &[Type] = &[Type::Int, Type::Double, Type::Chararray];
+const LIMITS: Limits = Limits { types: TYPES, depth: 2, in_maps: TYPES, pieces: &["abc", "é"] };
+
+/// A storer, the file that it makes of `out`, and its loader.
+const BINARY_FORMATS: [[&str; 3]; 3] = [
+    ["ParquetStorer", "out/part-m-00000.parquet", "ParquetLoader"],
+    ["AvroStorage", "out/part-m-00000.avro", "AvroStorage"],
+    ["BinStorage", "out/part-m-00000", "BinStorage"],
+];
+
+fn stored(storer: &str, path: &str, part: &str, generator: &mut Generator) -> (Sandbox, Vec<u8>) {
+    let ((schema, rows), sandbox) = (generator.relation(12), Sandbox::new());
+    sandbox.store(path, &[storer], &schema, &[&rows]).unwrap();
+    let bytes = fs::read(sandbox.path(part)).unwrap();
+    (sandbox, bytes)
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_an_error() {
+    let archives =
+        ["gz", "bz2", "zst"].map(|it| (format!("out.{it}"), format!("out.{it}/part-m-00000.{it}")));
+    let archives = archives.iter().map(|(path, part)| ["PigStorage", path, part, "PigStorage"]);
+    let binary = BINARY_FORMATS.map(|[storer, part, using]| [storer, "out", part, using]);
+    for [storer, path, part, using] in archives.chain(binary) {
+        let (sandbox, bytes) = stored(storer, path, part, &mut Generator::new(1, LIMITS));
+        // Nothing tells a cut between records, or after Avro's header, from a shorter file.
+        let is_between_records = |length: usize| match using {
+            "BinStorage" => bytes[length..].starts_with(b"\x01\x02\x03n"),
+            "AvroStorage" => bytes[..length].ends_with(&bytes[bytes.len() - 16..]),
+            _ => false,
+        };
+        for length in (1..bytes.len()).step_by(3).filter(|&length| !is_between_records(length)) {
+            sandbox.write(part, &bytes[..length]);
+            fails(sandbox.dump(path, &[using], ""), &[part]);
+        }
+    }
+}
+
+#[test]
+fn a_changed_byte_never_loses_a_row_in_silence() {
+    for [storer, part, using] in BINARY_FORMATS {
+        for seed in 0..8 {
+            let mut generator = Generator::new(seed, LIMITS);
+            let (sandbox, bytes) = stored(storer, "out", part, &mut generator);
+            for _ in 0..100 {
+                let (mut changed, at) =
+                    (bytes.clone(), generator.random.random_range(0..bytes.len()));
+                changed[at] ^= 1 << generator.random.random_range(0..8);
+                sandbox.write(part, changed);
+                let rows = sandbox.schema("out", &[using]).and_then(|schema| {
+                    sandbox.load("out", &loader(&[using])?, &schema, u64::MAX, 1000)
+                });
+                match rows {
+                    // BinStorage counts no rows, so a changed length can swallow a whole one.
+                    Ok(rows) if using == "BinStorage" => assert!(rows.len() >= 11, "seed {seed}"),
+                    Ok(rows) => assert_eq!(rows.len(), 12, "{using}, seed {seed}, byte {at}"),
+                    Err(error) => {
+                        assert!(error.message.contains(part), "{using}, seed {seed}: {error}")
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_file_of_another_format_is_refused() {
+    let sandbox = Sandbox::with("in.xlsx", "town,people\nAsh,120\n");
+    for using in ["ParquetLoader", "AvroStorage", "BinStorage", "AutoStorage"] {
+        fails(sandbox.dump("in.xlsx", &[using], ""), &["in.xlsx", "or is not"]);
+    }
+}
+
+#[test]
+fn an_archive_of_one_endless_line_is_refused() {
+    let mut member = GzEncoder::new(Vec::new(), Compression::fast());
+    member.write_all(&vec![b'x'; 1 << 20]).unwrap();
+    let sandbox = Sandbox::with("in.csv.gz", member.finish().unwrap().repeat(1000));
+    for using in
+        [&["PigStorage"][..], &["JsonLoader", "a:int"], &["XMLLoader", "a"], &["AutoStorage"]]
+    {
+        fails(sandbox.dump("in.csv.gz", using, ""), &["in.csv.gz", "64 MiB"]);
+    }
+}
+
+#[test]
+fn an_avro_block_that_unpacks_without_end_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.store("out", &["AvroStorage"], &schema("n:int"), &[]).unwrap();
+    let header = fs::read(sandbox.path("out/part-m-00000.avro")).unwrap();
+    let (start, marker) =
+        (&header[..header.len() - b"\x08null\0".len() - 16], &header[header.len() - 16..]);
+    let mut megabyte = DeflateEncoder::new(Vec::new(), Compression::fast());
+    megabyte.write_all(&vec![0; 1 << 20]).and_then(|()| megabyte.flush()).unwrap();
+    let packed = megabyte.get_ref().repeat(300);
+    let zigzag = packed.len() * 2;
+    let size = [
+        zigzag as u8 | 0x80,
+        (zigzag >> 7) as u8 | 0x80,
+        (zigzag >> 14) as u8 | 0x80,
+        (zigzag >> 21) as u8,
+    ];
+    sandbox.write(
+        "in.avro",
+        [start, b"\x0Edeflate\0", marker, b"\x02", &size, &packed, marker].concat(),
+    );
+    fails(sandbox.dump("in.avro", &["AvroStorage"], ""), &["in.avro", "256 MiB"]);
+}
+
+#[test]
+fn values_that_nest_without_end_are_refused() {
+    let sandbox =
+        Sandbox::with("in", [&b"\x01\x02\x03"[..], &b"n\0\0\0\x01".repeat(100_000)].concat());
+    fails(sandbox.dump("in", &["BinStorage"], ""), &["'in'", "nest"]);
+    sandbox.write("in.json", "{\"a\":".repeat(100_000));
+    fails(sandbox.dump("in.json", &["AutoStorage"], ""), &["in.json line 1", "nest"]);
+    let using = ["JsonLoader", "a:map[]"];
+    let rows = sandbox.load(
+        "in.json",
+        &loader(&using).unwrap(),
+        &sandbox.schema("in.json", &using).unwrap(),
+        u64::MAX,
+        9,
+    );
+    assert_eq!(rows.unwrap(), [[Value::Null]]);
+    sandbox.warned_once(&["in.json line 1"]);
+}
