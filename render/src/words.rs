@@ -97,10 +97,16 @@ pub(crate) fn remark(row: &ExampleRow, dropped: bool) -> String {
     fate.into_iter().chain(row.made_up.then(|| "made up".into())).collect::<Vec<_>>().join("; ")
 }
 
-/// What a field's histogram spans, such as `length 3 to 12`.
+/// The values that repeat most, each with its count.
+pub(crate) fn common(field: &FieldProfile) -> impl Iterator<Item = (&Cell, String)> {
+    let repeated = field.common.iter().filter(|(_, count)| *count > 1);
+    repeated.map(|(cell, count)| (cell, format!("×{}", grouped(*count))))
+}
+
+/// What a field's histogram spans, such as `3 ≤ length < 12`.
 pub(crate) fn spread(field: &FieldProfile) -> Option<String> {
     let (from, to) = (field.histogram.first()?.from, field.histogram.last()?.to);
-    Some(format!("{} {} to {}", field.measure, rounded(from), rounded(to)))
+    Some(format!("{} ≤ {} < {}", rounded(from), field.measure, rounded(to)))
 }
 
 pub(crate) fn chart_title(chart: &Chart) -> String {

@@ -3,7 +3,7 @@
 use pigbook_session::{Example, ExampleRow, ExampleStep, Schema};
 
 use super::table::Layout;
-use super::{LEFT, code, faint, fitting, footnote, frame, omitted};
+use super::{LEFT, code, faint, fitting, footnote, frame, omitted, scrolling};
 use crate::picture::colour;
 use crate::words;
 
@@ -23,9 +23,10 @@ fn step(step: &ExampleStep, room: usize) -> String {
     let tables = words::example_tables(step);
     let room = room / tables.len();
     let tables: String = tables.iter().map(|(schema, rows)| table(schema, rows, room)).collect();
+    let tables = scrolling(&tables);
     let missing = words::missing(step).map(|text| footnote(&text)).unwrap_or_default();
     format!(
-        r#"<div style="margin:0 0 14px 0;padding:0 0 0 10px;border-left:3px solid rgba(128,128,128,0.35)"><div style="padding:3px 0;font-weight:bold">{}</div>{nested}<div style="overflow-x:auto">{tables}</div>{missing}</div>"#,
+        r#"<div style="margin:0 0 14px 0;padding:0 0 0 10px;border-left:3px solid rgba(128,128,128,0.35)"><div style="padding:3px 0;font-weight:bold">{}</div>{nested}{tables}{missing}</div>"#,
         code(&step.statement)
     )
 }

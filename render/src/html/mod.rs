@@ -53,10 +53,13 @@ fn notice(message: &Message) -> String {
         Severity::Warning => "230,160,30",
         Severity::Note => "78,140,210",
     };
-    format!(
-        r#"<pre style="{CODE};margin:4px 0;padding:6px 10px;border-left:3px solid rgb({rgb});background-color:rgba({rgb},0.12)">{}</pre>"#,
-        escape(&message.plain)
-    )
+    // A message with no excerpt still has the excerpt's margin, as a line of its own.
+    let mut lines: Vec<_> = message.plain.lines().collect();
+    let has_excerpt = lines.iter().any(|line| line.trim_start().starts_with("-->"));
+    lines.retain(|line| has_excerpt || line.trim() != "|");
+    let frame = format!("border-left:3px solid rgb({rgb});background-color:rgba({rgb},0.12)");
+    let style = format!("{CODE};word-break:normal;margin:4px 0;padding:6px 10px;{frame}");
+    format!(r#"<pre style="{style}">{}</pre>"#, escape(&lines.join("\n")))
 }
 
 /// Safe as an element's text and in an attribute in double quotes.
@@ -76,6 +79,14 @@ fn footnote(text: &str) -> String {
 fn title(name: &str, detail: &str) -> String {
     let name = escape(&words::name(name));
     format!(r#"<div style="margin:4px 0"><b>{name}</b> {}</div>"#, faint(detail))
+}
+
+fn unbroken(html: &str) -> String {
+    format!(r#"<span style="white-space:nowrap">{html}</span>"#)
+}
+
+fn scrolling(table: &str) -> String {
+    format!(r#"<div style="overflow-x:auto">{table}</div>"#)
 }
 
 fn code(text: &str) -> String {

@@ -3,7 +3,8 @@
 use pigbook_session::{Cell, Chart, ChartKind, FieldProfile, Profile};
 
 use super::{
-    LEFT, RIGHT, escape, faint, fitting, footnote, frame, headings, image, omitted, title,
+    LEFT, RIGHT, escape, faint, fitting, footnote, frame, headings, image, omitted, scrolling,
+    title, unbroken,
 };
 use crate::picture::{self, colour};
 use crate::words::{self, counted, grouped};
@@ -15,7 +16,7 @@ pub(super) fn profile(profile: &Profile, room: usize) -> String {
     let (body, shown) = fitting(rows, room);
     let head = headings(&words::PROFILE_COLUMNS);
     let title = title(&profile.alias, &counted(profile.rows, "row"));
-    title + &frame(&head, &body) + &omitted(shown, profile.fields.len(), "field")
+    title + &scrolling(&frame(&head, &body)) + &omitted(shown, profile.fields.len(), "field")
 }
 
 fn field_row(field: &FieldProfile, rows: u64) -> String {
@@ -27,21 +28,21 @@ fn field_row(field: &FieldProfile, rows: u64) -> String {
     let (nulls, distinct) = (words::share(field.nulls, rows), grouped(field.distinct));
     let range =
         field.range.as_ref().map(|(least, most)| format!("{}<br>{}", value(least), value(most)));
-    let common = field.common.iter().map(|(cell, count)| {
-        format!("{} {}", value(cell), faint(&format!("×{}", grouped(*count))))
-    });
-    let (range, common) = (range.unwrap_or_default(), common.collect::<Vec<_>>().join("<br>"));
+    let common =
+        words::common(field).map(|(cell, count)| format!("{} {}", value(cell), faint(&count)));
     let spread = words::spread(field).map(|spread| {
-        format!(
-            "{}<br>{}",
-            image(&picture::sparkline(&field.histogram), "Histogram"),
-            faint(&spread)
-        )
+        let histogram = image(&picture::sparkline(&field.histogram), "Histogram");
+        format!("{histogram}<br>{}", faint(&spread))
     });
+    let [range, common, spread] = [
+        range.unwrap_or_default(),
+        common.collect::<Vec<_>>().join("<br>"),
+        spread.unwrap_or_default(),
+    ]
+    .map(|html| unbroken(&html));
     format!(
         "<tr><th{LEFT}>{name}</th><td{RIGHT}>{nulls}</td><td{RIGHT}>{distinct}</td>\
-         <td{LEFT}>{range}</td><td{LEFT}>{common}</td><td{LEFT}>{}</td></tr>",
-        spread.unwrap_or_default()
+         <td{LEFT}>{range}</td><td{LEFT}>{common}</td><td{LEFT}>{spread}</td></tr>"
     )
 }
 

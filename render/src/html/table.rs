@@ -2,7 +2,9 @@
 
 use pigbook_session::{Cell, Schema, Table, Type};
 
-use super::{LEFT, escape, faint, fitting, folded, footnote, frame, omitted, side};
+use super::{
+    LEFT, escape, faint, fitting, folded, footnote, frame, omitted, scrolling, side, unbroken,
+};
 use crate::words::{self, counted};
 
 const MOST_COLUMNS: usize = 200;
@@ -14,8 +16,7 @@ const SUMMARY_CHARS: usize = 48;
 pub(super) fn render(table: &Table, room: usize) -> String {
     let layout = Layout::new(Some(&table.schema), &table.rows, false);
     let (grid, shown) = layout.grid(&table.rows, room);
-    let caption = footnote(&words::table_size(table, shown));
-    format!(r#"<div style="overflow-x:auto">{grid}</div>{caption}"#)
+    scrolling(&grid) + &footnote(&words::table_size(table, shown))
 }
 
 /// The columns that some rows share.
@@ -69,13 +70,17 @@ impl<'a> Layout<'a> {
     pub fn cells(&self, row: &[Cell], room: usize) -> String {
         let folds =
             |cell: &&Cell| matches!(cell, Cell::Tuple(_) | Cell::Bag { .. } | Cell::Map { .. });
-        let share = room / row.iter().filter(folds).count().max(1);
+        let folds = row.iter().filter(folds).count();
+        let share = room / folds.max(1);
+        // A group's key belongs beside the first line of its open bag.
+        let top = if folds > 0 { ";vertical-align:top" } else { "" };
         let mut out = String::new();
         for at in 0..self.numeric.len() {
             let ty = self.schema.and_then(|schema| schema.fields().get(at)).map(|field| &field.ty);
             let room = share.min(room.saturating_sub(out.len()));
             let content = row.get(at).map(|cell| self.value(cell, ty, room)).unwrap_or_default();
-            out += &format!("<td{}>{content}</td>", side(self.numeric[at]));
+            let side = if self.numeric[at] { "right" } else { "left" };
+            out += &format!(r#"<td style="text-align:{side}{top}">{content}</td>"#);
         }
         out
     }
@@ -155,6 +160,8 @@ fn text(whole: &str, already_cut: usize, room: usize) -> String {
         html = format!(
             r#"<span style="white-space:pre-wrap;background-color:rgba(128,128,128,0.2)">{html}</span>"#
         );
+    } else if whole.len() <= SUMMARY_CHARS && whole.contains([' ', '-']) {
+        html = unbroken(&html);
     }
     match cut {
         0 => html,

@@ -11,9 +11,9 @@ use crate::words;
 
 const WIDTH: u32 = 720;
 const HEIGHT: u32 = 320;
-const CHAR_WIDTH: u32 = 7;
+const CHAR_WIDTH: u32 = 9;
 /// The characters that fit side by side along the x axis.
-const AXIS_CHARS: usize = 90;
+const AXIS_CHARS: usize = 76;
 /// Each takes about 130 bytes of the cell's output.
 const MOST_DOTS: usize = 900;
 /// A line of more points than this has no dot on each.
@@ -147,7 +147,7 @@ impl Figure {
             .margin_top(10)
             .margin_right(40)
             .x_label_area_size(44)
-            .y_label_area_size(self.y.longest_label() as u32 * (CHAR_WIDTH + 1) + name_width)
+            .y_label_area_size(self.y.longest_label() as u32 * CHAR_WIDTH + name_width)
             .build_cartesian_2d(self.x.clone().thinned(AXIS_CHARS), self.y.clone())?;
 
         let grey = RGBColor(GREY.0, GREY.1, GREY.2);
@@ -155,7 +155,7 @@ impl Figure {
         if self.sideways { mesh.disable_y_mesh() } else { mesh.disable_x_mesh() }
             .bold_line_style(grey.mix(0.22))
             .axis_style(grey.mix(0.7))
-            .label_style(("sans-serif", 15, &grey))
+            .label_style(("sans-serif", 16, &grey))
             .x_desc(&self.x_name)
             .y_desc(&self.y_name)
             .draw()?;

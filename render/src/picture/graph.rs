@@ -104,15 +104,9 @@ fn arrow(points: &[(f64, f64)]) -> String {
 
 impl Card {
     fn new(step: &PlanStep) -> Self {
-        let title = clip(format!("{}  {}", step.operator, step.alias).trim(), LINE_CHARS);
-        let action = step
-            .statement
-            .strip_prefix(&step.alias)
-            .and_then(|rest| rest.trim_start().strip_prefix('='));
-        let mut lines = vec![
-            ("title", title),
-            ("", words::one_line(action.unwrap_or(&step.statement), LINE_CHARS)),
-        ];
+        let (title, rest) = split_after_operator(step);
+        let mut lines =
+            vec![("title", clip(&title, LINE_CHARS)), ("", words::one_line(rest, LINE_CHARS))];
         let notes = step.notes.iter().flat_map(|note| wrapped(note));
         lines.extend(notes.take(MOST_NOTE_LINES).map(|line| ("note", line)));
         let figures = words::measured(step).into_iter().enumerate();
@@ -141,6 +135,20 @@ impl Card {
             r##"<g transform="translate({left:.0} {top:.0})"><rect width="{width:.0}" height="{height:.0}" rx="4" fill="#f3f5f8" stroke="{colour}"/><rect width="5" height="{height:.0}" rx="2" fill="{colour}"/>{lines}</g>"##
         )
     }
+}
+
+/// Such as `tall = FILTER` and `trees BY height > 3`.
+fn split_after_operator(step: &PlanStep) -> (String, &str) {
+    let PlanStep { alias, operator, statement, .. } = step;
+    let action = statement.strip_prefix(alias).and_then(|rest| rest.trim_start().strip_prefix('='));
+    let action = action.unwrap_or(statement).trim_start();
+    let rest = match action.split_at_checked(operator.len()) {
+        Some((keyword, rest)) if keyword.eq_ignore_ascii_case(operator) => rest,
+        _ => action,
+    };
+    let is_assigned = !alias.is_empty() && operator != "STORE";
+    let title = if is_assigned { format!("{alias} = {operator}") } else { operator.clone() };
+    (title, rest.trim_end_matches(';'))
 }
 
 /// A note as a bulleted paragraph.

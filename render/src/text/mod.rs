@@ -65,10 +65,7 @@ fn profile(profile: &Profile) -> String {
         let value = |cell| words::value(cell, PROFILE_VALUE_CHARS);
         let range =
             field.range.as_ref().map(|(least, most)| format!("{}\n{}", value(least), value(most)));
-        let common = field
-            .common
-            .iter()
-            .map(|(cell, count)| format!("{} ×{}", value(cell), grouped(*count)));
+        let common = words::common(field).map(|(cell, count)| format!("{} {count}", value(cell)));
         let spread = words::spread(field)
             .map(|spread| format!("{}\n{spread}", chart::sparkline(&field.histogram)));
         vec![
