@@ -1,0 +1,36 @@
+"""Runs a script in a test's own folder, with Pigbook or with Apache Pig."""
+
+import os
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+REFERENCE = Path(__file__).parents[1] / "reference" / "pig"
+
+
+def run(program, folder, script, *, fails=False):
+    (folder / "script.pig").write_text(script, encoding="utf-8")
+    result = subprocess.run(
+        [program, "-x", "local", "script.pig"],
+        cwd=folder,
+        env={**os.environ, "TZ": "UTC"},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert (result.returncode != 0) == fails, result.stderr[-3000:]
+    assert "panicked" not in result.stderr
+    return result
+
+
+@pytest.fixture
+def ours(pigbook, tmp_path):
+    return partial(run, pigbook, tmp_path)
+
+
+@pytest.fixture
+def apache(tmp_path):
+    """The reference runner, or the Apache Pig that APACHE_PIG names."""
+    return partial(run, os.environ.get("APACHE_PIG", REFERENCE), tmp_path)

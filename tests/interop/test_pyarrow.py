@@ -1,0 +1,112 @@
+"""pyarrow reads what we store, and we read the Parquet that it writes."""
+
+from datetime import date, datetime, time, timezone
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
+import pyarrow.parquet as pq
+import pytest
+
+WHEN = datetime(2020, 1, 2, 3, 4, 5, 678_000, timezone.utc)
+WHEN_SHOWN = "2020-01-02T03:04:05.678Z"
+
+# A column's Arrow type and value, and the type and text that it has in Pig.
+COLUMNS = {
+    "tiny": (pa.int8(), -1, "int", "-1"),
+    "unsigned": (pa.uint32(), 4_000_000_000, "long", "4000000000"),
+    "huge": (pa.uint64(), 2**64 - 1, "biginteger", str(2**64 - 1)),
+    "f": (pa.float32(), 1.5, "float", "1.5"),
+    "ok": (pa.bool_(), True, "boolean", "true"),
+    "s": (pa.string(), "Zoë", "chararray", "Zoë"),
+    "kind": (pa.dictionary(pa.int8(), pa.string()), "oak", "chararray", "oak"),
+    "raw": (pa.binary(), b"ab", "bytearray", "ab"),
+    "money": (pa.decimal128(9, 2), Decimal("1.50"), "bigdecimal", "1.50"),
+    "day": (pa.date32(), date(1969, 7, 20), "datetime", "1969-07-20T00:00:00.000Z"),
+    "at": (pa.timestamp("ns", "Asia/Tokyo"), WHEN, "datetime", WHEN_SHOWN),
+    "local": (pa.timestamp("us"), WHEN.replace(tzinfo=None), "datetime", WHEN_SHOWN),
+    "clock": (pa.time32("ms"), time(8, 30), "chararray", "08:30:00"),
+    "t": (pa.struct({"n": pa.int32()}), {"n": 1}, "(n: int)", "(1)"),
+    "items": (pa.list_(pa.int64()), [1, None], "{(long)}", "{(1),()}"),
+    "rows": (pa.list_(pa.struct({"n": pa.int32()})), [{"n": 1}], "{(n: int)}", "{(1)}"),
+    "m": (pa.map_(pa.int32(), pa.float64()), [(7, 0.5)], "map[double]", "[7#0.5]"),
+    "nothing": (pa.null(), None, "bytearray", ""),
+}
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "zstd", "lz4"])
+def test_we_read_every_kind_of_column(codec, ours, tmp_path):
+    arrays = {name: pa.array([value, None], kind) for name, (kind, value, *_) in COLUMNS.items()}
+    pq.write_table(pa.table(arrays), tmp_path / "in.parquet", compression=codec)
+    result = ours("a = LOAD 'in.parquet' USING ParquetLoader(); DESCRIBE a; DUMP a;")
+    assert result.stdout.splitlines() == [
+        "a: {" + ",".join(f"{name}: {column[2]}" for name, column in COLUMNS.items()) + "}",
+        "(" + ",".join(column[3] for column in COLUMNS.values()) + ")",
+        "(" + "," * (len(COLUMNS) - 1) + ")",
+    ]
+
+
+def test_we_read_the_timestamps_of_hive_and_spark(ours, tmp_path):
+    table = pa.table({"at": [WHEN]})
+    path = tmp_path / "in.parquet"
+    pq.write_table(table, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert ours("a = LOAD 'in.parquet' USING AutoStorage(); DUMP a;").stdout == f"({WHEN_SHOWN})\n"
+
+
+def test_a_codec_that_we_lack_is_named(ours, tmp_path):
+    pq.write_table(pa.table({"n": [1]}), tmp_path / "in.parquet", compression="brotli")
+    assert "Brotli" in ours("a = LOAD 'in.parquet' USING AutoStorage(); DUMP a;", fails=True).stderr
+
+
+@pytest.mark.parametrize("condition", ["n >= 250 AND n < 252", "249 < n AND s <= 'w251'"])
+def test_a_filter_never_touches_a_row_group_that_cannot_match(condition, ours, tmp_path):
+    path, numbers = tmp_path / "in.parquet", range(400)
+    pq.write_table(
+        pa.table({"n": numbers, "s": [f"w{n:03}" for n in numbers]}), path, row_group_size=100
+    )
+    footer = pq.read_metadata(path)
+    with path.open("r+b") as file:
+        for group in [0, 1, 3]:
+            file.seek(footer.row_group(group).column(0).dictionary_page_offset)
+            file.write(b"\xff" * 16)
+    load = "a = LOAD 'in.parquet' USING ParquetLoader();"
+    assert ours(f"{load} b = FILTER a BY {condition}; DUMP b;").stdout == "(250,w250)\n(251,w251)\n"
+    assert "in.parquet" in ours(f"{load} DUMP a;", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("into", "untyped"),
+    [("'out' USING ParquetStorer()", b"raw"), ("'out.parquet' USING AutoStorage()", "raw")],
+)
+def test_pyarrow_reads_our_parquet(into, untyped, ours, tmp_path):
+    (tmp_path / "in.tsv").write_text(
+        f"1\t2.5\tZoë\traw\t{WHEN_SHOWN}\t1.50\t(1,a)\t{{(2),()}}\t[k#3]\n2\n", encoding="utf-8"
+    )
+    ours(
+        "a = LOAD 'in.tsv' AS (id:int, d:double, s:chararray, r, at:datetime, big:bigdecimal,"
+        f" t:(n:int, c:chararray), b:{{(n:long)}}, m:map[int]); STORE a INTO {into};"
+    )
+    first = {"id": 1, "d": 2.5, "s": "Zoë", "r": untyped, "at": WHEN, "big": "1.50"}
+    first |= {"t": {"n": 1, "c": "a"}, "b": [{"n": 2}, {"n": None}], "m": [("k", 3)]}
+    rows = pq.read_table(tmp_path / into.split("'")[1]).to_pylist()
+    assert rows == [first, dict.fromkeys(first) | {"id": 2}]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("out.csv", pyarrow.csv.read_csv),
+        ("out.csv.gz", pyarrow.csv.read_csv),
+        ("out.jsonl", pyarrow.json.read_json),
+        ("out.parquet", pq.read_table),
+    ],
+)
+def test_autostorage_writes_one_file_with_plain_names(name, read, ours, tmp_path):
+    (tmp_path / "in.tsv").write_text('1\t"Ash", Upper\n')
+    ours(
+        "a = LOAD 'in.tsv' AS (id:long, town:chararray); b = LOAD 'in.tsv' AS (id:long);"
+        f"j = JOIN a BY id, b BY id; STORE j INTO '{name}' USING AutoStorage();"
+    )
+    assert (tmp_path / name).is_file()
+    assert read(tmp_path / name).to_pylist() == [{"a_id": 1, "town": '"Ash", Upper', "b_id": 1}]
