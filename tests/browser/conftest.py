@@ -1,0 +1,74 @@
+"""A real JupyterLab, in the Chromium on the PATH or the one that CHROMIUM names."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from lab import PATIENCE, Lab
+from playwright.sync_api import expect, sync_playwright
+
+SETTINGS = {
+    # Otherwise only the cells in view are in the page.
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "apputils-extension/notification": {"fetchNews": "false"},
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    assert program, "these tests need Chromium: put it on the PATH or name it in CHROMIUM"
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def lab(jupyter, browser, tmp_path):
+    """Serves `tmp_path`."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    for plugin, values in SETTINGS.items():
+        folder = Path(os.environ["JUPYTER_CONFIG_DIR"], "lab/user-settings/@jupyterlab")
+        path = folder / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    token = secrets.token_hex()
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        "--expose-app-in-browser",
+        "--LabApp.news_url=None",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    server = subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "JUPYTER_TOKEN": token})
+    context = browser.new_context(viewport={"width": 1100, "height": 1400})
+    try:
+        wait_for(port, server)
+        yield Lab(context, f"http://127.0.0.1:{port}", token, tmp_path)
+    finally:
+        context.close()
+        server.terminate()
+        server.wait(PATIENCE)
+
+
+def wait_for(port, server):
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.1)
+    pytest.fail("JupyterLab did not start")

@@ -1,0 +1,62 @@
+"""What a user does in JupyterLab."""
+
+import nbformat
+from playwright.sync_api import expect
+
+# Only a hang takes this long.
+PATIENCE = 120
+PANEL = "window.jupyterapp?.shell.currentWidget"
+
+
+class Lab:
+    def __init__(self, context, address, token, folder):
+        self.context, self.address, self.token, self.folder = context, address, token, folder
+        self.page = None
+        context.set_default_timeout(PATIENCE * 1000)
+
+    def create(self, name, cells):
+        kernel = {"name": "pig", "display_name": "Pig", "language": "pig"}
+        cells = [nbformat.v4.new_code_cell(cell) for cell in cells]
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, self.folder / name)
+        self.open(name)
+
+    def open(self, name):
+        if self.page:
+            self.page.close()
+        self.page = self.context.new_page()
+        self.page.goto(f"{self.address}/doc/tree/{name}?token={self.token}&reset")
+        kernel = f"{PANEL}?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status == 'idle'")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    def command(self, name, **arguments):
+        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def cell(self, index):
+        return self.page.locator(".jp-Notebook .jp-CodeCell").nth(index)
+
+    def output(self, index):
+        return self.cell(index).locator(".jp-OutputArea")
+
+    def run(self, index):
+        self.cell(index).locator(".cm-content").click()
+        self.page.keyboard.press("Control+Enter")
+
+    def share(self, name):
+        """Saves the notebook, and opens it as its recipient would: with no signature to trust."""
+        self.command("docmanager:save")
+        self.page.wait_for_function(f"!{PANEL}.context.model.dirty")
+        notebook = nbformat.read(self.folder / name, as_version=4)
+        notebook.metadata["title"] = "A copy"
+        nbformat.write(notebook, self.folder / f"shared-{name}")
+        self.open(f"shared-{name}")
+        assert self.page.evaluate(f"{PANEL}.content.model.cells.get(0).trusted") is False
+        return notebook
+
+
+def expect_drawn(image):
+    """A picture that the browser cannot decode has no width of its own."""
+    expect(image).to_be_visible()
+    expect(image).not_to_have_js_property("naturalWidth", 0)

@@ -1,0 +1,92 @@
+from lab import expect_drawn
+from playwright.sync_api import expect
+
+HOSTILE = [
+    "<script>window.struck=1</script>",
+    "<img src=x onerror=window.struck=1>",
+    "</text></svg><svg onload=window.struck=1>",
+    '"><h1>heading</h1>',
+    "**bold** [link](#x) $x^2$",
+    "\x1b[31mred",
+]
+
+
+def test_a_working_day(lab, tmp_path, endless):
+    (tmp_path / "trees").write_text("oak\t3\nelm\t4\noak\t5\n")
+    cells = [
+        "trees = LOAD 'trees' AS (kind:chararray, height:int);",
+        "tall = FOREACH (GROUP trees BY kind) GENERATE group AS kind, SUM(trees.hei",
+        endless,
+        "EXPLAIN tall",
+        "%chart bar tall kind total",
+    ]
+    lab.create("day.ipynb", cells)
+    lab.run(0)
+    expect(lab.output(0).locator("tbody tr")).to_have_count(3)
+
+    editor, keyboard = lab.cell(1).locator(".cm-content"), lab.page.keyboard
+    editor.click()
+    keyboard.press("Control+End")
+    keyboard.press("Tab")
+    expect(lab.page.locator(".jp-Completer-item")).to_contain_text(["height"])
+    keyboard.press("Enter")
+    expect(editor).to_contain_text("SUM(trees.height")
+    keyboard.type(") AS total;")
+    lab.run(1)
+    expect(lab.output(1).locator("tbody tr", has_text="oak")).to_contain_text("8")
+
+    lab.run(2)
+    expect(lab.output(2).locator("progress")).to_be_visible()
+    lab.page.get_by_role("button", name="Interrupt the kernel").click()
+    expect(lab.output(2)).to_contain_text("interrupted")
+    for index in [3, 4]:
+        lab.run(index)
+        expect_drawn(lab.output(index).locator("img"))
+
+    saved = lab.share("day.ipynb")
+    assert [output.output_type for output in saved.cells[2].outputs] == ["error"]
+    expect(lab.output(0).locator("td", has_text="elm")).to_have_css("text-align", "left")
+    expect(lab.output(0).locator("td", has_text="4")).to_have_css("text-align", "right")
+    for index in [3, 4]:
+        expect_drawn(lab.output(index).locator("img"))
+
+
+def test_run_all_stops_at_an_error(lab, tmp_path):
+    lab.create("stop.ipynb", ["DUMP nothing", *(f"mkdir made{at}" for at in range(10))])
+    lab.page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(lab.output(0)).to_contain_text("nothing")
+    expect(lab.page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+    assert not list(tmp_path.glob("made*"))
+
+
+def test_text_stays_text(lab, tmp_path):
+    name = "<h1>file"
+    (tmp_path / name).write_text("".join(f"{text}\t1\t[<h1>key#1]\n" for text in HOSTILE))
+    cells = [
+        f"a = LOAD '{name}' AS (text:chararray, n:int, m:map[]); DUMP a",
+        "g = GROUP a BY text; DUMP g",
+        "%profile a",
+        "b = FILTER a BY text != '</text><h1>literal'; ILLUSTRATE b",
+        "EXPLAIN b",
+        "%chart bar a text n",
+        "%chart line a text n",
+        "%aliases",
+        f"bad = LOAD '{name}' AS (number:int); DUMP bad",
+        f"cat '{name}'",
+        "c = FILTER a BY '<h1>excerpt' ==;",
+    ]
+    lab.create("text.ipynb", cells)
+    for index in range(len(cells)):
+        lab.run(index)
+        expect(lab.cell(index).locator(".jp-InputPrompt")).to_have_text(f"[{index + 1}]:")
+
+    # These outputs are trusted, so JupyterLab would run whatever they held.
+    shown = [text.replace("\x1b", "␛") for text in HOSTILE]
+    expect(lab.output(0).locator("tbody > tr > td:first-child")).to_have_text(shown)
+    expect(lab.output(9)).to_contain_text(shown[-1])
+    expect(lab.output(10)).to_contain_text("<h1>excerpt")
+    for index in [4, 5, 6]:
+        expect_drawn(lab.output(index).locator("img"))
+    active = "script, svg, h1, strong, a, mjx-container, img:not([src^='data:image/svg+xml'])"
+    assert lab.page.locator(".jp-OutputArea-output").locator(active).count() == 0
+    assert lab.page.evaluate("window.struck") is None
