@@ -170,7 +170,7 @@ impl Cells {
                 json!({ "status": "ok", "payload": Vec::from_iter(exit), "user_expressions": {} })
             }
             Err(error) => {
-                let error = failure(&error.summary, &error.coloured);
+                let error = failure(&error.summary, &softened(&error.coloured));
                 cell.publish("error", &error, channels);
                 let reply = failed(error);
                 if cell.options.silent != Some(true) && cell.options.stop_on_error != Some(false) {
@@ -209,4 +209,9 @@ impl Cell {
             channels.publish(&self.request, kind, content);
         }
     }
+}
+
+/// JupyterLab draws bright red and blue so dark that they vanish in its dark theme.
+fn softened(report: &str) -> String {
+    report.replace("\x1b[1m\x1b[91m", "\x1b[31m").replace("\x1b[1m\x1b[94m", "\x1b[34m")
 }

@@ -15,11 +15,11 @@ const LONGEST_NAME: usize = 100;
 /// The headings of `%profile`, each with whether its column holds numbers.
 pub(crate) const PROFILE_COLUMNS: [(&str, bool); 6] = [
     ("field", false),
+    ("distribution", false),
     ("nulls", true),
     ("distinct", true),
     ("least and greatest", false),
     ("most common", false),
-    ("distribution", false),
 ];
 
 /// Such as `45% · 1.2 GB of 2.7 GB · 3,000,000 rows · 4 s left`.

@@ -32,6 +32,9 @@ fn step(step: &ExampleStep, room: usize) -> String {
 }
 
 fn table(schema: &Schema, rows: &[(&ExampleRow, bool)], room: usize) -> String {
+    if rows.is_empty() {
+        return footnote("No rows.");
+    }
     let layout = Layout::new(Some(schema), rows.iter().map(|(row, _)| &row.cells), true);
     let remarks: Vec<_> = rows.iter().map(|(row, dropped)| words::remark(row, *dropped)).collect();
     let has_remarks = remarks.iter().any(|remark| !remark.is_empty());
@@ -44,7 +47,10 @@ fn table(schema: &Schema, rows: &[(&ExampleRow, bool)], room: usize) -> String {
         } else {
             String::new()
         };
-        format!("<tr{tint}><td{LEFT}>{}</td>{cells}{remark}</tr>", marks.join("&nbsp;"))
+        let marks = marks.join("&nbsp;");
+        format!(
+            r#"<tr{tint}><td style="text-align:left;vertical-align:top">{marks}</td>{cells}{remark}</tr>"#
+        )
     };
     let body: String = rows.iter().zip(&remarks).map(line).collect();
     frame(

@@ -95,12 +95,17 @@ fn code(text: &str) -> String {
 
 fn folded(summary: &str, body: &str, open: bool) -> String {
     let open = if open { " open" } else { "" };
-    format!("<details{open}><summary>{summary}</summary>{body}</details>")
+    format!(
+        r#"<details{open}><summary style="white-space:nowrap">{summary}</summary>{body}</details>"#
+    )
 }
 
+/// A picture keeps its size, since its small print could not be read if it shrank.
 fn image(svg: &str, description: &str) -> String {
     let (data, description) = (BASE64_STANDARD.encode(svg), escape(description));
-    format!(r#"<img alt="{description}" src="data:image/svg+xml;base64,{data}">"#)
+    format!(
+        r#"<img alt="{description}" style="max-width:none" src="data:image/svg+xml;base64,{data}">"#
+    )
 }
 
 /// A table around `head`, which is its `<th>` elements, and `body`, which is its rows.

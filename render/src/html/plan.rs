@@ -2,7 +2,10 @@
 
 use pigbook_session::{Plan, PlanStep};
 
-use super::{LEFT, code, escape, faint, fitting, folded, frame, headings, image, omitted};
+use super::{
+    LEFT, code, escape, faint, fitting, folded, frame, headings, image, omitted, scrolling,
+    unbroken,
+};
 use crate::{picture, words};
 
 /// A larger graph is slow to lay out and too large to read.
@@ -11,14 +14,16 @@ const LONGEST_STATEMENT: usize = 500;
 
 pub(super) fn render(plan: &Plan, room: usize) -> String {
     let graph = (plan.steps.len() <= MOST_DRAWN_STEPS)
-        .then(|| image(&picture::graph(&plan.steps), "The dataflow graph"))
+        .then(|| scrolling(&image(&picture::graph(&plan.steps), "The dataflow graph")))
         .filter(|graph| graph.len() < room / 4 * 3);
     let share = room.saturating_sub(graph.as_ref().map_or(0, String::len)) / 2;
     let mut html = folded(&faint("Steps"), &steps(&plan.steps, share), graph.is_none());
     if let Some(physical) = &plan.physical {
         let (lines, shown) = fitting(physical.lines().map(|line| escape(line) + "\n"), share);
         let more = omitted(shown, physical.lines().count(), "line");
-        let body = format!(r#"<pre style="font-size:12px;margin:4px 16px">{lines}</pre>{more}"#);
+        let body = format!(
+            r#"<pre style="font-size:12px;margin:4px 16px;white-space:pre;overflow-x:auto">{lines}</pre>{more}"#
+        );
         html += &folded(&faint("Physical plan"), &body, false);
     }
     graph.unwrap_or_default() + &html
@@ -30,7 +35,8 @@ fn steps(steps: &[PlanStep], room: usize) -> String {
     let has_run = steps.iter().any(|step| step.measured.is_some());
     let row = |step: &PlanStep| {
         let statement = code(&words::one_line(&step.statement, LONGEST_STATEMENT));
-        let figures = has_run.then(|| format!("<td{LEFT}>{}</td>", lines(&words::measured(step))));
+        let figures =
+            has_run.then(|| format!("<td{LEFT}>{}</td>", unbroken(&lines(&words::measured(step)))));
         let (notes, figures) = (lines(&step.notes), figures.unwrap_or_default());
         format!("<tr><td{LEFT}>{statement}</td><td{LEFT}>{notes}</td>{figures}</tr>")
     };

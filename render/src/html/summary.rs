@@ -41,8 +41,8 @@ fn field_row(field: &FieldProfile, rows: u64) -> String {
     ]
     .map(|html| unbroken(&html));
     format!(
-        "<tr><th{LEFT}>{name}</th><td{RIGHT}>{nulls}</td><td{RIGHT}>{distinct}</td>\
-         <td{LEFT}>{range}</td><td{LEFT}>{common}</td><td{LEFT}>{spread}</td></tr>"
+        "<tr><th{LEFT}>{name}</th><td{LEFT}>{spread}</td><td{RIGHT}>{nulls}</td>\
+         <td{RIGHT}>{distinct}</td><td{LEFT}>{range}</td><td{LEFT}>{common}</td></tr>"
     )
 }
 
@@ -66,7 +66,7 @@ pub(super) fn chart(chart: &Chart) -> String {
     format!(
         r#"<div style="margin:4px 0"><b>{}</b>{key}</div>{}{note}"#,
         escape(&title),
-        image(&svg, &title)
+        scrolling(&image(&svg, &title))
     )
 }
 

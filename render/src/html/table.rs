@@ -153,7 +153,7 @@ fn text(whole: &str, already_cut: usize, room: usize) -> String {
     }
     // Stray spaces are what makes a comparison fail, so they must not vanish.
     if whole.starts_with(' ')
-        || whole.ends_with(' ')
+        || (cut == 0 && whole.ends_with(' '))
         || whole.contains("  ")
         || whole.contains(['\n', '\t'])
     {

@@ -70,11 +70,11 @@ fn profile(profile: &Profile) -> String {
             .map(|spread| format!("{}\n{spread}", chart::sparkline(&field.histogram)));
         vec![
             format!("{}\n{}", words::name(&field.name), field.type_name),
+            spread.unwrap_or_default(),
             words::share(field.nulls, profile.rows),
             grouped(field.distinct),
             range.unwrap_or_default(),
             common.collect::<Vec<_>>().join("\n"),
-            spread.unwrap_or_default(),
         ]
     };
     let grid = Grid::new(&words::PROFILE_COLUMNS, profile.fields.iter().map(row)).draw();
