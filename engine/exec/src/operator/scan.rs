@@ -21,14 +21,14 @@ use datafusion_physical_plan::metrics::ExecutionPlanMetricsSet;
 use futures::{FutureExt, StreamExt, TryStreamExt, future, stream};
 use object_store::ObjectStore;
 use parking_lot::Mutex;
-use pigbook_data::{Error, Schema, layout};
+use pigbook_data::{Env, Error, Schema, layout};
 use pigbook_plan::{Comparison, Expr, ExprKind, Step};
 use pigbook_storage::{Bound, InputFile, Loader, Side};
 
 use super::Plan;
 use crate::Failure;
 use crate::cache::{Piece, ScanCache};
-use crate::eval::Frame;
+use crate::eval::{Frame, evaluate};
 use crate::failure::Result;
 use crate::meter::Meter;
 use crate::pipeline::{Passage, Pipeline};
@@ -104,32 +104,43 @@ impl Scan {
 /// What the filters that directly follow the LOAD demand of single fields. One that can fail, as
 /// an ASSERT can, must see every row.
 fn bounds(pipeline: &Pipeline) -> Vec<Bound> {
+    // The filter itself will give any warning that its constants call for.
+    let env = Env { warnings: Arc::default(), ..pipeline.env.clone() };
     let conditions = pipeline.stages.iter().map_while(|stage| match &stage.step {
         Step::Filter(condition) if !condition.can_fail() => Some(condition),
         _ => None,
     });
-    conditions.flat_map(|condition| bounds_of(condition)).collect()
+    conditions.flat_map(|condition| bounds_of(condition, &env)).collect()
 }
 
-fn bounds_of(condition: &Expr) -> Vec<Bound> {
+fn bounds_of(condition: &Expr, env: &Env) -> Vec<Bound> {
+    match (&condition.kind, &condition.operands[..]) {
+        (ExprKind::And, operands) => operands.iter().flat_map(|it| bounds_of(it, env)).collect(),
+        (ExprKind::Compare(comparison), [left, right]) => {
+            bound(*comparison, left, right, env).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn bound(comparison: Comparison, left: &Expr, right: &Expr, env: &Env) -> Option<Bound> {
     use Comparison::*;
-    let (comparison, left, right) = match (&condition.kind, &condition.operands[..]) {
-        (ExprKind::And, operands) => return operands.iter().flat_map(bounds_of).collect(),
-        (ExprKind::Compare(comparison), [left, right]) => (comparison, &left.kind, &right.kind),
-        _ => return Vec::new(),
+    let (field, other, is_turned) = match (&left.kind, &right.kind) {
+        (ExprKind::Column(field), _) => (*field, right, false),
+        (_, ExprKind::Column(field)) => (*field, left, true),
+        _ => return None,
     };
-    let (field, constant, is_turned) = match (left, right) {
-        (ExprKind::Column(field), ExprKind::Literal(constant)) => (*field, constant, false),
-        (ExprKind::Literal(constant), ExprKind::Column(field)) => (*field, constant, true),
-        _ => return Vec::new(),
-    };
+    if !(other.reads_only(|_| false) && other.is_deterministic()) {
+        return None;
+    }
+    let constant = evaluate(other, &Frame::new(Vec::new(), 1), env).ok()?.value(0);
     let side = match (comparison, is_turned) {
-        (NotEqual, _) => return Vec::new(),
+        (NotEqual, _) => return None,
         (Equal, _) => Side::Exactly,
         (Less | LessOrEqual, false) | (Greater | GreaterOrEqual, true) => Side::AtMost,
         _ => Side::AtLeast,
     };
-    vec![Bound { field, side, constant: constant.clone() }]
+    Some(Bound { field, side, constant })
 }
 
 #[derive(Clone)]

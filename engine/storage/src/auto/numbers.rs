@@ -24,7 +24,7 @@ pub fn parse(text: &str, mark: Mark) -> Option<Number> {
         let size = number::parse_long(unsigned.as_bytes()).filter(|_| !is_code(text))?;
         return Some(Number::Whole(if sign.is_empty() { size } else { -size }));
     }
-    if matches!(unsigned, "inf" | "Inf" | "Infinity") {
+    if is_infinite(text) {
         return Some(Number::Real(if sign.is_empty() { f64::INFINITY } else { f64::NEG_INFINITY }));
     }
     let (point, thousands) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
@@ -82,6 +82,10 @@ pub fn is_code(text: &str) -> bool {
     let too_long = || digits.len() > 18 && number::parse_long(digits.as_bytes()).is_none();
     let is_dialled = digits.len() < text.len() && digits.len() > 6;
     is_digits(digits) && ((digits.len() > 1 && digits.starts_with('0')) || is_dialled || too_long())
+}
+
+pub fn is_infinite(text: &str) -> bool {
+    matches!(text.strip_prefix(['-', '+']).unwrap_or(text), "inf" | "Inf" | "Infinity")
 }
 
 fn is_fraction(text: &str) -> bool {

@@ -46,8 +46,11 @@ impl Tally {
             self.has_placeholder = true;
             return;
         }
-        let is_digital = text.len() < 64 && text.bytes().any(|byte| byte.is_ascii_digit())
-            || text.contains("nf");
+        if self.is_plainly_text() {
+            return;
+        }
+        let is_digital =
+            text.bytes().any(|byte| byte.is_ascii_digit()) || numbers::is_infinite(text);
         let numbers = MARKS.map(|mark| is_digital.then(|| numbers::parse(text, mark)).flatten());
         let is_number = numbers.iter().any(Option::is_some);
         let dates = ORDERS.map(|order| {
@@ -126,6 +129,14 @@ impl Tally {
         if ty != Type::Chararray || self.codes > 0 {
             return None;
         }
+        if self.evidence().decimal == Some(Mark::Comma) {
+            let message = format!(
+                "the field `{name}` was loaded as text, because its numbers have decimal commas"
+            );
+            return Some(
+                Warning::new(message).hint("read them with AutoStorage('-decimal comma')"),
+            );
+        }
         let kinds = [
             (&self.numbers, self.dressed, "numbers", "double"),
             (&self.dates, 0, "dates", "datetime"),
@@ -142,6 +153,12 @@ impl Tally {
                     .examples(likeliest.first_odd.clone())
             })
         })
+    }
+
+    /// Whether so many values have been nothing but text that the rest are not worth parsing.
+    fn is_plainly_text(&self) -> bool {
+        let fits = self.numbers.iter().chain(&self.dates).map(|fit| fit.count);
+        self.values >= 200 && fits.chain([self.booleans, self.dressed]).all(|count| count == 0)
     }
 
     fn all_fit(&self, fits: &[Fit; 2]) -> [bool; 2] {

@@ -45,6 +45,7 @@ pub struct Tokens<'a> {
     /// The closing bracket of each value that is open.
     open: Vec<u8>,
     last: Last,
+    allows_nan: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +57,12 @@ enum Last {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, open: Vec::new(), last: Last::Opening }
+        Self { text, at: 0, open: Vec::new(), last: Last::Opening, allows_nan: false }
+    }
+
+    /// Also takes `NaN` and `Infinity` as numbers, which JSON forbids and Python writes.
+    pub fn lenient(text: &'a [u8]) -> Self {
+        Self { allows_nan: true, ..Self::new(text) }
     }
 
     /// The bytes that have been read.
@@ -114,6 +120,7 @@ impl<'a> Tokens<'a> {
             "true" => Ok(Token::Boolean(true)),
             "false" => Ok(Token::Boolean(false)),
             "null" => Ok(Token::Null),
+            word @ ("NaN" | "Infinity" | "-Infinity") if self.allows_nan => Ok(Token::Number(word)),
             word if is_number(word) => Ok(Token::Number(word)),
             _ => Err("something other than a JSON value stands where one should"),
         }

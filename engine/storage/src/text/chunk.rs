@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow::array::{LargeBinaryArray, LargeStringArray, NullBufferBuilder};
 use arrow::buffer::{Buffer, OffsetBuffer};
 use pigbook_data::cast::{self, Failures};
-use pigbook_data::{Bags, Column, Env, Result, Schema, Type, Warning, text};
+use pigbook_data::{Bags, Column, Env, Result, Schema, Type, Warning, number, text};
 
 use super::Block;
 use crate::chunk::{Columns, Rows, subject};
@@ -56,6 +56,9 @@ impl Columns for TextColumns {
         if failures.count > 0 {
             self.report(failures, index, rows, env)?;
         }
+        if let Some(at) = index.checked_sub(usize::from(self.tag.is_some())) {
+            self.warn_of_misreading(at, index, rows, &column);
+        }
         Ok(column)
     }
 }
@@ -91,6 +94,32 @@ impl TextColumns {
             cast::parse_column(fields.into_iter(), &element, env, &mut Failures::default())?;
         let offsets = OffsetBuffer::new(offsets.into());
         Bags { offsets, nulls: None, items: vec![items] }.into_column(self.schema.column(0))
+    }
+
+    /// Some casts succeed and yet lose what was meant. Only a chunk's first rows are looked at, so
+    /// that clean data pays next to nothing.
+    fn warn_of_misreading(&self, at: usize, index: usize, rows: Rows, column: &Column) {
+        const SAMPLE: usize = 16;
+        let (is_misread, what, hint): (fn(&[u8]) -> bool, _, _) = match column.ty() {
+            Type::Int | Type::Long => (
+                |text| number::parse_double(text).is_some_and(|it| it.fract() != 0.0),
+                "has fractions, which were cut off",
+                "declare it as double; if a point parts thousands, load USING AutoStorage()",
+            ),
+            Type::DateTime => (
+                |text| text.len() > 4 && text.iter().all(u8::is_ascii_digit),
+                "has bare numbers, which were read as years",
+                "load it as chararray or long, and convert it with ToDate",
+            ),
+            _ => return,
+        };
+        let read = rows.iter().take(SAMPLE).enumerate().filter(|&(nth, _)| !column.is_null(nth));
+        let mut fields = read.filter_map(|(_, row)| Some((row, self.block.table.field(row, at)?)));
+        if let Some((row, field)) = fields.find(|(_, field)| is_misread(field)) {
+            let example = format!("{} ({})", text::excerpt(field), self.block.place(row));
+            let warning = Warning::new(format!("{} {what}", subject(&self.schema, index)));
+            self.block.origin.env().warnings.add(warning.hint(hint).examples([example]));
+        }
     }
 
     #[cold]

@@ -14,6 +14,9 @@ use crate::options::delimiter_literal;
 /// The rows that are looked at closely.
 const SAMPLE: usize = 50;
 
+const DROP_EMPTY_ROWS: &str =
+    "drop them with FILTER … BY $0 IS NOT NULL, or load USING AutoStorage()";
+
 const SEPARATORS: [u8; 5] = [b',', b'\t', b';', b'|', 1];
 
 /// How files start that are not UTF-8 text, what they are, and the loader for them.
@@ -66,7 +69,7 @@ impl Examination {
         if misshapen {
             self.odd_rows(block, headings, usual, quotes.is_none()).for_each(warn);
         }
-        quotes.into_iter().for_each(warn);
+        quotes.into_iter().chain(bare_separators(block)).for_each(warn);
         headings
     }
 
@@ -217,7 +220,7 @@ impl Examination {
             (
                 blank,
                 "blank lines were loaded as rows with no values".to_owned(),
-                "drop them with FILTER … BY $0 IS NOT NULL, or load USING AutoStorage()".to_owned(),
+                DROP_EMPTY_ROWS.to_owned(),
             ),
             (
                 short,
@@ -261,6 +264,17 @@ fn other_format(block: &Block) -> Option<Warning> {
         SIGNATURES.iter().find(|(signature, ..)| start.starts_with(signature))?;
     let message = format!("'{}' is {what}", block.origin.file().name);
     Some(Warning::new(message).hint(format!("load it USING {loader}")))
+}
+
+/// Spreadsheets leave such rows below their data, so only a block that ends with one is searched.
+fn bare_separators(block: &Block) -> Option<Warning> {
+    let table = &block.table;
+    let is_bare = |&row: &usize| table.width(row) > 1 && table.fields(row).all(<[u8]>::is_empty);
+    let count = (0..table.len()).rev().take_while(is_bare).count();
+    let first = (count > 0).then(|| block.place(table.len() - count))?;
+    let warning =
+        Warning::new("lines of nothing but separators were loaded as rows with no values");
+    Some(warning.hint(DROP_EMPTY_ROWS).examples([first]))
 }
 
 fn is_blank(table: &Table, row: usize) -> bool {

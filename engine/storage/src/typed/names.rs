@@ -1,11 +1,13 @@
 //! Column names: matched between files, and made fit for a script or for another tool.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use pigbook_data::{Env, Schema, Warning};
 use pigbook_syntax::RESERVED_WORDS;
 
 use crate::InputFile;
+
+const LOAD_APART: &str = "load the files that differ on their own, and UNION ONSCHEMA them";
 
 /// For each of the `expected` names, its place among those that `file` has.
 pub fn align(
@@ -24,8 +26,7 @@ pub fn align(
     let places: Vec<_> = expected.iter().map(place).collect();
     for (name, _) in expected.iter().zip(&places).filter(|(_, place)| place.is_none()) {
         let message = format!("some files have no column `{name}`, so it is null in their rows");
-        let hint = "load the files that differ on their own, and UNION ONSCHEMA them";
-        env.warnings.add(Warning::new(message).hint(hint).examples([file.name.clone()]));
+        env.warnings.add(Warning::new(message).hint(LOAD_APART).examples([file.name.clone()]));
     }
     places
 }
@@ -34,8 +35,7 @@ pub fn align(
 pub fn warn_of_surplus(places: &[Option<usize>], own: &[String], file: &InputFile, env: &Env) {
     for (_, name) in own.iter().enumerate().filter(|(at, _)| !places.contains(&Some(*at))) {
         let message = format!("the column `{name}` was not loaded, as the first file lacks it");
-        let hint = "load the files that differ on their own, and UNION ONSCHEMA them";
-        env.warnings.add(Warning::new(message).hint(hint).examples([file.name.clone()]));
+        env.warnings.add(Warning::new(message).hint(LOAD_APART).examples([file.name.clone()]));
     }
 }
 
@@ -66,13 +66,16 @@ fn is_keyword(name: &str) -> bool {
 /// The names under which fields are stored: without `alias::` where that leaves them distinct.
 pub fn column_names(schema: &Schema) -> Vec<String> {
     let whole: Vec<_> = schema.fields().iter().map(|field| field.name.as_deref()).collect();
-    let last = |name: &str| name.rsplit("::").next().unwrap_or(name).to_owned();
+    let mut uses = HashMap::new();
+    whole.iter().flatten().for_each(|name| *uses.entry(last(name)).or_insert(0) += 1);
     let name = |(at, name): (usize, &Option<&str>)| match name {
-        Some(name) if whole.iter().flatten().filter(|it| last(it) == last(name)).count() > 1 => {
-            name.replace("::", "_")
-        }
-        Some(name) => last(name),
+        Some(name) if uses[last(name)] > 1 => name.replace("::", "_"),
+        Some(name) => last(name).to_owned(),
         None => format!("c{at}"),
     };
     whole.iter().enumerate().map(name).collect()
+}
+
+fn last(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }

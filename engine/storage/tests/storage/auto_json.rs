@@ -58,3 +58,9 @@ fn text_that_is_not_json_is_an_error_with_its_line() {
         }
     }
 }
+
+#[test]
+fn the_numbers_that_python_adds_to_json_are_read() {
+    let sandbox = Sandbox::with("in.jsonl", "{\"x\":1}\n{\"x\":NaN}\n{\"x\":-Infinity}\n");
+    assert_eq!(sandbox.dump("in.jsonl", AUTO, "").unwrap(), "(1.0) (NaN) (-Infinity)");
+}

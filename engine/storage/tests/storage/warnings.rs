@@ -78,6 +78,17 @@ fn ragged_and_blank_rows_are_counted() {
 }
 
 #[test]
+fn rows_of_bare_separators_are_pointed_out() {
+    warns_once("Ash,1\nElm,2\n,\n,\n", PIG_CSV, TOWNS, &["nothing but separators", "line 3"]);
+}
+
+#[test]
+fn a_cast_that_succeeds_but_loses_the_meaning_is_pointed_out() {
+    warns_once("Ash,12.0\nElm,1.200\n", PIG_CSV, TOWNS, &["`people`", "fractions", "'1.200'"]);
+    warns_once("2024\n45365\n", PIG_CSV, "day:datetime", &["`day`", "years", "'45365'"]);
+}
+
+#[test]
 fn other_encodings_and_formats_are_named() {
     warns_once(b"caf\xE9,1\nElm,2\n", PIG_CSV, TOWNS, &["`town`", "not UTF-8", "x1", "line 1"]);
     warns_once(b"\xFF\xFEa\0,\x001\0", PIG_CSV, "", &["UTF-16", "AutoStorage"]);

@@ -76,7 +76,7 @@ fn decoded(auto: &Auto, file: &InputFile, mut bytes: Vec<u8>) -> Result<Vec<u8>>
 
 impl Document {
     fn spans(&self, env: &Env) -> Result<Vec<Range<usize>>> {
-        let (mut tokens, mut spans) = (Tokens::new(&self.text), Vec::new());
+        let (mut tokens, mut spans) = (Tokens::lenient(&self.text), Vec::new());
         let mut in_array = false;
         let mut step = || -> Result<bool, Fault> {
             match tokens.advance()? {

@@ -98,7 +98,9 @@ impl Shape {
     fn add(&mut self, value: &Json, place: Place) {
         let own = match value {
             Json::Simple(Token::Null) => return,
-            Json::Simple(Token::Number(text)) if text.contains(['.', 'e', 'E']) => Self::Double,
+            Json::Simple(Token::Number(text)) if text.contains(['.', 'e', 'E', 'N', 'I']) => {
+                Self::Double
+            }
             Json::Simple(Token::Number(text)) if number::parse_long(text.as_bytes()).is_none() => {
                 Self::BigInteger
             }

@@ -40,7 +40,7 @@ impl<'a> Json<'a> {
 
     /// The members of a text that is one object and nothing more.
     pub fn object(text: &'a [u8]) -> Result<Object<'a>, Fault> {
-        let mut tokens = Tokens::new(text);
+        let mut tokens = Tokens::lenient(text);
         let value = tokens.advance()?.map(|first| Self::read(first, &mut tokens)).transpose()?;
         match (value, tokens.advance()) {
             (Some(Self::Object(members)), Ok(None)) => Ok(members),
