@@ -1,0 +1,59 @@
+"""Installs the package as a user does, away from the checkout, and runs the tour with it."""
+
+import os
+import shutil
+import site
+import subprocess
+import venv
+from pathlib import Path
+
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a repository. Its HEAD would put stale builds in the shared target."""
+    folder = tmp_path_factory.mktemp("repository")
+    names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in names.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(ROOT / name, folder / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in [["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Snapshot"]]:
+        run("git", *identity, *step, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["{}", "git+file://{}"], ids=["folder", "git"])
+def test_pip_gives_the_program_the_kernel_and_the_translator(
+    repository, examples, tmp_path, source
+):
+    prefix = tmp_path / "environment"
+    venv.create(prefix, with_pip=True)
+    # A release build takes too long for a test, and so does a second build of the dependencies.
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+    building = {
+        **os.environ,
+        "CARGO_TARGET_DIR": str(target),
+        "MATURIN_PEP517_ARGS": "--profile=dev",
+    }
+    run(prefix / "bin/pip", "install", source.format(repository), cwd=tmp_path, env=building)
+
+    # papermill is borrowed from this environment, and finds kernels only in the new one.
+    using = {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(site.getsitepackages())}
+    assert run(prefix / "bin/pigbook", "-version").startswith("pigbook ")
+    for notebook, parameters, shown in [
+        ("tour.ipynb", [], "ranked: 4 rows"),
+        ("salaries.ipynb", ["-p", "year", "1900"], "report: 0 rows"),
+    ]:
+        command = [prefix / "bin/python", "-m", "papermill", notebook, "out.ipynb", *parameters]
+        run(*command, cwd=examples, env=using)
+        assert shown in nbformat.writes(nbformat.read(examples / "out.ipynb", as_version=4))
