@@ -11,25 +11,19 @@ import re
 import shlex
 import sys
 from collections import Counter
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+from reference import PIG, ROOT, runner
 from scripts import Script
 
-ROOT = Path(__file__).resolve().parents[2]
-PIG = [str(ROOT / "tests/reference/pig"), "-x", "local"]
 ANSWERS = ROOT / "target/reference/answers"
 # The names that Pig makes up hold a serial number, or the place of an inline operator.
 SERIAL = re.compile(r"(org\.apache\.pig\.[\w.:]*?)_\d+\b|\b\d+-\d+(?=: |::)")
 
-Answer = tuple[int, list[str], str]
+EXPLAINED = re.findall(r"seed-\d+", (Path(__file__).parent / "explained.md").read_text())
 
-runner = ModuleType("runner")
-runner.__file__ = str(ROOT / "tests/conformance/run")
-sys.modules["runner"] = runner
-SourceFileLoader("runner", runner.__file__).exec_module(runner)
+Answer = tuple[int, list[str], str]
 
 
 def as_case(seed: int) -> Any:
@@ -67,7 +61,11 @@ def judge(case: Any, engine: list[str]) -> tuple[str, list[str]]:
         return "same", []
     if ours == comparable(ask_pig(case, ["-t", "All", "-N", "-Dpig.exec.nocombiner=true"])):
         return "same as Pig with its optimisers off", []
-    return "different", list(difflib.unified_diff(comparable(pig), ours, "Pig", "Pigbook", n=0, lineterm=""))
+    if case.name in EXPLAINED:
+        return "different on purpose", []
+    return "different", list(
+        difflib.unified_diff(comparable(pig), ours, "Pig", "Pigbook", n=0, lineterm="")
+    )
 
 
 def main() -> int:
@@ -75,7 +73,9 @@ def main() -> int:
     parser.add_argument("--engine", default=str(ROOT / "target/debug/pigbook"))
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="scripts that Pig must accept")
-    parser.add_argument("--cases", type=Path, help="write the scripts that differ to this case file")
+    parser.add_argument(
+        "--cases", type=Path, help="write the scripts that differ to this case file"
+    )
     options = parser.parse_args()
     engine = [*shlex.split(options.engine), "-x", "local"]
     verdicts: Counter[str] = Counter()

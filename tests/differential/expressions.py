@@ -78,14 +78,19 @@ class Expressions:
         def case() -> str:
             rest = f" ELSE {part()}" if random.random() < 0.7 else ""
             if random.random() < 0.5:
-                return f"(CASE {self.of('int', 0)} WHEN 1 THEN {part()} WHEN 2 THEN {part()}{rest} END)"
+                subject = self.of("int", 0)
+                return f"(CASE {subject} WHEN 1 THEN {part()} WHEN 2 THEN {part()}{rest} END)"
             return f"(CASE WHEN {self.condition(depth - 1)} THEN {part()}{rest} END)"
 
         def arithmetic() -> str:
             narrower = NUMBERS[: NUMBERS.index(kind) + 1] if kind in NUMBERS else (kind, "int")
-            sides = [part(), part(random.choice((*narrower, "bytearray" if self.has("bytearray") else kind)))]
+            sides = [
+                part(),
+                part(random.choice((*narrower, "bytearray" if self.has("bytearray") else kind))),
+            ]
             random.shuffle(sides)
-            return f"({sides[0]} {random.choice('+-*' if kind == 'bigdecimal' else '+-*/')} {sides[1]})"
+            sign = random.choice("+-*" if kind == "bigdecimal" else "+-*/")
+            return f"({sides[0]} {sign} {sides[1]})"
 
         def call() -> str:
             pieces = random.choice(CALLS[kind]).replace("}", "{").split("{")
@@ -97,7 +102,9 @@ class Expressions:
         forms += [lambda: f"(-{unsigned(part())})"] if kind in NUMBERS else []
         forms += [call] * 2 if kind in CALLS else []
         sources = [it for it in CASTS.get(kind, ()) if self.has(it)]
-        forms += [lambda: f"({kind}){unsigned(part(random.choice(sources)))}"] * 2 if sources else []
+        forms += (
+            [lambda: f"({kind}){unsigned(part(random.choice(sources)))}"] * 2 if sources else []
+        )
         return random.choice(forms)()
 
     def leaf(self, kind: str, own: list[str]) -> str:
@@ -119,11 +126,15 @@ class Expressions:
         random, kind, below = self.random, self.kind(), max(depth - 1, 0)
         roll = random.random()
         if depth > 0 and roll < 0.3:
-            return f"({self.condition(below)} {random.choice(('AND', 'OR'))} {self.condition(below)})"
+            return (
+                f"({self.condition(below)} {random.choice(('AND', 'OR'))} {self.condition(below)})"
+            )
         if depth > 0 and roll < 0.38:
             return f"(NOT {self.condition(below)})"
         if roll < 0.5:
-            return f"({random.choice(self.values).name} IS {random.choice(('', 'NOT ', 'NOT '))}NULL)"
+            return (
+                f"({random.choice(self.values).name} IS {random.choice(('', 'NOT ', 'NOT '))}NULL)"
+            )
         if roll < 0.58 and kind in ("int", "chararray", "long"):
             return f"{self.of(kind, 0)} IN ({', '.join(random.sample(LITERALS[kind], 2))})"
         if roll < 0.66 and kind in ("chararray", "bytearray"):
@@ -150,7 +161,9 @@ def reachable(field: Field) -> list[Field]:
     if kind.name == "map":
         found += [Field(f"{name}#'{key}'", kind.fields[0].type) for key in "km"]
     if kind.name == "bag":
-        found += [Field(f"{count}({name})", Type("long")) for count in ("COUNT", "COUNT_STAR", "SIZE")]
+        found += [
+            Field(f"{count}({name})", Type("long")) for count in ("COUNT", "COUNT_STAR", "SIZE")
+        ]
         for at, inner in enumerate(kind.fields):
             found += folds(f"{name}.{inner.name or f'${at}'}", inner.type.name)
     return found

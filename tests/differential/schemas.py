@@ -90,7 +90,9 @@ def text(random: Random, kind: Type, dirt: float) -> str:
         return random.choice(DIRT if random.random() < dirt else CLEAN[kind.name])
     if kind.name == "map":
         keys = random.sample(("k", "m", "n"), random.randint(0, 3))
-        return "[" + ",".join(f"{key}#{text(random, kind.fields[0].type, dirt)}" for key in keys) + "]"
+        return (
+            "[" + ",".join(f"{key}#{text(random, kind.fields[0].type, dirt)}" for key in keys) + "]"
+        )
 
     def row() -> str:
         return "(" + ",".join(text(random, field.type, dirt) for field in kind.fields) + ")"

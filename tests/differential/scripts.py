@@ -74,8 +74,12 @@ class Script:
         path = f"{self.name('in')}.tsv"
         self.files[path] = lines(self.random, fields, is_ragged=self.chance(0.4))
         if style == "bare":
-            return self.define(f"LOAD '{path}'", Relation("", (Field("", BYTES),) * len(names), False))
-        return self.define(f"LOAD '{path}' AS ({', '.join(map(str, fields))})", Relation("", tuple(fields)))
+            return self.define(
+                f"LOAD '{path}'", Relation("", (Field("", BYTES),) * len(names), False)
+            )
+        return self.define(
+            f"LOAD '{path}' AS ({', '.join(map(str, fields))})", Relation("", tuple(fields))
+        )
 
     def item(self, expressions: Expressions) -> tuple[str, list[Field]]:
         """One item of a GENERATE, and the fields that it makes."""
@@ -99,13 +103,18 @@ class Script:
                     (f"TOTUPLE({a}, {b})", Type("tuple", (inner, inner))),
                     (f"TOBAG({a}, {b})", Type("bag", (inner,))),
                     (f"TOMAP('k', {a})", Type("map", (inner,))),
-                    (f"TOKENIZE({expressions.of('chararray', 1)})", Type("bag", (Field("", Type("chararray")),))),
+                    (
+                        f"TOKENIZE({expressions.of('chararray', 1)})",
+                        Type("bag", (Field("", Type("chararray")),)),
+                    ),
                 )
             )
             return f"{text} AS {name}", [Field(name, made)]
         return f"{expressions.of(kind)} AS {name}", [Field(name, Type(kind))]
 
-    def generate(self, expressions: Expressions, first: list[tuple[str, list[Field]]]) -> tuple[str, tuple[Field, ...]]:
+    def generate(
+        self, expressions: Expressions, first: list[tuple[str, list[Field]]]
+    ) -> tuple[str, tuple[Field, ...]]:
         items = first + [self.item(expressions) for _ in range(self.random.randint(1, 3))]
         fields = tuple(field for _, made in items for field in made)
         return "GENERATE " + ", ".join(text for text, _ in items), fields
@@ -114,9 +123,15 @@ class Script:
         first = []
         if relation.has_schema and self.chance(0.3):
             start = self.random.randrange(len(relation.fields))
-            first = [self.random.choice((("*", list(relation.fields)), (f"${start} ..", list(relation.fields[start:]))))]
+            first = [
+                self.random.choice(
+                    (("*", list(relation.fields)), (f"${start} ..", list(relation.fields[start:])))
+                )
+            ]
         text, fields = self.generate(self.expressions(relation), first)
-        return self.define(f"FOREACH {relation.alias} {text}", Relation("", fields, rows=relation.rows))
+        return self.define(
+            f"FOREACH {relation.alias} {text}", Relation("", fields, rows=relation.rows)
+        )
 
     def block(self, relation: Relation) -> Relation | None:
         if not any(it.type.name == "bag" for it in relation.fields):
@@ -146,16 +161,24 @@ class Script:
             bag = Field(alias, kind)
         value, name = self.random.choice(reachable(bag)), self.name("f")
         outer = Expressions(self.random, [*relation.readable(), bag], [])
-        text, fields = self.generate(outer, [(f"{value.name} AS {name}", [Field(name, value.type)])])
-        return self.define(f"FOREACH {relation.alias} {{ {' '.join(steps)} {text}; }}", Relation("", fields))
+        text, fields = self.generate(
+            outer, [(f"{value.name} AS {name}", [Field(name, value.type)])]
+        )
+        return self.define(
+            f"FOREACH {relation.alias} {{ {' '.join(steps)} {text}; }}", Relation("", fields)
+        )
 
     def filter(self, relation: Relation) -> Relation:
-        return self.define(f"FILTER {relation.alias} BY {self.expressions(relation).condition()}", relation)
+        return self.define(
+            f"FILTER {relation.alias} BY {self.expressions(relation).condition()}", relation
+        )
 
     def split(self, relation: Relation) -> Relation:
         aliases = [self.name("r") for _ in range(3)]
         tests = [f"{it} IF {self.expressions(relation).condition(1)}" for it in aliases[:2]]
-        self.statements.append(f"SPLIT {relation.alias} INTO {', '.join(tests)}, {aliases[2]} OTHERWISE;")
+        self.statements.append(
+            f"SPLIT {relation.alias} INTO {', '.join(tests)}, {aliases[2]} OTHERWISE;"
+        )
         if self.chance(0.5):
             return replace(relation, alias=self.random.choice(aliases))
         return self.define(f"UNION {', '.join(self.random.sample(aliases, 2))}", relation)
@@ -168,11 +191,21 @@ class Script:
         return self.random.choice(keys) if keys else None
 
     def group(self, relation: Relation, folded: bool = True) -> Relation | None:
-        keys = list({key.name: key for _ in range(self.random.choice((0, 1, 1, 1, 2))) if (key := self.key(relation))}.values())
+        keys = list(
+            {
+                key.name: key
+                for _ in range(self.random.choice((0, 1, 1, 1, 2)))
+                if (key := self.key(relation))
+            }.values()
+        )
         clause, kind = "ALL", Type("chararray")
         if keys:
             clause = f"BY ({keys[0].name}, {keys[1].name})" if keys[1:] else f"BY {keys[0].name}"
-            kind = keys[0].type if len(keys) == 1 else Type("tuple", tuple(Field("", it.type) for it in keys))
+            kind = (
+                keys[0].type
+                if len(keys) == 1
+                else Type("tuple", tuple(Field("", it.type) for it in keys))
+            )
         fields = (Field("group", kind), Field(relation.alias, Type("bag", relation.fields)))
         grouped = self.define(f"GROUP {relation.alias} {clause}", Relation("", fields))
         return self.foreach(grouped) if folded and self.chance(0.7) else grouped
@@ -182,7 +215,9 @@ class Script:
         key = self.key(relation)
         if key is None or relation.rows > 40:
             return None
-        other = {"int": "long", "bytearray": "int", "float": "double"}.get(key.type.name, key.type.name)
+        other = {"int": "long", "bytearray": "int", "float": "double"}.get(
+            key.type.name, key.type.name
+        )
         return key, self.load(Type(other) if self.chance(0.2) else key.type)
 
     def cogroup(self, relation: Relation) -> Relation | None:
@@ -199,7 +234,9 @@ class Script:
         if (found := self.partner(relation)) is None:
             return None
         key, other = found
-        side = self.random.choice(("", "", " LEFT", *((" RIGHT", " FULL") if relation.has_schema else ())))
+        side = self.random.choice(
+            ("", "", " LEFT", *((" RIGHT", " FULL") if relation.has_schema else ()))
+        )
         using = " USING 'replicated'" if side in ("", " LEFT") and self.chance(0.2) else ""
         text = f"JOIN {relation.alias} BY {key.name}{side}, {other.alias} BY $0{using}"
         return self.define(text, side_by_side(relation, other, 2))
@@ -208,25 +245,37 @@ class Script:
         if relation.rows > 8:
             return None
         other = self.load()
-        return self.define(f"CROSS {relation.alias}, {other.alias}", side_by_side(relation, other, 8))
+        return self.define(
+            f"CROSS {relation.alias}, {other.alias}", side_by_side(relation, other, 8)
+        )
 
     def union(self, relation: Relation) -> Relation | None:
         if not relation.has_schema:
             return self.define(f"UNION {relation.alias}, {self.filter(relation).alias}", relation)
         wider = {"int": "long", "long": "double", "float": "double", "bytearray": "chararray"}
         fields = [
-            Field(it.name.split("::")[-1] or self.name("f"), Type(wider[it.type.name]) if it.type.name in wider and self.chance(0.3) else it.type)
+            Field(
+                it.name.split("::")[-1] or self.name("f"),
+                Type(wider[it.type.name])
+                if it.type.name in wider and self.chance(0.3)
+                else it.type,
+            )
             for it in relation.fields
         ]
         if len({it.name for it in fields}) < len(fields) or not all(map(is_declarable, fields)):
             return None
-        by_name = all(it.name and "::" not in it.name for it in relation.fields) and self.chance(0.4)
+        by_name = all(it.name and "::" not in it.name for it in relation.fields) and self.chance(
+            0.4
+        )
         added = [Field(self.name("f"), Type("int"))] if by_name else []
         loaded = self.random.sample(fields, len(fields)) + added if by_name else fields
         path = f"{self.name('in')}.tsv"
         self.files[path] = lines(self.random, loaded, is_ragged=False)
         other = self.define(f"LOAD '{path}' AS ({', '.join(map(str, loaded))})", relation)
-        merged = [Field(new.name if old.name == new.name else "", new.type) for old, new in zip(relation.fields, fields, strict=True)]
+        merged = [
+            Field(new.name if old.name == new.name else "", new.type)
+            for old, new in zip(relation.fields, fields, strict=True)
+        ]
         text = f"UNION {'ONSCHEMA ' * by_name}{relation.alias}, {other.alias}"
         return self.define(text, Relation("", (*merged, *added), rows=relation.rows + 8))
 
@@ -251,23 +300,34 @@ class Script:
         keys = [it.name for it in relation.readable() if it.type.is_simple]
         if not keys or not relation.has_schema:
             return None
-        clause = self.random.choice(keys) + self.random.choice(("", " DESC", " DENSE", " DESC DENSE"))
+        clause = self.random.choice(keys) + self.random.choice(
+            ("", " DESC", " DENSE", " DESC DENSE")
+        )
         fields = (Field(f"rank_{relation.alias}", Type("long")), *relation.fields)
         return self.define(f"RANK {relation.alias} BY {clause}", replace(relation, fields=fields))
 
     def cube(self, relation: Relation) -> Relation | None:
-        keys = [it.name for it in relation.readable() if it.type.name == "chararray" and "$" not in it.name]
+        keys = [
+            it.name
+            for it in relation.readable()
+            if it.type.name == "chararray" and "$" not in it.name
+        ]
         if not keys or not all(it.name for it in relation.fields):
             return None
-        text = f"CUBE {relation.alias} BY {self.random.choice(('CUBE', 'ROLLUP'))}({', '.join(keys[:2])})"
+        method = self.random.choice(("CUBE", "ROLLUP"))
+        text = f"CUBE {relation.alias} BY {method}({', '.join(keys[:2])})"
         fields = (*[Field("", Type("chararray"))] * len(keys[:2]), Field("", Type("long")))
         cube = self.define(text, relation)
-        return self.define(f"FOREACH {cube.alias} GENERATE FLATTEN(group), COUNT_STAR(cube)", Relation("", fields))
+        return self.define(
+            f"FOREACH {cube.alias} GENERATE FLATTEN(group), COUNT_STAR(cube)", Relation("", fields)
+        )
 
     def scalar(self, relation: Relation) -> Relation:
         bag = Field(relation.alias, Type("bag", relation.fields))
         value = self.random.choice(reachable(bag)[1:])
-        total = self.define(f"FOREACH (GROUP {relation.alias} ALL) GENERATE {value.name} AS v", relation)
+        total = self.define(
+            f"FOREACH (GROUP {relation.alias} ALL) GENERATE {value.name} AS v", relation
+        )
         self.scalars = [Field(f"{total.alias}.v", value.type)] * 3
         result = self.random.choice((self.filter, self.foreach))(relation)
         self.scalars = []

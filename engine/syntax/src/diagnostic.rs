@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     pub hint: Option<String>,
     pub notes: Vec<String>,
+    /// Pig refuses an unknown alias or function anywhere, but checks all else only in what it runs.
+    pub is_wrong_name: bool,
 }
 
 impl Diagnostic {
@@ -37,7 +39,14 @@ impl Diagnostic {
 
     fn new(severity: Severity, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         let span = span.into().filter(|span| *span != Span::default());
-        Self { severity, message: message.into(), span, hint: None, notes: Vec::new() }
+        Self {
+            severity,
+            message: message.into(),
+            span,
+            hint: None,
+            notes: Vec::new(),
+            is_wrong_name: false,
+        }
     }
 
     /// Says how to mend the fault.
@@ -74,6 +83,11 @@ impl Diagnostic {
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
+    }
+
+    #[must_use]
+    pub fn wrong_name(self) -> Self {
+        Self { is_wrong_name: true, ..self }
     }
 
     /// Gives a place to a diagnostic that has none.

@@ -24,7 +24,10 @@ impl Binder<'_> {
         self.apply(&definition, self.arguments(scope, arguments)?, span).map_err(|error| {
             let defined = pigbook_syntax::suggest(&name.text, self.catalog.defined_names());
             let hint = defined.filter(|_| definition.class == name.text && error.hint.is_none());
-            error.maybe_hint(hint.map(|defined| format!("did you mean `{defined}`?")))
+            let is_wrong_name = Aggregate::named(&definition.class).is_none()
+                && !pigbook_functions::is_known(&definition.class);
+            Diagnostic { is_wrong_name, ..error }
+                .maybe_hint(hint.map(|defined| format!("did you mean `{defined}`?")))
         })
     }
 

@@ -15,6 +15,8 @@ pub struct Catalog {
     pub default_loader: Option<String>,
     pub default_storer: Option<String>,
     aliases: BTreeMap<String, Relation>,
+    /// The aliases whose statements have an error, which is raised only if they are used.
+    broken: HashMap<String, Diagnostic>,
     previous: Option<String>,
     definitions: HashMap<String, Definition>,
 }
@@ -33,11 +35,23 @@ impl Catalog {
 
     pub fn assign(&mut self, name: &str, relation: Relation) {
         self.aliases.insert(name.to_owned(), relation);
+        self.broken.remove(name);
+        self.previous = Some(name.to_owned());
+    }
+
+    pub fn assign_error(&mut self, name: &str, error: Diagnostic) {
+        self.aliases.remove(name);
+        self.broken.insert(name.to_owned(), error);
         self.previous = Some(name.to_owned());
     }
 
     pub fn get(&self, name: &str) -> Option<&Relation> {
         self.aliases.get(name)
+    }
+
+    /// Whether the name is an alias, sound or not.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.aliases.contains_key(name) || self.broken.contains_key(name)
     }
 
     /// The aliases that a script can name, in alphabetical order.
@@ -48,13 +62,17 @@ impl Catalog {
 
     /// The name that was assigned last, which `@` stands for.
     pub fn previous(&self, span: Span) -> Result<&str> {
-        let error = || Diagnostic::error(span, "no relation has been defined yet");
+        let error = || Diagnostic::error(span, "no relation has been defined yet").wrong_name();
         self.previous.as_deref().ok_or_else(error)
     }
 
     pub fn lookup(&self, name: &str, span: Span) -> Result<&Relation> {
+        if let Some(error) = self.broken.get(name) {
+            return Err(error.clone());
+        }
         self.get(name).ok_or_else(|| {
             Diagnostic::error(span, format!("there is no relation named `{name}`"))
+                .wrong_name()
                 .hint(format!("define it first, as in `{name} = LOAD 'file';`"))
                 .did_you_mean(name, self.aliases().map(|(name, _)| name))
         })
@@ -70,7 +88,7 @@ impl Catalog {
 
     /// The same files and definitions with no aliases, as `exec` starts with.
     pub fn without_aliases(&self) -> Self {
-        Self { aliases: BTreeMap::new(), previous: None, ..self.clone() }
+        Self { aliases: BTreeMap::new(), broken: HashMap::new(), previous: None, ..self.clone() }
     }
 
     /// The names that DEFINE has given to functions.

@@ -154,7 +154,7 @@ impl Binder<'_> {
     ) -> Result<Named> {
         if let Syntax::Column(ast::Column { kind: ColumnKind::Name(name), .. }) = &base.kind
             && !scope.knows(name)
-            && self.catalog.get(name).is_some()
+            && self.catalog.has(name)
         {
             return self.scalar(scope, name, fields, span);
         }

@@ -16,7 +16,8 @@ impl Binder<'_> {
         let sides: Vec<_> =
             inputs.iter().map(|side| (&side.relation, side.keys.as_slice(), side.span)).collect();
         let (relations, keys) = self.keyed_inputs(&sides)?;
-        let mut grouped = group(relations, keys, label)?;
+        let names: Vec<&str> = relations.iter().map(|input| &*input.label.alias).collect();
+        let mut grouped = group(relations.clone(), &names, keys, label)?;
         for (at, input) in inputs.iter().enumerate().filter(|(_, input)| input.inner) {
             let bag = Named::unnamed(Expr::column(&grouped.schema, at + 1), input.span);
             let is_empty = self.builtin("IsEmpty", Expansion::Fields(vec![bag]), input.span)?;
@@ -142,8 +143,7 @@ impl Binder<'_> {
             Some(element) => Schema::open(element, fields),
             None => Schema::closed(fields),
         };
-        let repeated =
-            apply_steps(&input, steps, &Label { alias: "cube".into(), span: label.span });
+        let repeated = apply_steps(&input, steps, label).with_schema(schema.clone());
         let mut keys = Scope::new("cube", &schema).fields(label.span);
         keys.truncate(chosen.len());
         // A null dimension becomes the text `unknown`, whatever its declared type.
@@ -158,18 +158,25 @@ impl Binder<'_> {
                 )],
             };
         }
-        group(vec![repeated.with_schema(schema)], vec![keys], label)
+        group(vec![repeated], &["cube"], vec![keys], label)
     }
 }
 
-fn group(inputs: Vec<Relation>, keys: Vec<Vec<Named>>, label: &Label) -> Result<Relation> {
+fn group(
+    inputs: Vec<Relation>,
+    bag_names: &[&str],
+    keys: Vec<Vec<Named>>,
+    label: &Label,
+) -> Result<Relation> {
     let whole = |parts: &Vec<Named>| match parts.as_slice() {
         [only] => only.expr.clone(),
         parts => tuple_of(parts),
     };
     let keys: Vec<Expr> = keys.iter().map(whole).collect();
-    let bags =
-        inputs.iter().map(|input| Field::new(&input.label.alias, Type::bag(input.schema.clone())));
+    let bags = inputs
+        .iter()
+        .zip(bag_names)
+        .map(|(input, name)| Field::new(name, Type::bag(input.schema.clone())));
     let schema = Schema::closed([Field::new("group", keys[0].ty.clone())].into_iter().chain(bags));
     check_distinct(schema.fields(), label.span)?;
     Ok(Relation::declared(Op::Group { keys }, inputs, schema, label))

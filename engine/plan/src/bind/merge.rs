@@ -88,11 +88,29 @@ pub(super) fn union_field(a: &Field, b: &Field) -> Option<Field> {
             _ => Type::map(Type::Dyn),
         };
     }
-    let name = match (&a.name, &b.name) {
-        (Some(long), Some(short)) if is_prefixed(long, short) => b.name.clone(),
-        _ => a.name.clone().or_else(|| b.name.clone()),
+    Some(named_after_both(&a.with_type(ty), b))
+}
+
+/// The field, with the other's name wherever it has none or only adds a prefix, all the way down.
+fn named_after_both(field: &Field, other: &Field) -> Field {
+    let name = |own: &Option<Arc<str>>, other: &Option<Arc<str>>| match (own, other) {
+        (Some(long), Some(short)) if is_prefixed(long, short) => other.clone(),
+        _ => own.clone().or_else(|| other.clone()),
     };
-    Some(Field { name, ty })
+    let mut ty = field.ty.clone();
+    if let (Some(own), Some(theirs)) = (field.ty.schema(), other.ty.schema())
+        && own.fields().len() == theirs.fields().len()
+    {
+        let fields = own.fields().iter().zip(theirs.fields()).map(|(a, b)| named_after_both(a, b));
+        ty = ty.with_schema(match own.element() {
+            Some(element) => Schema::open(element, fields),
+            None => Schema::closed(fields),
+        });
+        if let (Type::Bag(bag), Type::Bag(theirs)) = (&mut ty, &other.ty) {
+            bag.tuple_name = name(&bag.tuple_name, &theirs.tuple_name);
+        }
+    }
+    Field { name: name(&field.name, &other.name), ty }
 }
 
 /// Whether Pig declares the same types for both, all the way down.

@@ -19,7 +19,7 @@ impl Binder<'_> {
             OperatorKind::Foreach { input, block, generate } => {
                 return self.foreach(&self.relation(input)?, block, generate, label);
             }
-            OperatorKind::Load(load) => self.load(load, label)?,
+            OperatorKind::Load(load) => self.load(load, label).map_err(Diagnostic::wrong_name)?,
             OperatorKind::Filter { input, condition } => {
                 let (input, scope) = self.input(input)?;
                 input.filter(self.condition(&scope, condition)?, label)

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use pigbook_plan::{Relation, inputs_first};
-use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::{self, Statement, StatementKind};
+use pigbook_syntax::{Diagnostic, Severity};
 
 use super::Interpreter;
 use crate::Result;
@@ -16,7 +16,16 @@ impl Interpreter<'_> {
         if self.binder().loads(statement).iter().any(|location| self.is_awaited(location)) {
             self.run_waiting()?;
         }
-        for (name, relation) in self.binder().statement(statement)? {
+        let defined = match self.binder().statement(statement) {
+            Err(error)
+                if self.is_batch && !error.is_wrong_name && !assigned(statement).is_empty() =>
+            {
+                self.put_off(statement, error);
+                Vec::new()
+            }
+            bound => bound?,
+        };
+        for (name, relation) in defined {
             let old = self.state.catalog.get(&name).cloned();
             self.state.catalog.assign(&name, relation);
             if let Some(old) = old.filter(|_| !self.is_batch) {
@@ -26,6 +35,21 @@ impl Interpreter<'_> {
         self.state.catalog.define(statement);
         self.state.history.push(format!("{};", self.state.parser.sources().text(statement.span)));
         Ok(())
+    }
+
+    /// An inherited script may hold a faulty statement that nothing uses, and Pig runs it.
+    fn put_off(&mut self, statement: &Statement, error: Diagnostic) {
+        assigned(statement)
+            .into_iter()
+            .for_each(|name| self.state.catalog.assign_error(name, error.clone()));
+        self.unused_errors.extend((!self.unused_errors.contains(&error)).then_some(error));
+    }
+
+    pub(super) fn tell_of_unused_errors(&mut self) {
+        for error in std::mem::take(&mut self.unused_errors) {
+            let warning = Diagnostic { severity: Severity::Warning, ..error };
+            self.tell(&warning.note("nothing uses this statement, so the script runs without it"));
+        }
     }
 
     /// In Pig, an alias goes on meaning what it meant when it was used.
@@ -38,9 +62,10 @@ impl Interpreter<'_> {
         if is_unchanged {
             return;
         }
+        let soon: HashSet<&str> = later.iter().flat_map(assigned).collect();
         let others: Vec<_> = catalog
             .aliases()
-            .filter(|(other, _)| *other != name && !assigns(later, other))
+            .filter(|(other, _)| *other != name && !soon.contains(other))
             .collect();
         let roots: Vec<Relation> = others.iter().map(|&(_, relation)| relation.clone()).collect();
         let mut dependants = HashSet::from([old.clone()]);
@@ -126,19 +151,14 @@ fn outside_inputs(relation: &Relation) -> HashSet<Relation> {
     outside
 }
 
-fn assigns(statements: &[Statement], name: &str) -> bool {
-    statements.iter().any(|statement| match &statement.kind {
-        StatementKind::Assign { alias, .. } | StatementKind::Realias { alias, .. } => {
-            alias.text == name
-        }
+fn assigned(statement: &Statement) -> Vec<&str> {
+    let aliases: Vec<&ast::Name> = match &statement.kind {
+        StatementKind::Assign { alias, .. } | StatementKind::Realias { alias, .. } => vec![alias],
         StatementKind::Split(split) => {
-            let mut aliases = split
-                .branches
-                .iter()
-                .map(|branch| &branch.alias)
-                .chain(split.otherwise.iter().map(|rest| &rest.alias));
-            aliases.any(|alias| alias.text == name)
+            let rest = split.otherwise.iter().map(|rest| &rest.alias);
+            split.branches.iter().map(|branch| &branch.alias).chain(rest).collect()
         }
-        _ => false,
-    })
+        _ => Vec::new(),
+    };
+    aliases.into_iter().map(|alias| alias.text.as_str()).collect()
 }

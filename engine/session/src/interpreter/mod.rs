@@ -32,6 +32,7 @@ pub(crate) struct Interpreter<'a> {
     /// Whether STOREs wait, as they do in a script and under `exec`.
     is_batch: bool,
     waiting: Vec<Waiting>,
+    unused_errors: Vec<Diagnostic>,
     /// Present while a script is only being looked at, by `-c` or `-script`.
     survey: Option<Survey>,
     /// How many `run` and `exec` statements are in progress.
@@ -53,7 +54,16 @@ impl<'a> Interpreter<'a> {
         interrupted: Arc<AtomicBool>,
     ) -> Self {
         let is_batch = state.mode == Mode::Script;
-        Self { state, events, interrupted, is_batch, waiting: Vec::new(), survey: None, depth: 0 }
+        Self {
+            state,
+            events,
+            interrupted,
+            is_batch,
+            waiting: Vec::new(),
+            unused_errors: Vec::new(),
+            survey: None,
+            depth: 0,
+        }
     }
 
     pub fn run(&mut self, name: &str, text: &str) -> Result<Outcome> {
@@ -62,6 +72,7 @@ impl<'a> Interpreter<'a> {
         }
         let statements = self.parse(name, text)?;
         let outcome = self.statements(&statements)?;
+        self.tell_of_unused_errors();
         self.run_waiting()?;
         if let (Mode::Notebook, Outcome::Done, Some(last)) =
             (self.state.mode, outcome, statements.last())
@@ -73,7 +84,9 @@ impl<'a> Interpreter<'a> {
 
     pub fn check(&mut self, name: &str, text: &str) -> Result<Vec<String>> {
         let statements = self.parse(name, text)?;
-        Ok(self.surveying(|this| this.statements(&statements))?.needs)
+        let survey = self.surveying(|this| this.statements(&statements))?;
+        self.tell_of_unused_errors();
+        Ok(survey.needs)
     }
 
     pub fn with_parser<T>(

@@ -15,7 +15,9 @@ fn errors_name_the_place_the_cause_and_the_mend() {
         bench
             .run("people = LOAD 'grades.tsv' AS (name:chararray); by_name = GROUP grades BY name;");
         bench.run("joined = JOIN grades BY name, people BY name;");
-        let error = bench.error(script).replace(bench.folder.path().to_str().unwrap(), "FOLDER");
+        let error = bench
+            .error(&format!("{script}\nDUMP @;"))
+            .replace(bench.folder.path().to_str().unwrap(), "FOLDER");
         all += &format!("{error}\n\n");
     }
     insta::assert_snapshot!(all);

@@ -25,13 +25,10 @@ r = FOREACH by_name GENERATE SUM(grades);
 r = FOREACH joined GENERATE name;
 
 r = FOREACH joined GENERATE grades.score;
-DUMP r;
 
 r = FOREACH grades GENERATE (score > 60 ? (name, score) : (name, course, score));
-DUMP r;
 
 r = FILTER grades BY name > 3;
-DUMP r;
 
 r = FILTER grades BY score = 3;
 
@@ -45,12 +42,10 @@ store grades;
 r = LOAD 'grades.tsv' USING PigStore(',');
 
 r = LOAD 'grade.tsv';
-DUMP r;
 
 STORE grades INTO 'taken';
 
 r = FOREACH grades GENERATE ToDate(course, 'yyyy-MM-dd');
-DUMP r;
 
 ASSERT grades BY score > 60, 'everyone passes';
 DUMP grades;
@@ -69,4 +64,3 @@ SET pigbook.memory 'lots';
 
 SET pigbook.strict true;
 r = LOAD 'grades.tsv' AS (name:int);
-DUMP r;

@@ -1,4 +1,4 @@
-//! Piggybank's XPath functions. As there, names match without their namespace prefixes.
+//! Piggybank's XPath functions. Unless told otherwise, names match without their prefixes.
 
 use std::sync::LazyLock;
 
@@ -24,47 +24,81 @@ pub(crate) static FUNCTIONS: &[Declaration] = &[
         "(xml: chararray, path: chararray, cache: boolean) -> chararray",
         "(xml: chararray, path: chararray, cache: boolean, ignore_namespace: boolean) -> chararray",
     ])
-    .help("The text of the first match of an XPath 1.0 expression; empty if there is none, and null if the XML is malformed. The flags change nothing.")
+    .help("The text of the first match of an XPath 1.0 expression; empty if there is none, and null if the XML is malformed. Where `ignore_namespace` is false, the prefixes are those of the root element.")
     .example("XPath('<a><b>1</b><b>2</b></a>', 'a/b[2]')")
-    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, |answer| Some(Value::Chararray(answer.string())))))),
+    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, false)))),
     function(&["piggybank.xml.XPathAll"], &[
         "(xml: chararray, path: chararray) -> tuple",
         "(xml: chararray, path: chararray, cache: boolean, ignore_namespace: boolean) -> tuple",
     ])
-    .help("A tuple with a field for each match of an XPath 1.0 expression. The texts of a match's children are joined by commas.")
+    .help("A tuple with a field for each element on a path of names, at any depth; where `ignore_namespace` is false, for each match of an XPath 1.0 expression. The texts of a match's children are joined by commas.")
     .example("XPathAll('<a><b>1</b><b>2</b></a>', 'a/b')")
-    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, all_matches)))),
+    .body(|_| Ok(Body::fallible(|batch| each_answer(batch, true)))),
 ];
 
-fn each_answer(batch: &Batch, convert: fn(sxd_xpath::Value) -> Option<Value>) -> Result<Column> {
-    let context = Context::new();
-    let mut compiled: Option<(String, XPath)> = None;
+fn each_answer(batch: &Batch, wants_all: bool) -> Result<Column> {
+    let mut compiled: Option<((String, bool), XPath)> = None;
     let mut malformed = batch.tally("gave null for text that is not well-formed XML");
     batch.each_row_of_values(|arguments| {
         let [Value::Chararray(xml), Value::Chararray(path), ..] = &arguments[..] else {
             return Ok(Value::Null);
         };
+        let keeps_prefixes = arguments.get(3) == Some(&Value::Boolean(false));
         let (_, query) = match compiled.take() {
-            Some(last) if last.0 == *path => compiled.insert(last),
-            _ => compiled.insert((path.clone(), compile(path)?)),
+            Some(last) if (&last.0.0, last.0.1) == (path, keeps_prefixes) => compiled.insert(last),
+            _ => compiled.insert((
+                (path.clone(), keeps_prefixes),
+                compile(path, keeps_prefixes, wants_all)?,
+            )),
         };
         let package = Package::new();
-        let Some(document) = malformed.unless(read(xml, package.as_document()), xml) else {
-            return Ok(Value::Null);
-        };
+        let package = read(xml, package.as_document()).is_some().then_some(package);
+        let package = package.and_then(|bare| {
+            if keeps_prefixes && !wants_all {
+                sxd_document::parser::parse(xml).ok()
+            } else {
+                Some(bare)
+            }
+        });
+        let Some(package) = malformed.unless(package, xml) else { return Ok(Value::Null) };
+        let (document, mut context) = (package.as_document(), Context::new());
+        // The library panics at a prefix that it has not been told of.
+        let root = document.root().children().into_iter().find_map(|child| child.element());
+        for prefix in PREFIX
+            .iter()
+            .flat_map(|prefix| prefix.captures_iter(path))
+            .filter_map(|found| found.get(2))
+        {
+            let uri = root.and_then(|root| root.namespace_uri_for_prefix(prefix.as_str()));
+            context.set_namespace(prefix.as_str(), uri.unwrap_or("undeclared"));
+        }
         let answer =
             query.evaluate(&context, document.root()).map_err(|error| invalid(path, error))?;
-        Ok(convert(answer).unwrap_or_default())
+        Ok(if wants_all {
+            all_matches(answer).unwrap_or_default()
+        } else {
+            Value::Chararray(answer.string())
+        })
     })
 }
 
-fn compile(path: &str) -> Result<XPath> {
-    static PREFIX: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"('[^']*'|"[^"]*")|[\w.-]+:([\w*])"#).ok());
+/// A quoted text, or a prefix and the start of the name after it.
+static PREFIX: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"('[^']*'|"[^"]*")|([\w.-]+):([\w*])"#).ok());
+
+fn compile(path: &str, keeps_prefixes: bool, wants_all: bool) -> Result<XPath> {
     if path.len() > LONGEST_PATH {
         return Err(Error::new(format!("an XPath may have at most {LONGEST_PATH} bytes")));
     }
-    let bare = PREFIX.as_ref().map_or(path.into(), |prefix| prefix.replace_all(path, "$1$2"));
+    let bare = match &*PREFIX {
+        _ if wants_all && !keeps_prefixes => path
+            .trim_end_matches('/')
+            .split('/')
+            .map(|name| format!("//*[local-name()='{name}']"))
+            .collect(),
+        Some(prefix) if wants_all || !keeps_prefixes => prefix.replace_all(path, "$1$3"),
+        _ => path.into(),
+    };
     Factory::new()
         .build(&bare)
         .map_err(|error| invalid(path, error))?

@@ -1,0 +1,63 @@
+"""Times a command, and takes its peak memory and a fingerprint of what it wrote."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+Command = Callable[[Path], list[str | Path]]
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    megabytes: int
+    answer: object
+
+
+def measure(command: Command, runs: int, times_itself: bool = False) -> Measurement:
+    """The median time and the largest peak of several runs, each with a new output folder."""
+    seconds, peaks, answer = [], [], None
+    for run in range(runs):
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+            out = Path(folder) / "out"
+            start = time.perf_counter()
+            process = subprocess.Popen(command(out), stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            elapsed = time.perf_counter() - start
+            log.seek(0)
+            if status:
+                sys.exit(f"{command(out)} failed:\n{log.read()[-800:]}")
+            seconds.append(float(log.read().split()[-1]) if times_itself else elapsed)
+            peaks.append(usage.ru_maxrss // 1024)
+            answer = fingerprint(out) if run == 0 else answer
+    return Measurement(statistics.median(seconds), max(peaks), answer)
+
+
+def fingerprint(out: Path) -> object:
+    """The same for the same rows in any order, with numbers cut to nine digits.
+
+    They are first multiplied by pi, so that none sits on a rounding tie. This runs in a process of
+    its own, since a child's peak memory starts at its parent's.
+    """
+    return subprocess.run([sys.executable, __file__, out], check=True, capture_output=True).stdout
+
+
+if __name__ == "__main__":
+    query = f"""
+        CREATE MACRO digits(x) AS
+            round(x / pow(10, floor(log(abs(x) + 1))) * 1e8) || 'e' || floor(log(abs(x) + 1));
+        SELECT count(*), sum(hash(
+            [coalesce(digits(TRY_CAST(f AS DOUBLE) * pi()), f) FOR f IN string_split(line, '\t')]))
+        FROM read_csv('{sys.argv[1]}/**/part-*', delim='\x01', quote='', header=false,
+            auto_detect=false, columns={{line: TEXT}})"""
+    print(duckdb.sql(query).fetchone())

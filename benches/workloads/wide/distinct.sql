@@ -1,0 +1,1 @@
+SELECT DISTINCT "user", action FROM views

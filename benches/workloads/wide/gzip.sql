@@ -1,0 +1,1 @@
+SELECT day, count(*), sum(seconds) FROM zipped_views GROUP BY day

@@ -1,0 +1,1 @@
+SELECT day, count(*), sum(seconds) FROM parquet_views GROUP BY day

@@ -1,0 +1,1 @@
+SELECT rank() OVER (ORDER BY revenue DESC), "user", revenue FROM views

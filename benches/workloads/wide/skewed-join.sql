@@ -1,0 +1,1 @@
+SELECT "user", city, revenue FROM views JOIN users ON "user" = name

@@ -1,0 +1,1 @@
+SELECT day, count(*), sum(seconds) FROM small_views GROUP BY day
