@@ -75,13 +75,20 @@ fn sniff(start: &str) -> Option<u8> {
     if let [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] = start.as_bytes() {
         return Some(*delimiter);
     }
-    let found = csv_nose::Sniffer::new().sniff_bytes(start.as_bytes()).ok()?.dialect.delimiter;
-    let is_present = |delimiter: &u8| start.as_bytes().contains(delimiter);
+    // One that is neither in the first line nor in many others is a stray within a value.
+    let lines: Vec<_> = start.split(['\r', '\n']).filter(|line| !line.is_empty()).collect();
+    let is_present = |delimiter: &u8| {
+        let holds = |line: &&str| line.as_bytes().contains(delimiter);
+        lines.first().is_some_and(holds)
+            || lines.iter().copied().filter(holds).count() * 3 > lines.len()
+    };
+    let present: Vec<u8> = DELIMITERS.into_iter().filter(is_present).collect();
+    if present.len() <= 1 {
+        return present.first().copied();
+    }
     // The sniffer also tries spaces and colons, which in a table nearly always belong to values.
-    let mut present = DELIMITERS.into_iter().filter(is_present);
-    Some(found)
-        .filter(|it| DELIMITERS.contains(it) && is_present(it))
-        .or_else(|| present.next().filter(|_| present.next().is_none()))
+    let found = csv_nose::Sniffer::new().sniff_bytes(start.as_bytes()).ok()?.dialect.delimiter;
+    present.contains(&found).then_some(found)
 }
 
 /// A cell without the spaces around it; empty where the row has no such cell.

@@ -72,7 +72,13 @@ impl Reading {
         let unused: Vec<_> = (0..width)
             .filter(|&at| columns.binary_search_by_key(&at, |it| it.place).is_err())
             .collect();
-        let example = |row: usize| format!("{} ({})", excerpt(table.record(row)), block.place(row));
+        let example = |row: usize| {
+            let line = table
+                .fields(row)
+                .collect::<Vec<_>>()
+                .join(&self.own.source.delimiter().unwrap_or(b','));
+            format!("{} ({})", excerpt(&line), block.place(row))
+        };
         let (mut short, mut totals) = (Vec::new(), Vec::new());
         for row in 0..table.len() {
             if unused

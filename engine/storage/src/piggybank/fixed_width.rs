@@ -5,7 +5,7 @@ use std::ops::Range;
 use pigbook_data::cast::{self, Failures};
 use pigbook_data::datetime::{DateTime, Zone};
 use pigbook_data::text::excerpt;
-use pigbook_data::{Element, Env, Error, Field, Result, Schema, Type, Value, number};
+use pigbook_data::{Element, Env, Error, Field, Result, Schema, Type, Value, Warning, number};
 use serde::{Deserialize, Serialize};
 
 use crate::chunk::{chunks, subject};
@@ -65,6 +65,14 @@ impl FixedWidth {
     fn rows(&self, block: &Block, target: &Target) -> Result<Vec<Vec<Value>>> {
         let line = |row| String::from_utf8_lossy(block.table.record(row));
         let lines: Vec<_> = (0..block.table.len()).map(line).collect();
+        let blank: Vec<_> = (0..lines.len()).filter(|&row| lines[row].trim().is_empty()).collect();
+        if !blank.is_empty() {
+            let warning = Warning::new("blank lines were loaded as rows with no values")
+                .hint("drop them with FILTER … BY $0 IS NOT NULL");
+            target.env.warnings.add(
+                warning.count(blank.len()).examples(blank.iter().map(|&row| block.place(row))),
+            );
+        }
         let mut rows = vec![vec![Value::Null; self.schema.width()]; lines.len()];
         for (at, field) in
             self.schema.fields().iter().enumerate().filter(|(at, _)| target.wants(*at))

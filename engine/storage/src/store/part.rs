@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pigbook_data::{Column, Result, Schema};
+use pigbook_data::{Column, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -52,13 +52,19 @@ impl Staging {
     pub fn part(&self) -> Result<PartWriter> {
         let (sink, _) = self.storer.plan(&self.target, &self.schema)?;
         let path = self.folder.join(Uuid::new_v4().simple().to_string());
-        Ok(PartWriter { writer: sink.create(&path)?, path, records: 0 })
+        Ok(PartWriter {
+            writer: sink.create(&path)?,
+            path,
+            target: self.target.clone(),
+            records: 0,
+        })
     }
 }
 
 pub struct PartWriter {
     writer: Box<dyn FileWriter>,
     path: PathBuf,
+    target: PathBuf,
     records: u64,
 }
 
@@ -66,12 +72,20 @@ impl PartWriter {
     /// Writes the physical columns of a batch.
     pub fn write(&mut self, columns: &[Column]) -> Result<()> {
         self.records += columns.first().map_or(0, Column::len) as u64;
-        self.writer.write(columns)
+        self.writer.write(columns).map_err(renaming(&self.path, &self.target))
     }
 
     pub fn finish(self) -> Result<Part> {
-        self.writer.finish()?;
+        self.writer.finish().map_err(renaming(&self.path, &self.target))?;
         Ok(Part { records: self.records, bytes: disk::size(&self.path)?, path: self.path })
+    }
+}
+
+/// Makes an error name the output, since the part's own path means nothing to the user.
+fn renaming(part: &Path, target: &Path) -> impl FnOnce(Error) -> Error {
+    move |error| Error {
+        message: error.message.replace(&*part.to_string_lossy(), &target.to_string_lossy()),
+        ..error
     }
 }
 

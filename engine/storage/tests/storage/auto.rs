@@ -96,6 +96,29 @@ fn a_first_row_of_data_is_not_taken_for_a_header() {
 }
 
 #[test]
+fn separators_inside_values_do_not_mislead() {
+    for (text, rows) in [
+        ("tags\na;b\nc\nd\n", "(a;b) (c) (d)"),
+        ("id,tags\n1,a|b|c\n2,d|e|f\n3,g|h|i\n", "(1,a|b|c) (2,d|e|f) (3,g|h|i)"),
+        ("a;b;c\n1,5;2,5;3,5\n4,5;5,5;6,5\n", "(1.5,2.5,3.5) (4.5,5.5,6.5)"),
+        (
+            "name;at\nLee, Ann;10:20:30\nRoy, Raj;11:20:30\n",
+            "(Lee, Ann,10:20:30) (Roy, Raj,11:20:30)",
+        ),
+        (
+            "name\tnote\nAnn\ta, b, c and d\nRaj\te, f, g and h\n",
+            "(Ann,a, b, c and d) (Raj,e, f, g and h)",
+        ),
+        (
+            "name;note\nAnn;a b c, d e f\nRaj;g h i, j k l\n",
+            "(Ann,a b c, d e f) (Raj,g h i, j k l)",
+        ),
+    ] {
+        assert_eq!(load(text, "").1, rows, "{text}");
+    }
+}
+
+#[test]
 fn codes_stay_text() {
     let row = "007,+441632960001,123456789012345678901,12E3,555 123 456,1.2.3";
     let (_, rows, sandbox) = load(format!("a,b,c,d,e,f\n{row}\n"), "");

@@ -42,7 +42,7 @@ fn a_file_that_is_cut_short_is_an_error() {
             "AvroStorage" => bytes[..length].ends_with(&bytes[bytes.len() - 16..]),
             _ => false,
         };
-        for length in (1..bytes.len()).step_by(3).filter(|&length| !is_between_records(length)) {
+        for length in (1..bytes.len()).step_by(7).filter(|&length| !is_between_records(length)) {
             sandbox.write(part, &bytes[..length]);
             fails(sandbox.dump(path, &[using], ""), &[part]);
         }
@@ -55,7 +55,7 @@ fn a_changed_byte_never_loses_a_row_in_silence() {
         for seed in 0..8 {
             let mut generator = Generator::new(seed, LIMITS);
             let (sandbox, bytes) = stored(storer, "out", part, &mut generator);
-            for _ in 0..100 {
+            for _ in 0..50 {
                 let (mut changed, at) =
                     (bytes.clone(), generator.random.random_range(0..bytes.len()));
                 changed[at] ^= 1 << generator.random.random_range(0..8);

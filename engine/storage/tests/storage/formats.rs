@@ -113,6 +113,17 @@ fn lines_that_a_pattern_leaves_out_are_counted() {
 }
 
 #[test]
+fn fixedwidthloader_points_out_blank_lines_and_bad_numbers() {
+    let (sandbox, using) =
+        (Sandbox::with("in", "12\n\n"), ["FixedWidthLoader", "1-3", "", "n:int"]);
+    assert_eq!(sandbox.dump("in", &using, "").unwrap(), "(12) ()");
+    sandbox.warned_once(&["blank", "in line 2"]);
+    sandbox.write("in", "1.5\n");
+    assert_eq!(sandbox.dump("in", &using, "").unwrap(), "()");
+    sandbox.warned_once(&["`n`", "'1.5' (in line 1)"]);
+}
+
+#[test]
 fn xmlloader_finds_a_tag_that_spans_lines_and_tells_of_one_left_open() {
     let sandbox = Sandbox::with("in", "<row\nid='1'><row/><rows/></row>\n<row>cut");
     assert_eq!(

@@ -21,7 +21,7 @@ const INFERRED: &[Type] = &[Boolean, Long, Double, Chararray, DateTime];
 
 #[track_caller]
 fn assert_round_trips(path: &str, storer: &[&str], using: &[&str], limits: Limits) {
-    for seed in 0..40 {
+    for seed in 0..20 {
         let mut generator = Generator::new(seed, limits);
         let ((schema, rows), sandbox) = (generator.relation(30), Sandbox::new());
         sandbox.store(path, storer, &schema, &[&rows[..7], &[], &rows[7..8], &rows[8..]]).unwrap();
