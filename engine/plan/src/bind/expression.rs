@@ -117,7 +117,11 @@ impl Binder<'_> {
             };
             Ok((condition?, self.expression(scope, &branch.then)?))
         };
-        let branches = branches.iter().map(branch).collect::<Result<_>>()?;
+        let mut branches = branches.iter().map(branch).collect::<Result<Vec<_>>>()?;
+        // Pig tries the values of a subject from the last to the first.
+        if subject.is_some() {
+            branches.reverse();
+        }
         let otherwise = match otherwise {
             Some(value) => self.expression(scope, value)?,
             None => Named::unnamed(Expr::null(Type::Null), span),
