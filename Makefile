@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# In a container the only user is often root, whom JupyterLab otherwise refuses.
+LAB_FLAGS ?= --allow-root
 
 # These need a browser or a JVM, or build the package again.
 HEAVY_TESTS := $(wildcard $(addprefix tests/,browser differential install interop java))
