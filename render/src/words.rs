@@ -43,7 +43,13 @@ pub(crate) fn statistics(statistics: &Statistics) -> Vec<String> {
     };
     let read = statistics.read.iter().map(|transfer| line("Read", "from", transfer));
     let written = statistics.written.iter().map(|transfer| line("Stored", "in", transfer));
-    read.chain(written).chain([format!("Took {}", time(statistics.elapsed))]).collect()
+    let counters = statistics.counters.iter().map(|counter| {
+        format!("Counter {} / {}: {}", name(&counter.group), name(&counter.name), counter.value)
+    });
+    read.chain(written)
+        .chain(counters)
+        .chain([format!("Took {}", time(statistics.elapsed))])
+        .collect()
 }
 
 /// Such as `totals: first 100 of 2,500 rows`.

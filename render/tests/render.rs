@@ -105,7 +105,12 @@ fn no_name_or_value_is_markup_or_a_terminal_escape() {
         Event::Example(Example { steps: vec![example] }),
         Event::Plan(Plan { steps: vec![step], physical: Some(name()) }),
         Event::Profile(Profile { alias: name(), rows: 1, fields: vec![field] }),
-        Event::Statistics(Statistics { read, written: Vec::new(), elapsed: Default::default() }),
+        Event::Statistics(Statistics {
+            read,
+            written: Vec::new(),
+            counters: Vec::new(),
+            elapsed: Default::default(),
+        }),
         chart(HOSTILE, ChartKind::Bar { labels: vec![name()], series: series(HOSTILE, &[1.0]) }),
     ] {
         let Rich { html, text } = to_rich(&event, ROOM).unwrap();

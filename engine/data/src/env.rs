@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::datetime::Zone;
-use crate::{Error, Result, Warnings};
+use crate::{Error, Feedback, Result, Warnings};
 
-/// The settings and shared state of one run. Clones share the warnings and the interrupt flag.
+/// The settings and shared state of one run. Clones share all that can change.
 #[derive(Clone, Debug)]
 pub struct Env {
     /// The zone of a datetime that names none.
@@ -16,6 +16,7 @@ pub struct Env {
     /// Whether a failed cast is an error instead of a null.
     pub strict: bool,
     pub warnings: Arc<Warnings>,
+    pub feedback: Arc<Feedback>,
     pub interrupted: Arc<AtomicBool>,
 }
 
@@ -36,6 +37,7 @@ impl Default for Env {
             started: jiff::Timestamp::now().as_millisecond(),
             strict: false,
             warnings: Arc::default(),
+            feedback: Arc::default(),
             interrupted: Arc::default(),
         }
     }

@@ -136,6 +136,7 @@ fn write_expr(expr: &Expr, rows: &Schema, out: &mut String) -> fmt::Result {
         ExprKind::Lookup(key) | ExprKind::LookupInText(key) => {
             write!(out, "{}#'{key}'", operand(0))
         }
+        ExprKind::UserCall(function) => write!(out, "{}({})", function.name(), all()),
         ExprKind::Call(function) => write!(out, "{}({})", function.name(), all()),
         ExprKind::Fold(fold) => write!(out, "{}({})", format!("{fold:?}").to_lowercase(), all()),
         ExprKind::Bag(op) => {

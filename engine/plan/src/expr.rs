@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pigbook_data::{Element, Error, Schema, Type, Value, Warning};
 use pigbook_functions::Function;
 use pigbook_functions::aggregate::Fold;
+use pigbook_udf::UserFunction;
 use serde::{Deserialize, Serialize};
 
 use crate::{Relation, Step};
@@ -62,6 +63,7 @@ pub enum ExprKind {
     /// What FLATTEN makes of a Dyn value: a bag of one row, unless it is a bag or map already.
     Rows,
     Call(Function),
+    UserCall(UserFunction),
     /// Reduces each bag, which has one column.
     Fold(Fold),
     /// Works on the items of each bag. A null bag stays null.
@@ -266,7 +268,15 @@ impl Expr {
     }
 
     pub fn is_deterministic(&self) -> bool {
-        !self.any(&mut |part| matches!(&part.kind, ExprKind::Call(f) if !f.is_deterministic()))
+        !self.is_random() && !self.calls_users_code()
+    }
+
+    pub(crate) fn is_random(&self) -> bool {
+        self.any(&mut |part| matches!(&part.kind, ExprKind::Call(f) if !f.is_deterministic()))
+    }
+
+    pub(crate) fn calls_users_code(&self) -> bool {
+        self.any(&mut |part| matches!(part.kind, ExprKind::UserCall(_)))
     }
 
     /// Whether some row could make it raise an error, so that it must see only the rows that the
@@ -281,7 +291,7 @@ impl Expr {
                 };
                 *required || !safe(&part.ty) || part.operands[0].ty == Type::Dyn
             }
-            ExprKind::Assert(_) => true,
+            ExprKind::Assert(_) | ExprKind::UserCall(_) => true,
             _ => false,
         })
     }

@@ -173,7 +173,7 @@ impl Op {
 
     /// Whether it starts a command or calls a function that the user wrote.
     pub fn runs_users_code(&self) -> bool {
-        !self.is_repeatable()
+        !self.is_repeatable() || self.expressions().into_iter().any(Expr::calls_users_code)
     }
 
     pub fn expressions(&self) -> Vec<&Expr> {

@@ -114,6 +114,7 @@ impl Session {
         let interrupted = Arc::<AtomicBool>::default();
         *shared.interrupted.lock() = interrupted.clone();
         let result = guarded(|| work(&mut Interpreter::new(state, events, interrupted)));
+        state.catalog.registry.env = None;
         *shared.known.lock() = Arc::new((state.parser.clone(), state.catalog.clone()));
         result.map_err(|diagnostic| Message::new(&diagnostic, state.parser.sources()))
     }

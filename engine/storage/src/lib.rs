@@ -23,6 +23,8 @@ mod typed;
 
 pub use self::parquet::{Bound, Side};
 pub use chunk::{Chunk, Chunks};
+pub use declared::parse as declared_schema;
 pub use files::{FileSystem, InputFile, Location};
 pub use loader::Loader;
+pub use options::delimiter;
 pub use store::{Output, Part, PartWriter, Phase, Staging, Storer};

@@ -65,6 +65,7 @@ pub(crate) fn evaluate(expr: &Expr, frame: &Arc<Frame>, env: &Env) -> Result<Col
         }
         ExprKind::Rows => bag::rows_of(&operand(0)?, ty)?,
         ExprKind::Call(function) => function.call(&operands()?, rows, env)?,
+        ExprKind::UserCall(function) => function.call(&operands()?, rows, env)?,
         ExprKind::Fold(fold) => bag::fold(*fold, &operand(0)?)?,
         ExprKind::Bag(op) => bag::apply(op, expr, frame, env)?,
         ExprKind::OrEmpty => bag::or_empty(operand(0)?)?,

@@ -6,6 +6,7 @@ use pigbook_data::{Element, Schema, Type, Value, Warning};
 use pigbook_functions::aggregate::{Aggregate, Fold};
 use pigbook_functions::{Argument, BindError, Function};
 use pigbook_syntax::{Diagnostic, Span, ast};
+use pigbook_udf::Call;
 
 use super::expression::tuple_of;
 use super::scope::{Expansion, Scope};
@@ -21,7 +22,11 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<Named> {
         let definition = self.catalog.resolve(&name.text, &[]);
-        self.apply(&definition, self.arguments(scope, arguments)?, span).map_err(|error| {
+        let arguments = self.arguments(scope, arguments)?;
+        if let Some(call) = self.user_call(&definition, &arguments, span)? {
+            return Ok(call);
+        }
+        self.apply(&definition, arguments, span).map_err(|error| {
             let defined = pigbook_syntax::suggest(&name.text, self.catalog.defined_names());
             let hint = defined.filter(|_| definition.class == name.text && error.hint.is_none());
             let is_wrong_name = Aggregate::named(&definition.class).is_none()
@@ -29,6 +34,31 @@ impl Binder<'_> {
             Diagnostic { is_wrong_name, ..error }
                 .maybe_hint(hint.map(|defined| format!("did you mean `{defined}`?")))
         })
+    }
+
+    fn user_call(
+        &self,
+        definition: &Definition,
+        arguments: &Expansion,
+        span: Span,
+    ) -> Result<Option<Named>> {
+        let (values, is_spliced) = match arguments {
+            Expansion::Fields(values) => (values.clone(), false),
+            Expansion::Open(tuple) => (vec![Named::unnamed(tuple.clone(), span)], true),
+        };
+        let call = Call {
+            name: &definition.class,
+            constructor: &definition.arguments,
+            arguments: &values.iter().map(Named::field).collect::<Vec<_>>(),
+            is_spliced,
+        };
+        Ok(self.catalog.registry.bind(&call).map_err(refusal(span))?.map(|function| {
+            let pairs = values.into_iter().zip(function.parameter_types());
+            let operands: Vec<Expr> = pairs.map(|(value, ty)| self.cast(value, ty).expr).collect();
+            let result = function.result().clone();
+            let expr = Expr::new(result.ty, ExprKind::UserCall(function), operands);
+            Named { name: result.name, expr, span }
+        }))
     }
 
     pub(super) fn construct(

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use pigbook_storage::{FileSystem, Loader, Storer};
 use pigbook_syntax::{Diagnostic, Span, ast};
+use pigbook_udf::Registry;
 
 use super::{Result, at};
 use crate::Relation;
@@ -11,6 +12,7 @@ use crate::Relation;
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     pub files: FileSystem,
+    pub registry: Registry,
     /// What `SET pig.default.load.func` and `pig.default.store.func` name.
     pub default_loader: Option<String>,
     pub default_storer: Option<String>,
@@ -91,9 +93,9 @@ impl Catalog {
         Self { aliases: BTreeMap::new(), broken: HashMap::new(), previous: None, ..self.clone() }
     }
 
-    /// The names that DEFINE has given to functions.
+    /// The names that DEFINE and REGISTER have given to functions.
     pub fn defined_names(&self) -> impl Iterator<Item = &str> {
-        self.definitions.keys().map(String::as_str)
+        self.definitions.keys().map(String::as_str).chain(self.registry.names())
     }
 
     /// The class that a name stands for. Arguments written at the use win over those of a DEFINE.

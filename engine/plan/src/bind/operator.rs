@@ -84,7 +84,7 @@ impl Binder<'_> {
         let mut branches: Vec<_> =
             named.map(|(syntax, test)| branch(&syntax.alias, test.clone())).collect();
         if let Some(otherwise) = &split.otherwise {
-            if !conditions.iter().all(Expr::is_deterministic) {
+            if conditions.iter().any(Expr::is_random) {
                 let message = "OTHERWISE cannot follow a random condition";
                 return Err(Diagnostic::error(otherwise.alias.span, message)
                     .hint("GENERATE the random number as a field first, and SPLIT on that"));

@@ -9,6 +9,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use example::{Example, ExampleRow, ExampleStep};
+pub use pigbook_data::Counter;
 pub use pigbook_syntax::Severity;
 pub use plan::{Measured, Plan, PlanStep};
 pub use summary::{Axis, Bin, Chart, ChartKind, FieldProfile, Profile, Series};
@@ -21,7 +22,7 @@ use crate::Schema;
 pub enum Event {
     /// What Apache Pig prints on standard output. Outside a notebook, DUMP comes this way too.
     Output(Vec<u8>),
-    /// What a command has written to its standard error.
+    /// What a command has written to its standard error, or a user's function has printed.
     ErrorOutput(Vec<u8>),
     /// A DUMP in a notebook, or a preview.
     Table(Table),
@@ -80,6 +81,8 @@ pub struct Message {
 pub struct Statistics {
     pub read: Vec<Transfer>,
     pub written: Vec<Transfer>,
+    /// Those that users' own code has raised.
+    pub counters: Vec<Counter>,
     pub elapsed: Duration,
 }
 

@@ -8,7 +8,7 @@ use pigbook_syntax::{Diagnostic, Severity};
 
 use super::Interpreter;
 use crate::Result;
-use crate::message::listed;
+use crate::message::{self, diagnostic, listed};
 
 impl Interpreter<'_> {
     pub(super) fn define(&mut self, statement: &Statement, later: &[Statement]) -> Result<()> {
@@ -113,7 +113,7 @@ impl Interpreter<'_> {
         &mut self,
         path: &ast::Text,
         language: Option<&ast::Text>,
-        _: Option<&ast::Name>,
+        namespace: Option<&ast::Name>,
     ) -> Result<()> {
         let name = path.value.rsplit('/').next().unwrap_or_default();
         if language.is_none()
@@ -122,16 +122,13 @@ impl Interpreter<'_> {
             return Ok(());
         }
         self.need(format!("the code in {}", path.value));
-        if let Some(language) = language {
-            return Err(Diagnostic::error(
-                language.span,
-                format!("functions in {} are not supported", language.value),
-            ));
+        let (language, namespace) = (language.map(|it| &*it.value), namespace.map(|it| &*it.text));
+        let catalog = &mut self.state.catalog;
+        let registered =
+            catalog.registry.register(&catalog.files, &path.value, language, namespace);
+        for warning in registered.map_err(|error| diagnostic(error).or_at(path.span))? {
+            self.tell(&message::warning(warning).or_at(path.span));
         }
-        self.tell(&Diagnostic::warning(
-            path.span,
-            "the classes in this jar cannot be used: only built-in functions are supported",
-        ));
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::{self, Name, Text};
 
 use super::Interpreter;
-use crate::message::diagnostic;
+use crate::message::{diagnostic, listed};
 use crate::outline::statement;
 use crate::{AliasSummary, Event, Result, assist, look};
 
@@ -79,9 +79,29 @@ impl Interpreter<'_> {
                 self.tell(&Diagnostic::notice(None, format!("wrote '{path}'")));
                 Ok(())
             }
+            ("python", words) => self.python_cell(words, body),
             _ => Err(Diagnostic::error(None, format!("there is no `%%{name}`"))
                 .hint("`%help` lists what there is")),
         }
+    }
+
+    fn python_cell(&mut self, words: &str, body: &str) -> Result<()> {
+        let is_name = |word: &str| word.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let namespace = match words.split_whitespace().collect::<Vec<_>>()[..] {
+            [word, namespace] if word.eq_ignore_ascii_case("as") && is_name(namespace) => namespace,
+            _ => {
+                let usage = "write this as `%%python AS name`, with the code on the lines below";
+                return Err(Diagnostic::error(None, usage));
+            }
+        };
+        // The empty line stands for the first, so that tracebacks count lines as the editor does.
+        let (catalog, text) = (&mut self.state.catalog, format!("\n{body}"));
+        catalog.registry.register_cell(&catalog.files, &text, namespace).map_err(diagnostic)?;
+        let prefix = format!("{namespace}.");
+        let names: Vec<_> = catalog.registry.names().filter(|it| it.starts_with(&prefix)).collect();
+        let defined = if names.is_empty() { "no function".to_owned() } else { listed(&names) };
+        self.tell(&Diagnostic::notice(None, format!("defined {defined}")));
+        Ok(())
     }
 
     pub(super) fn write_file(&self, written: &str, text: &str) -> pigbook_data::Result<()> {

@@ -22,7 +22,7 @@ pub(crate) use state::State;
 use store::Waiting;
 
 use crate::host::Host;
-use crate::message::diagnostic;
+use crate::message::{self, diagnostic};
 use crate::{Event, Message, Mode, Outcome, Result};
 
 pub(crate) struct Interpreter<'a> {
@@ -68,7 +68,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn run(&mut self, name: &str, text: &str) -> Result<Outcome> {
         if let Some(cell) = text.trim_start().strip_prefix("%%") {
-            return self.cell_magic(cell).map(|()| Outcome::Done);
+            return self.attending(|this| this.cell_magic(cell)).map(|()| Outcome::Done);
         }
         let statements = self.parse(name, text)?;
         let outcome = self.statements(&statements)?;
@@ -113,7 +113,7 @@ impl<'a> Interpreter<'a> {
             if let StatementKind::Command { command: Command::Quit, .. } = statement.kind {
                 return Ok(Outcome::Quit);
             }
-            self.statement(statement, &statements[at + 1..])
+            self.attending(|this| this.statement(statement, &statements[at + 1..]))
                 .map_err(|error| error.or_at(statement.span))?;
         }
         Ok(Outcome::Done)
@@ -146,6 +146,16 @@ impl<'a> Interpreter<'a> {
             Magic { .. } if self.is_batch => Ok(()),
             Magic { name, words } => self.magic(name, words),
         }
+    }
+
+    /// Lets users' code run while `work` registers and binds it, and passes on what it says.
+    fn attending(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let env = self.env();
+        self.state.catalog.registry.env = Some(env.clone());
+        let result = work(self);
+        env.feedback.take_printed().map(Event::ErrorOutput).into_iter().for_each(&mut self.events);
+        env.warnings.take().into_iter().for_each(|warning| self.tell(&message::warning(warning)));
+        result
     }
 
     /// Binds what `work` meets, but reads and changes no file.

@@ -8,7 +8,7 @@ use pigbook_plan::{Op, Relation};
 
 use super::Interpreter;
 use crate::message::{self, diagnostic};
-use crate::{Event, Mode, Progress, Result, Statistics, Transfer, explain};
+use crate::{Counter, Event, Mode, Progress, Result, Statistics, Transfer, explain};
 
 const QUIET_FOR: Duration = Duration::from_millis(500);
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
@@ -17,6 +17,7 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 #[must_use]
 pub(super) struct Report {
     warnings: Vec<pigbook_data::Warning>,
+    counters: Vec<Counter>,
     meters: Vec<(Relation, Arc<Meter>)>,
     elapsed: Duration,
 }
@@ -37,8 +38,10 @@ impl Interpreter<'_> {
         };
         let events = std::cell::RefCell::new(&mut *self.events);
         let send = |event| events.borrow_mut()(event);
+        let pass_on_printed = || env.feedback.take_printed().map(Event::ErrorOutput).map(send);
         let mut due = QUIET_FOR;
         let mut progress = |pigbook_exec::Progress { bytes_read, bytes_total, records_read }| {
+            pass_on_printed();
             let elapsed = start.elapsed();
             if elapsed >= due {
                 due = elapsed + PROGRESS_EVERY;
@@ -53,8 +56,15 @@ impl Interpreter<'_> {
             meters: Vec::new(),
         };
         let result = work(&mut run, &send);
-        let report =
-            Report { warnings: env.warnings.take(), meters: run.meters, elapsed: start.elapsed() };
+        let finished = state.catalog.registry.end_run(&env).map_err(diagnostic);
+        let result = result.and_then(|value| finished.map(|()| value));
+        pass_on_printed();
+        let report = Report {
+            warnings: env.warnings.take(),
+            counters: env.feedback.take_counters(),
+            meters: run.meters,
+            elapsed: start.elapsed(),
+        };
         if due > QUIET_FOR {
             send(Event::ProgressEnded);
         }
@@ -95,7 +105,8 @@ impl Interpreter<'_> {
             }
         }
         let read = read.into_iter().map(|(_, transfer)| transfer).collect();
-        let statistics = Statistics { read, written, elapsed: report.elapsed };
+        let counters = report.counters.clone();
+        let statistics = Statistics { read, written, counters, elapsed: report.elapsed };
         self.tell_warnings(report);
         (self.events)(Event::Statistics(statistics));
     }

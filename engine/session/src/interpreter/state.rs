@@ -26,6 +26,13 @@ pub(crate) struct State {
     pub measured: HashMap<Label, Measured>,
 }
 
+impl Drop for State {
+    /// A handle or a plan may keep the registry for longer than the session lasts.
+    fn drop(&mut self) {
+        self.catalog.registry.stop();
+    }
+}
+
 impl State {
     pub fn new(mode: Mode) -> Self {
         Self {
@@ -54,6 +61,7 @@ impl State {
             self.engine = None;
         }
         let warning = self.settings.set(key, value)?;
+        self.catalog.registry.properties.insert(key.to_owned(), value.to_owned());
         let elsewhere = key == "exectype" && !value.to_ascii_lowercase().ends_with("local");
         let notice = || {
             Diagnostic::notice(

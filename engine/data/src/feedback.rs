@@ -1,0 +1,57 @@
+//! What users' own code says during a run: the counters that it raises and the text that it prints.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+
+/// The most text that may wait to be shown. Its reader comes many times a second.
+const MOST_PRINTED: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counter {
+    pub group: String,
+    pub name: String,
+    pub value: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Feedback {
+    counters: Mutex<BTreeMap<(String, String), i64>>,
+    printed: Mutex<Vec<u8>>,
+    is_closed: AtomicBool,
+}
+
+impl Feedback {
+    pub fn count(&self, group: String, name: String, amount: i64) {
+        let mut counters = self.counters.lock();
+        let value = counters.entry((group, name)).or_default();
+        *value = value.saturating_add(amount);
+    }
+
+    pub fn print(&self, text: &[u8]) {
+        let mut printed = self.printed.lock();
+        if printed.len() < MOST_PRINTED {
+            printed.extend_from_slice(text);
+        }
+    }
+
+    /// In the order of their groups and names.
+    pub fn take_counters(&self) -> Vec<Counter> {
+        let counters = std::mem::take(&mut *self.counters.lock());
+        counters.into_iter().map(|((group, name), value)| Counter { group, name, value }).collect()
+    }
+
+    pub fn take_printed(&self) -> Option<Vec<u8>> {
+        Some(std::mem::take(&mut *self.printed.lock())).filter(|text| !text.is_empty())
+    }
+
+    /// Marks the run as over, so that code which is still busy for it is given up.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Relaxed)
+    }
+}

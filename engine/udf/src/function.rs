@@ -1,0 +1,107 @@
+//! A user's function, bound to the types of its arguments and ready to run on columns.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use pigbook_data::{Column, Env, Error, Field, Result, Type, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::columns;
+use crate::workers::{Program, Workers};
+
+/// The characters of a row that an error shows.
+const LONGEST_ROW: usize = 300;
+
+/// What a script says of a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// After any DEFINE has been followed.
+    pub name: &'a str,
+    pub constructor: &'a [String],
+    pub arguments: &'a [Field],
+    /// Whether this is `f(*)` on rows with no schema. The only argument is then the open tuple of
+    /// all the real ones.
+    pub is_spliced: bool,
+}
+
+/// What a language makes of a [`Call`].
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Binding {
+    pub program: Arc<Program>,
+    /// Tells the worker what to call.
+    pub function: Json,
+    pub parameters: Vec<Type>,
+    pub result: Field,
+}
+
+/// One call in a script. It may fail, and may give other results for the same arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UserFunction {
+    name: Arc<str>,
+    id: u64,
+    is_spliced: bool,
+    binding: Arc<Binding>,
+    /// A deserialised function starts workers of its own.
+    #[serde(skip)]
+    workers: Workers,
+}
+
+impl UserFunction {
+    pub(crate) fn new(call: &Call, binding: Binding, workers: &Workers) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        Self {
+            name: call.name.into(),
+            id: SERIAL.fetch_add(1, Ordering::Relaxed),
+            is_spliced: call.is_spliced,
+            binding: Arc::new(binding),
+            workers: workers.clone(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the caller must cast each argument to.
+    pub fn parameter_types(&self) -> &[Type] {
+        &self.binding.parameters
+    }
+
+    pub fn result(&self) -> &Field {
+        &self.binding.result
+    }
+
+    /// Computes `rows` results from one column for each parameter.
+    pub fn call(&self, arguments: &[Column], rows: usize, env: &Env) -> Result<Column> {
+        let (name, Binding { program, function, result, .. }) = (&self.name, &*self.binding);
+        let head = json!({
+            "do": "call", "id": self.id, "function": function, "rows": rows, "spliced": self.is_spliced,
+        });
+        let mut body = Vec::new();
+        arguments.iter().for_each(|column| columns::write(column, &mut body));
+        let blame = |error: Error| match env.check_interrupt() {
+            Ok(()) => Error { message: format!("{name} failed: {}", error.message), ..error },
+            Err(interrupted) => interrupted,
+        };
+        let reply = self.workers.ask(program, &head, &body, env).map_err(blame)?;
+        if let Some(fault) = reply.error {
+            let row = fault.row.filter(|&row| row < rows);
+            let input = row.map(|row| format!(" on {}", self.shown(arguments, row)));
+            return Err(fault.into_error(&format!("{name} failed{}", input.unwrap_or_default())));
+        }
+        let subject = format!("a result of {name}");
+        columns::read(&mut &reply.body[..], rows, &result.ty, &subject, env).map_err(blame)
+    }
+
+    fn shown(&self, arguments: &[Column], row: usize) -> String {
+        let text = match arguments {
+            [all] if self.is_spliced => all.value(row).to_string(),
+            _ => Value::Tuple(arguments.iter().map(|it| it.value(row)).collect()).to_string(),
+        };
+        match text.char_indices().nth(LONGEST_ROW) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        }
+    }
+}

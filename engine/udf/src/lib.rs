@@ -1,0 +1,16 @@
+//! Users' own code: functions in long-lived worker processes, and the commands of STREAM.
+//!
+//! A [`Registry`] holds what REGISTER has named, and binds calls to [`UserFunction`]s. Those send
+//! whole columns to a worker, by the protocol that `wire` describes. No user's code ever runs in
+//! this process, so a crash or a hang costs one statement.
+
+mod columns;
+mod function;
+mod process;
+mod python;
+mod registry;
+mod wire;
+mod workers;
+
+pub use function::{Call, UserFunction};
+pub use registry::Registry;

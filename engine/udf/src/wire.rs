@@ -1,0 +1,98 @@
+//! The protocol that every worker speaks, whatever its language.
+//!
+//! A worker reads requests from standard input, and answers each with one reply on standard output.
+//! It sends all that users' code prints to standard error, and flushes that before it replies.
+//!
+//! A **frame** is the length of its head as a u32, the length of its body as a u64, the head, which
+//! is a JSON object, and the body. All numbers are little-endian. A request's head names it in `do`:
+//!
+//! | `do` | rest of the head | body | reply |
+//! | --- | --- | --- | --- |
+//! | `setup` | the `Program`'s `setup` | | anything; it is always the first request |
+//! | `call` | `id`, `function`, `rows`, `spliced` | a column for each argument | a body of one column |
+//! | `finish` | | | comes after a run, if the worker had a `call` in it |
+//!
+//! A language may add requests of its own. `function` is whatever that language put in the
+//! `UserFunction`, and `id` is the same for all calls from one place in a script, so a worker may
+//! keep an instance under it until `finish`. If `spliced` is true, the only column holds tuples,
+//! whose fields are the arguments. `columns` describes the form of a column.
+//!
+//! Any reply's head may have
+//!
+//! - `error`: `{"message": text, "trace": text, "row": number}`, of which the last two are optional.
+//!   `row` is the position in the batch. The worker goes on serving;
+//! - `counters`: `[[group, name, amount], ...]`, the increases since the last reply;
+//! - `warnings`: `[[message, count], ...]`, likewise.
+
+use pigbook_data::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value as Json};
+
+const PREFIX: usize = 12;
+/// A longer head is no head, but something else that has been written to standard output.
+const LONGEST_HEAD: usize = 64 << 20;
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Reply {
+    pub error: Option<Fault>,
+    #[serde(default)]
+    pub counters: Vec<(String, String, i64)>,
+    #[serde(default)]
+    pub warnings: Vec<(String, usize)>,
+    #[serde(flatten)]
+    rest: Map<String, Json>,
+    #[serde(skip)]
+    pub body: Vec<u8>,
+}
+
+/// An exception in a user's code.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Fault {
+    pub message: String,
+    #[serde(default)]
+    pub trace: String,
+    pub row: Option<usize>,
+}
+
+pub(crate) fn frame(head: &Json, body: &[u8]) -> Vec<u8> {
+    let head = head.to_string();
+    let lengths = ((head.len() as u32).to_le_bytes(), (body.len() as u64).to_le_bytes());
+    [&lengths.0[..], &lengths.1, head.as_bytes(), body].concat()
+}
+
+impl Reply {
+    /// Takes the reply out of `received`, if all of it has come.
+    pub fn take(received: &mut Vec<u8>) -> Result<Option<Self>> {
+        let Some((head, rest)) = received.split_first_chunk() else { return Ok(None) };
+        let Some((body, rest)) = rest.split_first_chunk() else { return Ok(None) };
+        let (head, body) = (u32::from_le_bytes(*head) as usize, u64::from_le_bytes(*body) as usize);
+        let garbled = || {
+            let start = pigbook_data::text::excerpt(received);
+            Error::new(format!("the worker wrote {start} in place of a reply"))
+        };
+        if head > LONGEST_HEAD {
+            return Err(garbled());
+        }
+        if rest.len() < head.saturating_add(body) {
+            return Ok(None);
+        }
+        let reply: Self = serde_json::from_slice(&rest[..head]).map_err(|_| garbled())?;
+        received.drain(..PREFIX + head);
+        Ok(Some(Self { body: std::mem::take(received), ..reply }))
+    }
+
+    /// The rest of the head, or the fault as an error that starts with `context`.
+    pub fn answer<T: DeserializeOwned>(self, context: &str) -> Result<T> {
+        match self.error {
+            Some(fault) => Err(fault.into_error(context)),
+            None => serde_json::from_value(Json::Object(self.rest)).map_err(Error::bug),
+        }
+    }
+}
+
+impl Fault {
+    pub fn into_error(self, context: &str) -> Error {
+        Error::new(format!("{context}: {}\n{}", self.message, self.trace).trim_end())
+    }
+}

@@ -1,0 +1,145 @@
+//! The session's worker processes. Each serves one request at a time, so there come to be as many
+//! as there are busy threads.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pigbook_data::{Env, Error, Result, Warning};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::process::Process;
+use crate::wire::{self, Reply};
+
+/// How to start a worker.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Program {
+    /// Stands in errors, and tells a newer version of a program from another program.
+    pub name: String,
+    pub executable: PathBuf,
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub folder: PathBuf,
+    /// The hint for when the executable cannot be started.
+    pub remedy: String,
+    /// An object, which is the head of the first request.
+    pub setup: Json,
+}
+
+/// Clones share the workers.
+#[derive(Clone, Default)]
+pub(crate) struct Workers(Arc<Mutex<Pool>>);
+
+#[derive(Default)]
+struct Pool {
+    idle: Vec<Worker>,
+    latest: HashMap<String, Arc<Program>>,
+}
+
+struct Worker {
+    program: Arc<Program>,
+    process: Process,
+    owes_finish: bool,
+}
+
+impl Workers {
+    /// Stops the workers of that name. Functions that were bound to them will use `program`.
+    pub fn replace(&self, program: &Arc<Program>) {
+        let mut pool = self.0.lock();
+        pool.idle.retain(|worker| worker.program.name != program.name);
+        pool.latest.insert(program.name.clone(), program.clone());
+    }
+
+    /// Sends a request to an idle worker, or a new one. After an `Err` that worker is gone; an
+    /// exception in a user's code is not that, but a part of the reply.
+    pub fn ask(
+        &self,
+        program: &Arc<Program>,
+        head: &Json,
+        body: &[u8],
+        env: &Env,
+    ) -> Result<Reply> {
+        let mut worker = self.hire(program, env)?;
+        worker.owes_finish |= head["do"] == "call";
+        let reply = worker.ask(head, body, env)?;
+        self.0.lock().idle.push(worker);
+        Ok(reply)
+    }
+
+    /// Tells the workers that took part in a run that it is over.
+    pub fn finish(&self, env: &Env) -> Result<()> {
+        let used: Vec<Worker> = self.0.lock().idle.extract_if(.., |it| it.owes_finish).collect();
+        for mut worker in used {
+            let context = format!("{} failed to finish", worker.program.name);
+            worker.ask(&json!({ "do": "finish" }), &[], env)?.answer::<Json>(&context)?;
+            worker.owes_finish = false;
+            self.0.lock().idle.push(worker);
+        }
+        Ok(())
+    }
+
+    pub fn stop(&self) {
+        self.0.lock().idle.clear();
+    }
+
+    fn hire(&self, program: &Arc<Program>, env: &Env) -> Result<Worker> {
+        let mut pool = self.0.lock();
+        let program = pool.latest.get(&program.name).unwrap_or(program).clone();
+        pool.idle.retain_mut(|worker| worker.process.status().is_none());
+        let suits = |worker: &Worker| worker.program == program;
+        if let Some(at) = pool.idle.iter().rposition(suits) {
+            return Ok(pool.idle.remove(at));
+        }
+        drop(pool);
+        Worker::start(program, env)
+    }
+}
+
+impl Worker {
+    fn start(program: Arc<Program>, env: &Env) -> Result<Self> {
+        let mut command = Command::new(&program.executable);
+        command.args(&program.arguments).envs(program.environment.iter().cloned());
+        let process = Process::start(command.current_dir(&program.folder)).map_err(|error| {
+            Error::new(format!("cannot start {}: {error}", program.executable.display()))
+                .hint(&program.remedy)
+        })?;
+        let (mut setup, context) = (program.setup.clone(), format!("cannot load {}", program.name));
+        setup["do"] = "setup".into();
+        let mut worker = Self { program, process, owes_finish: false };
+        worker.ask(&setup, &[], env)?.answer::<Json>(&context)?;
+        Ok(worker)
+    }
+
+    fn ask(&mut self, head: &Json, body: &[u8], env: &Env) -> Result<Reply> {
+        let frame = wire::frame(head, body);
+        let mut unsent = &frame[..];
+        loop {
+            let status = self.process.status();
+            self.process.turn(&mut unsent, env)?;
+            env.feedback.print(&std::mem::take(&mut self.process.errors));
+            if let Some(mut reply) = Reply::take(&mut self.process.output)? {
+                for (group, name, amount) in reply.counters.drain(..) {
+                    env.feedback.count(group, name, amount);
+                }
+                for (message, count) in reply.warnings.drain(..) {
+                    env.warnings.add(Warning::new(message).count(count));
+                }
+                return Ok(reply);
+            }
+            if let Some(status) = status {
+                let (name, end) = (&self.program.name, self.process.obituary(status));
+                return Err(Error::new(format!("the process that runs {name} {end}")));
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Workers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Workers")
+    }
+}
