@@ -11,6 +11,7 @@ import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 
 
 def run(*command, **options):
@@ -19,7 +20,7 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """The working tree as a repository. Its HEAD would put stale builds in the shared target."""
+    """The working tree as a repository, with whatever is not yet committed."""
     folder = tmp_path_factory.mktemp("repository")
     names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
     for name in names.split("\0"):
@@ -29,7 +30,10 @@ def repository(tmp_path_factory):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for step in [["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Snapshot"]]:
         run("git", *identity, *step, cwd=folder)
-    return folder
+    yield folder
+    # Cargo goes by dates, so it would take these builds for those of a file edited meanwhile.
+    for fingerprint in TARGET.glob("debug/.fingerprint/pigbook*"):
+        shutil.rmtree(fingerprint)
 
 
 @pytest.mark.parametrize("source", ["{}", "git+file://{}"], ids=["folder", "git"])
@@ -39,10 +43,9 @@ def test_pip_gives_the_program_the_kernel_and_the_translator(
     prefix = tmp_path / "environment"
     venv.create(prefix, with_pip=True)
     # A release build takes too long for a test, and so does a second build of the dependencies.
-    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
     building = {
         **os.environ,
-        "CARGO_TARGET_DIR": str(target),
+        "CARGO_TARGET_DIR": str(TARGET),
         "MATURIN_PEP517_ARGS": "--profile=dev",
     }
     run(prefix / "bin/pip", "install", source.format(repository), cwd=tmp_path, env=building)
