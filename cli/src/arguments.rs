@@ -1,8 +1,9 @@
-//! The command line, which is Apache Pig's with two subcommands added.
+//! The command line, which is Apache Pig's with subcommands added.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Args, CommandFactory, Parser, Subcommand};
 
 use crate::batch::Action;
@@ -10,6 +11,7 @@ use crate::batch::Action;
 const USAGE: &str = "\
 pigbook [OPTIONS]                  the Grunt shell, or a script on standard input
        pigbook [OPTIONS] SCRIPT           a .pig script or an .ipynb notebook
+       pigbook [OPTIONS] DRIVER.py [ARGUMENTS]
        pigbook [OPTIONS] -e STATEMENTS
        pigbook install [--prefix DIR]";
 
@@ -27,6 +29,8 @@ pub struct Arguments {
 
     #[arg(hide = true, conflicts_with_all = ["file", "execute"])]
     script: Option<PathBuf>,
+    #[arg(hide = true)]
+    pub driver_arguments: Vec<OsString>,
     /// The script to run
     #[arg(short, long, value_name = "SCRIPT", conflicts_with = "execute")]
     file: Option<PathBuf>,
@@ -89,6 +93,9 @@ pub enum Command {
         #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
         ignored: Vec<OsString>,
     },
+    /// Serve a program that embeds Pig, over lines of JSON
+    #[command(hide = true)]
+    Serve,
 }
 
 #[derive(Debug, Args)]
@@ -118,7 +125,18 @@ pub enum Input<'a> {
 impl Arguments {
     /// Exits with a message where the command line is wrong, or asks for help or the version.
     pub fn from_command_line() -> Self {
-        Self::parse_from(with_double_dashes(std::env::args_os()))
+        let arguments = Self::parse_from(with_double_dashes(std::env::args_os()));
+        if let (Some(word), None) = (arguments.driver_arguments.first(), arguments.driver()) {
+            let message = format!("unexpected argument '{}' found", word.display());
+            Self::command().error(ErrorKind::UnknownArgument, message).exit();
+        }
+        arguments
+    }
+
+    /// The script, if it is a Python program.
+    pub fn driver(&self) -> Option<&Path> {
+        let script = self.file.as_deref().or(self.script.as_deref());
+        script.filter(|path| path.extension().is_some_and(|extension| extension == "py"))
     }
 
     pub fn input(&self) -> Input<'_> {

@@ -97,6 +97,9 @@ impl Script {
 
     fn check(&self, session: &mut Session) -> Result<()> {
         let mut console = Console::default();
+        for cell in self.parts.iter().filter(|it| it.text.trim_start().starts_with("%%python")) {
+            session.run(&cell.name, &cell.text, &mut drop)?;
+        }
         let needs =
             session.check(&self.name, &self.statements(), &mut |event| console.show(event))?;
         console.finish()?;

@@ -3,10 +3,12 @@
 mod arguments;
 mod batch;
 mod console;
+mod driver;
 mod grunt;
 mod install;
 mod notebook;
 mod runner;
+mod serve;
 mod settings;
 
 use std::io::{IsTerminal, stdin};
@@ -39,7 +41,13 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
         pigbook_kernel::serve(connection_file, settings.open_session(Mode::Notebook)?)?;
         return Ok(ExitCode::SUCCESS);
     }
+    if let Some(Command::Serve) = &arguments.command {
+        return serve::serve(&settings);
+    }
     let action = arguments.action();
+    if let Some(path) = arguments.driver() {
+        return driver::run(path, &arguments.driver_arguments, action, &settings);
+    }
     let script = match arguments.input() {
         Input::Text(text) => Script::from_argument(text),
         Input::File(path) => Script::from_file(path, settings.bootup()?)?,

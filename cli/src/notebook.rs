@@ -25,7 +25,7 @@ enum Text {
     Lines(Vec<String>),
 }
 
-/// The code cells joined into one batch, which only a `%%file` cell interrupts.
+/// The code cells joined into one batch, which only a `%%` cell interrupts.
 pub fn batches(file: &Source) -> Result<Vec<Source>> {
     let notebook: Notebook = serde_json::from_str(&file.text)
         .with_context(|| format!("{} is not a Jupyter notebook", file.name))?;
@@ -45,7 +45,7 @@ pub fn batches(file: &Source) -> Result<Vec<Source>> {
     Ok(batches.map(|cells| Source { name: file.name.clone(), text: text(cells) }).collect())
 }
 
-/// Whether the rest of the cell is a file's content instead of statements.
+/// Whether the rest of the cell is a file's content or Python code, instead of statements.
 pub fn is_file_cell(text: &str) -> bool {
     text.trim_start().starts_with("%%")
 }

@@ -15,9 +15,9 @@ use crate::console;
 
 pub struct Settings<'a> {
     /// In Apache Pig's order, in which later values win.
-    properties: Vec<(String, String)>,
-    parameter_files: &'a [String],
-    parameters: &'a [String],
+    pub properties: Vec<(String, String)>,
+    pub parameter_files: &'a [String],
+    pub parameters: &'a [String],
 }
 
 impl<'a> Settings<'a> {

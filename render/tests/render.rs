@@ -97,7 +97,14 @@ fn no_name_or_value_is_markup_or_a_terminal_escape() {
         measure: "length",
         histogram: vec![Bin { from: 0.0, to: 1.0, count: 1 }],
     };
-    let read = vec![Transfer { location: name(), records: 1, bytes: 1, cached: false }];
+    let read = vec![Transfer {
+        alias: name(),
+        function: name(),
+        location: name(),
+        records: 1,
+        bytes: 1,
+        cached: false,
+    }];
     for event in [
         table(schema().fields().to_vec(), vec![vec![text(HOSTILE), map]]),
         Event::Description(Description { alias: name(), schema: schema() }),

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-# These run users' own code.
-UNSUPPORTED = {"jython", "python", "streaming"}
-FILES = sorted(path for path in (HERE / "cases").glob("*.cases") if path.stem not in UNSUPPORTED)
+# These need a JVM, so tests/java runs them.
+NEED_JAVA = {"jython"}
+FILES = sorted(path for path in (HERE / "cases").glob("*.cases") if path.stem not in NEED_JAVA)
 WAYS = {
     "as-it-comes": "",
     "optimiser-off": "-Dpigbook.optimiser=off",

@@ -272,7 +272,7 @@ fn write(
 
 /// Pig writes from a reducer unless only steps lie between the STORE and a LOAD or UNION.
 fn phase(mut relation: &Relation) -> Phase {
-    while let Op::Step(_) = relation.op {
+    while let Op::Step(_) | Op::Stream(_) = relation.op {
         relation = &relation.inputs[0];
     }
     match relation.op {

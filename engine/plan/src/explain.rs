@@ -36,6 +36,7 @@ impl Relation {
                 format!("{kind} join where ({}) = ({})", list(left, rows(0)), list(right, rows(1)))
             }
             Op::Cross => "pair every row with every other".to_owned(),
+            Op::Stream(stream) => format!("stream through `{}`", stream.command),
             Op::Union => "union".to_owned(),
             Op::Distinct => "distinct".to_owned(),
             Op::Order(keys) => order_text(keys, rows(0)),

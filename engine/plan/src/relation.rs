@@ -10,6 +10,7 @@ use pigbook_data::{Rows, Schema, Type};
 use pigbook_functions::aggregate::Fold;
 use pigbook_storage::{Loader, Location};
 use pigbook_syntax::Span;
+use pigbook_udf::Stream;
 
 use crate::{Expr, ExprKind, SortKey, Step};
 
@@ -74,6 +75,7 @@ pub enum Op {
         ties: Vec<Expr>,
         dense: bool,
     },
+    Stream(Arc<Stream>),
 }
 
 #[derive(Clone, Debug)]
@@ -168,7 +170,7 @@ impl Label {
 impl Op {
     /// Whether it gives the same rows every time, its expressions aside.
     pub fn is_repeatable(&self) -> bool {
-        true
+        !matches!(self, Self::Stream(_))
     }
 
     /// Whether it starts a command or calls a function that the user wrote.
@@ -211,6 +213,7 @@ impl Op {
         let columns = inputs.iter().flat_map(|input| input.schema.columns());
         match self {
             Self::Load(_) | Self::Given(_) => Schema::closed([]),
+            Self::Stream(stream) => stream.output.schema.clone(),
             Self::Step(step) => step.schema(&inputs[0].schema),
             Self::Group { keys } => {
                 let bags = inputs.iter().map(|input| Type::bag(input.schema.clone()));

@@ -43,7 +43,7 @@ mod shell;
 
 pub use assist::Completions;
 pub use event::*;
-pub use pigbook_data::{BagType, Field, MapType, Schema, Type};
+pub use pigbook_data::{BagType, Field, MapType, Schema, Type, Value};
 pub use pigbook_syntax::is_complete;
 pub use session::{Handle, Mode, Outcome, Session};
 

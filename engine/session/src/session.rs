@@ -10,7 +10,7 @@ use pigbook_syntax::Parser;
 use crate::assist::{self, Completions};
 use crate::guard::guarded;
 use crate::interpreter::{Interpreter, State};
-use crate::{Event, Message, Result};
+use crate::{Event, Message, Result, Value};
 
 /// Who is at the other end, which decides when STOREs run and how DUMP answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,16 @@ impl Session {
         events: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Outcome, Message> {
         self.interpret(events, |interpreter| interpreter.run(name, text))
+    }
+
+    /// Computes an alias, and gives the fields of each of its rows to `each`, in order.
+    pub fn each_row(
+        &mut self,
+        alias: &str,
+        events: &mut (dyn FnMut(Event) + Send),
+        each: &mut (dyn FnMut(Vec<Value>) + Send),
+    ) -> Result<(), Message> {
+        self.interpret(events, |interpreter| interpreter.each_row(alias, each))
     }
 
     /// Checks a script as `pig -c` does, reading no data, and lists what it needs beyond Pigbook.

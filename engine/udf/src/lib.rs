@@ -9,8 +9,11 @@ mod function;
 mod process;
 mod python;
 mod registry;
+mod stream;
 mod wire;
 mod workers;
 
 pub use function::{Call, UserFunction};
+pub use python::python_driver;
 pub use registry::Registry;
+pub use stream::{Port, Stream, Streaming};

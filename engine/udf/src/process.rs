@@ -72,6 +72,10 @@ impl Process {
         Ok(())
     }
 
+    pub fn close_input(&mut self) {
+        self.child.stdin = None;
+    }
+
     /// Present once it has ended. What it wrote last may need further turns.
     pub fn status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()

@@ -12,6 +12,7 @@ mod settle;
 mod share;
 mod steps;
 mod store;
+mod stream;
 
 use std::fmt;
 use std::sync::Arc;
@@ -38,6 +39,7 @@ pub(crate) use settle::Settle;
 pub(crate) use share::Share;
 pub(crate) use steps::Given;
 pub(crate) use store::Store;
+pub(crate) use stream::Stream;
 
 use crate::Failure;
 use crate::failure::Result;

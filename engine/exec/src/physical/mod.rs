@@ -126,6 +126,14 @@ impl<'a> Planner<'a> {
             Op::Distinct => self.aggregate(relation, relation.schema.width(), &[], meter)?,
             Op::Join { left, right, kind } => self.join(relation, [&left, &right], kind, meter)?,
             Op::Cross => self.cross(relation, meter)?,
+            Op::Stream(stream) => {
+                let flow = self.flow(&inputs[0])?;
+                let (size, input) = (flow.size, concatenated(self.finish(flow), &inputs[0].schema));
+                let stream =
+                    operator::Stream { stream, env: self.env.clone(), meter: meter.clone() };
+                let plan = operator::node(stream, vec![input], &relation.schema, 1);
+                Flow::of_plan(plan, relation.schema.clone(), size)
+            }
             Op::Union => self.union(relation, meter)?,
             Op::Order(keys) => self.order(relation, &keys, None, meter)?,
             Op::Limit(count) => self.limit(relation, &count, meter)?,

@@ -21,6 +21,7 @@ pub struct Catalog {
     broken: HashMap<String, Diagnostic>,
     previous: Option<String>,
     definitions: HashMap<String, Definition>,
+    commands: HashMap<String, ast::StreamCommand>,
 }
 
 /// A class and the arguments of its constructor.
@@ -86,6 +87,18 @@ impl Catalog {
             let definition = self.resolve(&function.name.text, &function.arguments);
             self.definitions.insert(name.text.clone(), definition);
         }
+        if let ast::StatementKind::DefineCommand { name, command } = &statement.kind {
+            self.commands.insert(name.text.clone(), command.clone());
+        }
+    }
+
+    pub(super) fn command(&self, name: &ast::Name) -> Result<&ast::StreamCommand> {
+        self.commands.get(&name.text).ok_or_else(|| {
+            Diagnostic::error(name.span, format!("no command is defined as `{}`", name.text))
+                .wrong_name()
+                .hint("DEFINE it first, or write the command itself in backticks")
+                .did_you_mean(&name.text, self.commands.keys())
+        })
     }
 
     /// The same files and definitions with no aliases, as `exec` starts with.

@@ -13,6 +13,7 @@ mod merge;
 mod operator;
 mod scope;
 mod statement;
+mod stream;
 mod typing;
 
 use pigbook_data::{Field, Type};

@@ -40,8 +40,8 @@ impl Binder<'_> {
                 input.then(Op::Limit(self.limit_count(&scope, count)?), label)
             }
             OperatorKind::Sample { input, fraction } => self.sample(input, fraction, label)?,
-            OperatorKind::Stream { .. } => {
-                return Err(Diagnostic::error(operator.span, "STREAM is not supported"));
+            OperatorKind::Stream { input, through, schema } => {
+                self.stream(input, through, schema.as_ref(), label)?
             }
             OperatorKind::Native(_) => {
                 let message = "MAPREDUCE runs a Hadoop job, and Pigbook has no Hadoop";

@@ -29,7 +29,7 @@ fn on_inputs(node: &Relation, demand: &Demand) -> Vec<Demand> {
     let mut demands = match &node.op {
         Op::Load(_) | Op::Given(_) => return Vec::new(),
         Op::Step(step) => return vec![demand.before(step, &node.inputs[0].schema)],
-        Op::Aggregate { .. } | Op::Distinct => return vec![Demand::All],
+        Op::Aggregate { .. } | Op::Distinct | Op::Stream(_) => return vec![Demand::All],
         // The inputs must keep one layout, so a column is either dropped or left whole.
         Op::Union => {
             let whole = |at| {
@@ -64,6 +64,7 @@ fn narrow(old: &Relation, op: Op, inputs: Vec<Relation>, demand: &Demand) -> Rel
     let mut columns = node.schema.columns();
     match node.op {
         _ if *demand == Demand::All => return node.with_schema(old.schema.clone()),
+        Op::Stream(_) => return node,
         // These work on whole rows, and leave it to their readers to take what they need.
         Op::Step(_) | Op::Aggregate { .. } | Op::Distinct | Op::Limit(_) | Op::Rank { .. } => {
             return node;

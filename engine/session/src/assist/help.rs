@@ -18,6 +18,7 @@ Looking at data, in a notebook or Grunt:
   %chart bar|line|scatter|hist ALIAS X [Y ...]
   %aliases                    every alias, with its schema
   %%file PATH                 writes the rest of the cell to a file
+  %%python AS name            defines the Python functions in the rest of the cell
 
 Files and scripts:
   ls, cat, cd, pwd, mkdir, cp, mv, rm, rmf, copyFromLocal, copyToLocal, fs -COMMAND, sh COMMAND

@@ -88,6 +88,9 @@ pub struct Statistics {
 
 #[derive(Clone, Debug)]
 pub struct Transfer {
+    pub alias: String,
+    /// The loader or storer, as USING would name it. Empty for a cached result.
+    pub function: String,
     /// As the script wrote it.
     pub location: String,
     pub records: u64,

@@ -15,7 +15,7 @@ use std::sync::atomic::AtomicBool;
 
 use pigbook_data::Env;
 use pigbook_data::datetime::Zone;
-use pigbook_plan::{Binder, Relation};
+use pigbook_plan::{Binder, Op, Relation, inputs_first};
 use pigbook_syntax::ast::{Command, Statement, StatementKind};
 use pigbook_syntax::{Diagnostic, Parser};
 pub(crate) use state::State;
@@ -84,7 +84,11 @@ impl<'a> Interpreter<'a> {
 
     pub fn check(&mut self, name: &str, text: &str) -> Result<Vec<String>> {
         let statements = self.parse(name, text)?;
-        let survey = self.surveying(|this| this.statements(&statements))?;
+        let survey = self.surveying(|this| {
+            this.statements(&statements)?;
+            this.need_commands();
+            Ok(())
+        })?;
         self.tell_of_unused_errors();
         Ok(survey.needs)
     }
@@ -170,6 +174,18 @@ impl<'a> Interpreter<'a> {
     fn need(&mut self, need: String) {
         if let Some(survey) = self.survey.as_mut().filter(|survey| !survey.needs.contains(&need)) {
             survey.needs.push(need);
+        }
+    }
+
+    fn need_commands(&mut self) {
+        let results = self.survey.as_ref().map_or(&[][..], |survey| &survey.results);
+        for node in inputs_first(results) {
+            if let Op::Stream(stream) = &node.op {
+                self.need(format!("the command `{}`", stream.command));
+                for (path, _) in &stream.files {
+                    self.need(format!("the file {}", path.display()));
+                }
+            }
         }
     }
 

@@ -95,8 +95,16 @@ impl Interpreter<'_> {
                 Op::Given(_) => (crate::outline::shown_alias(&node.label.alias).to_owned(), true),
                 _ => continue,
             };
-            let transfer =
-                Transfer { location, records: meter.rows.get(), bytes: meter.bytes.get(), cached };
+            let function =
+                if let Op::Load(load) = &node.op { load.loader.to_string() } else { String::new() };
+            let transfer = Transfer {
+                alias: node.label.alias.to_string(),
+                function,
+                location,
+                records: meter.rows.get(),
+                bytes: meter.bytes.get(),
+                cached,
+            };
             // A LOAD that is scanned once for each of its readers still has its records once.
             match read.iter_mut().find(|(label, _)| *label == &node.label) {
                 Some((_, known)) if known.records < transfer.records => *known = transfer,

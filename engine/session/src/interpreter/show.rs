@@ -1,10 +1,10 @@
 //! DUMP, DESCRIBE and previews.
 
-use pigbook_data::text;
+use pigbook_data::{Column, Value, text};
 use pigbook_exec::Head;
 use pigbook_plan::{Relation, inputs_first};
 use pigbook_syntax::ast::{self, Statement, StatementKind};
-use pigbook_syntax::{Diagnostic, Severity};
+use pigbook_syntax::{Diagnostic, Severity, Span};
 
 use super::Interpreter;
 use crate::message::{diagnostic, failed};
@@ -38,6 +38,20 @@ impl Interpreter<'_> {
             self.running(print)?.1
         };
         self.tell_statistics(report, Vec::new());
+        Ok(())
+    }
+
+    pub fn each_row(&mut self, alias: &str, each: &mut dyn FnMut(Vec<Value>)) -> Result<()> {
+        let relation = self.state.catalog.lookup(alias, Span::default())?.clone();
+        let mut rows = |columns: &[Column]| {
+            let arrays: Vec<_> = columns.iter().map(|column| column.array().clone()).collect();
+            let count = columns.first().map_or(0, Column::len);
+            (0..count).for_each(|row| each(relation.schema.row(&arrays, row)));
+            Ok(())
+        };
+        let ((), report) =
+            self.running(|run, _| run.each_batch(&relation, &mut rows).map_err(failed))?;
+        self.tell_warnings(report);
         Ok(())
     }
 

@@ -96,6 +96,8 @@ impl Interpreter<'_> {
             match result {
                 Ok((records, bytes)) => {
                     written.push(Transfer {
+                        alias: store.alias.clone(),
+                        function: store.storer.to_string(),
                         location: store.location.to_string(),
                         records,
                         bytes,

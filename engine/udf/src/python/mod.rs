@@ -11,6 +11,7 @@ use pigbook_storage::FileSystem;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::interpreter::python_driver;
 use crate::Call;
 use crate::function::Binding;
 use crate::workers::{Program, Workers};

@@ -1,0 +1,31 @@
+//! Hands the process over to a Python program that embeds Pig.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::batch::{Action, Source};
+use crate::settings::Settings;
+
+pub fn run(
+    path: &Path,
+    words: &[OsString],
+    action: Action,
+    settings: &Settings,
+) -> Result<ExitCode> {
+    ensure!(action == Action::Run, "-c and -r take Pig Latin, not a Python program");
+    ensure!(settings.parameter_files.is_empty(), "a Python program takes -p, but not -param_file");
+    Source::read(path)?;
+    let properties = settings.properties.iter();
+    let properties = properties.map(|(key, it)| json!({ "do": "set", "key": key, "value": it }));
+    let parameters = settings.parameters.iter();
+    let parameters = parameters.map(|it| json!({ "do": "parameter", "assignment": it }));
+    let opening: Vec<_> = properties.chain(parameters).collect();
+    let mut python = pigbook_udf::python_driver(path, &std::env::current_exe()?, &opening);
+    Err(python.args(words).exec())
+        .context("cannot start Python; install version 3.10 or later, or name it in PIGBOOK_PYTHON")
+}

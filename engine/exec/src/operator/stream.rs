@@ -1,0 +1,54 @@
+//! STREAM. One process takes all the rows, in their order, as it does in Pig for a small input.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use pigbook_data::{Column, Env, layout};
+use pigbook_udf::Streaming;
+
+use super::{Operator, Sink, Task};
+use crate::Meter;
+use crate::failure::Result;
+
+pub(crate) struct Stream {
+    pub stream: Arc<pigbook_udf::Stream>,
+    pub env: Env,
+    pub meter: Arc<Meter>,
+}
+
+impl Operator for Stream {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let Self { stream, env, meter } = &*self;
+        let mut batches = task.read(0)?.try_filter(|it| std::future::ready(it.num_rows() > 0));
+        // As in Pig, the command does not start if there are no rows.
+        let mut first = batches.try_next().await?;
+        if first.is_none() {
+            return Ok(());
+        }
+        let mut command = meter.work(|| Streaming::start(stream, env))?;
+        while !command.is_done() {
+            if command.is_hungry() {
+                let batch = if first.is_some() { first.take() } else { batches.try_next().await? };
+                let columns = batch.map(|batch| Column::of_batch(&stream.input.schema, &batch));
+                meter.work(|| command.feed(columns.as_deref()))?;
+            }
+            let columns = meter.work(|| command.step())?;
+            let rows = columns.first().map_or(0, Column::len);
+            meter.rows.add(rows);
+            let batch = layout::batch(columns.into_iter().map(Column::into_array).collect(), rows)?;
+            for start in (0..rows).step_by(task.batch_rows()) {
+                out.send(batch.slice(start, task.batch_rows().min(rows - start))).await;
+            }
+            // A silent command must not keep other tasks from this thread.
+            tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream: {}", self.stream.command)
+    }
+}

@@ -1,0 +1,92 @@
+//! Binds STREAM, and the DEFINE of its command.
+
+use std::sync::Arc;
+
+use pigbook_data::{Element, Schema};
+use pigbook_syntax::{Diagnostic, ast};
+use pigbook_udf::{Port, Stream};
+
+use super::declared::Written;
+use super::{Binder, Definition, Result, at};
+use crate::{Label, Op, Relation};
+
+impl Binder<'_> {
+    pub(super) fn stream(
+        &self,
+        input: &ast::Relation,
+        through: &ast::StreamTarget,
+        written: Option<&ast::Schema>,
+        label: &Label,
+    ) -> Result<Relation> {
+        let (input, unknown) = (self.relation(input)?, Schema::unknown(Element::Raw));
+        let schema = match written {
+            Some(it) => Schema::closed(Written::As.fields(&it.fields, &unknown, it.span)?),
+            None => unknown,
+        };
+        let (command, defined) = match through {
+            ast::StreamTarget::Command(command) => (command, None),
+            ast::StreamTarget::Defined(name) => {
+                let defined = self.catalog.command(name)?;
+                (&defined.command, Some(defined))
+            }
+        };
+        let working_folder = self.catalog.files.working_folder().to_owned();
+        let log = defined.and_then(|it| it.stderr.as_ref()).map(|log| {
+            let folder = working_folder.join("_logs").join(log.folder.value.trim_matches('/'));
+            folder.join(format!("{}.log", label.alias))
+        });
+        let files = defined.iter().flat_map(|it| it.ship.iter().chain(&it.cache));
+        let stream = Stream {
+            command: command.value.clone(),
+            environment: self.environment(),
+            files: files.map(|file| self.side_file(file)).collect::<Result<_>>()?,
+            input: self.port(defined.map_or(&[], |it| &it.inputs), input.schema.clone())?,
+            output: self.port(defined.map_or(&[], |it| &it.outputs), schema)?,
+            working_folder,
+            log,
+        };
+        Ok(input.then(Op::Stream(Arc::new(stream)), label))
+    }
+
+    /// The settings that `pig.streaming.environment` lists, under names that a shell can use.
+    fn environment(&self) -> Vec<(String, String)> {
+        let properties = &self.catalog.registry.properties;
+        let keys = properties.get("pig.streaming.environment").map_or("", String::as_str);
+        let variable = |key: &str| {
+            let name = key.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            Some((name, properties.get(key)?.clone()))
+        };
+        keys.split(',').map(str::trim).filter_map(variable).collect()
+    }
+
+    /// `path`, or `path#name`.
+    fn side_file(&self, file: &ast::Text) -> Result<(std::path::PathBuf, String)> {
+        let last = file.value.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let (path, name) = file.value.split_once('#').unwrap_or((&file.value, last));
+        Ok((self.catalog.files.resolve(path).map_err(at(file.span))?, name.to_owned()))
+    }
+
+    fn port(&self, handles: &[ast::StreamHandle], schema: Schema) -> Result<Port> {
+        if let Some(second) = handles.get(1) {
+            let message = "a command with several inputs or outputs is not supported";
+            return Err(Diagnostic::error(second.span, message)
+                .hint("name only the one that holds the rows"));
+        }
+        let using = handles.first().and_then(|handle| handle.using.as_ref());
+        let file = handles.first().and_then(|handle| Some(handle.file.as_ref()?.value.clone()));
+        Ok(Port { schema, delimiter: using.map_or(Ok(b'\t'), |it| self.delimiter(it))?, file })
+    }
+
+    fn delimiter(&self, using: &ast::FunctionSpec) -> Result<u8> {
+        let Definition { class, arguments } =
+            self.catalog.resolve(&using.name.text, &using.arguments);
+        match (class.trim_start_matches("org.apache.pig.builtin."), &arguments[..]) {
+            ("PigStreaming" | "PigStorage", []) => Ok(b'\t'),
+            ("PigStreaming" | "PigStorage", [text]) => {
+                pigbook_storage::delimiter(text).map_err(at(using.span))
+            }
+            _ => Err(Diagnostic::error(using.span, "a command's rows can only be delimited text")
+                .hint("write `USING PigStreaming` or `USING PigStreaming(',')`")),
+        }
+    }
+}

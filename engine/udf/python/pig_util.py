@@ -1,0 +1,60 @@
+"""What a file of Pig functions may import. The decorators also work with no import."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What has been counted since the worker's last reply.
+_counters: Counter[tuple[str, str]] = Counter()
+_warnings: Counter[str] = Counter()
+
+
+def outputSchema(schema: str) -> Callable[[Function], Function]:
+    """Declares a function's result, as in "month:int"."""
+    return _mark("outputSchema", schema)
+
+
+def outputSchemaFunction(name: str) -> Callable[[Function], Function]:
+    """Names the function that gives the result's schema for that of the arguments."""
+    return _mark("outputSchemaFunction", name)
+
+
+def schemaFunction(name: str) -> Callable[[Function], Function]:
+    """Marks a function as one that gives schemas, which scripts cannot call."""
+    return _mark("schemaFunction", name)
+
+
+def increment_counter(group: str, name: str, amount: int = 1) -> None:
+    """Raises a counter in the run's statistics."""
+    _counters[str(group), str(name)] += int(amount)
+
+
+def warn(message: str) -> None:
+    """Gives a warning, which is shown once with the number of times that it arose."""
+    _warnings[str(message)] += 1
+
+
+def write_user_exception(*_: object) -> None:
+    """Prints the exception that is being handled."""
+    traceback.print_exc(file=sys.stderr)
+
+
+class udf_logging:
+    """Apache Pig's switches for its worker's log. There is no such log here."""
+
+    set_log_level_error = set_log_level_warn = staticmethod(lambda: None)
+    set_log_level_info = set_log_level_debug = staticmethod(lambda: None)
+
+
+def _mark(attribute: str, value: str) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        setattr(function, attribute, value)
+        return function
+
+    return decorate

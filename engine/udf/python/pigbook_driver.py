@@ -1,0 +1,92 @@
+"""Runs a Python program that embeds Pig, with the meaning that it has in Python 2."""
+
+from __future__ import annotations
+
+import ast
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import tokenize
+import traceback
+from types import ModuleType
+
+import pigbook_scripting as scripting
+import pigbook_translate as translate
+
+
+def main() -> None:
+    _, program, opening, *sys.argv = sys.argv
+    path = sys.argv[0]
+    with open(path, encoding="utf-8", errors="replace") as file:
+        text = modernised(file.read())
+    translate.import_from([os.path.dirname(os.path.abspath(path))], is_python2=True)
+    scripting.install()
+    pipe = subprocess.PIPE
+    with subprocess.Popen([program, "serve"], stdin=pipe, stdout=pipe, encoding="utf-8") as process:
+        scripting.servers.append(server := scripting.Server(process, json.loads(opening)))
+        # As in Pig, a driver that keeps its work under this guard may also define functions.
+        if "@outputSchema" in text and re.search(r"^if\s+__name__\s*==", text, re.MULTILINE):
+            scripting.Pig.registerUDF(path, None)
+        try:
+            translate.run(text, path, ModuleType("__main__"), is_python2=True)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except Exception as error:
+            report = traceback.TracebackException.from_exception(error)
+            report.stack[:] = [it for it in report.stack if not it.filename.startswith("<pigbook")]
+            sys.exit("".join(report.format()).rstrip())
+    sys.exit(int(server.has_failed))
+
+
+def modernised(text: str) -> str:
+    """Rewrites `print x`, `except E, e` and `raise E, x`, which few old drivers are without."""
+    try:
+        ast.parse(text)
+        return text
+    except SyntaxError:
+        lines = io.StringIO(text).readlines()
+    edits: list[tuple[tuple[int, int], int, str]] = []
+    try:
+        for words, commas in clauses(text):
+            first, last = words[0], words[-1]
+            if first.string == "print":
+                edits += print_call(words, commas)
+            elif first.string == "except" and commas:
+                edits.append((commas[0].start, 1, " as "))
+            elif first.string == "raise" and len(commas) == 1:
+                edits += [(commas[0].start, 1, "("), (last.end, 0, ")")]
+    except (tokenize.TokenError, SyntaxError):
+        return text
+    for (row, column), length, new in reversed(edits):
+        lines[row - 1] = lines[row - 1][:column] + new + lines[row - 1][column + length :]
+    return "".join(lines)
+
+
+Tokens = list[tokenize.TokenInfo]
+
+
+def print_call(words: Tokens, commas: Tokens) -> list[tuple[tuple[int, int], int, str]]:
+    end = 'end=" ")' if words[-1].string == "," else ")"
+    if len(words) > 2 and words[1].string == ">>" and commas:
+        # The file is written first, so it becomes the argument of a function that gives `print`.
+        opening = "(lambda file: lambda *items, **more: print(*items, file=file, **more))("
+        edits = [(words[0].start, 5, opening), (words[1].start, 2, ""), (commas[0].start, 1, ")(")]
+        return [*edits, (words[-1].end, 0, end)]
+    return [(words[0].end, 0, "("), (words[-1].end, 0, end)]
+
+
+def clauses(text: str) -> list[tuple[Tokens, Tokens]]:
+    """The tokens between line ends, colons and semicolons, with their commas outside brackets."""
+    found: list[tuple[Tokens, Tokens]] = [([], [])]
+    depth = 0
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        depth += (token.string in ("(", "[", "{")) - (token.string in (")", "]", "}"))
+        if token.type == tokenize.NEWLINE or (depth == 0 and token.string in (":", ";")):
+            found.append(([], []))
+        elif token.string.strip() and token.type != tokenize.COMMENT:
+            found[-1][0].append(token)
+            found[-1][1].extend([token] if depth == 0 and token.string == "," else [])
+    return [clause for clause in found if clause[0]]

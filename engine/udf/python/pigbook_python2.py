@@ -1,0 +1,197 @@
+"""What Python 2 and Jython do differently at run time. `pigbook_translate` calls for it."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import math
+import operator
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+from pigbook_values import EPOCH, MILLISECOND
+
+
+class JavaBytes(array):  # type: ignore[type-arg]
+    """A bytearray as Jython gives it: an array of signed bytes."""
+
+    def tostring(self) -> str:
+        return self.tobytes().decode("latin-1")
+
+
+class JodaTime(datetime):
+    """A datetime with the common getters of the Java object that Jython gives."""
+
+    def getMillis(self) -> int:
+        return (self - EPOCH) // MILLISECOND
+
+    getYear = functools.partialmethod(getattr, "year")
+    getMonthOfYear = functools.partialmethod(getattr, "month")
+    getDayOfMonth = functools.partialmethod(getattr, "day")
+    getHourOfDay = functools.partialmethod(getattr, "hour")
+    getMinuteOfHour = functools.partialmethod(getattr, "minute")
+    getSecondOfMinute = functools.partialmethod(getattr, "second")
+    getDayOfWeek = datetime.isoweekday
+
+
+def divide(left: Any, right: Any) -> Any:
+    return left // right if isinstance(left, int) and isinstance(right, int) else left / right
+
+
+class Divisor:
+    """The right side of `/=`, whose left side must be evaluated only once."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __rtruediv__(self, left: Any) -> Any:
+        return divide(left, self.value)
+
+
+def cmp(left: Any, right: Any) -> int:
+    """Any two values have an order: None, then numbers, then the rest by their types' names."""
+    try:
+        return int(left > right) - int(left < right)
+    except TypeError:
+        if isinstance(left, (tuple, list)) and type(left) is type(right):
+            differences = filter(None, map(cmp, left, right))
+            return next(differences, cmp(len(left), len(right)))
+        if _rank(left) == _rank(right) and left != right:
+            raise
+        return cmp(_rank(left), _rank(right))
+
+
+def _rank(value: Any) -> str:
+    return "" if value is None else " " if isinstance(value, (int, float)) else type(value).__name__
+
+
+def _comparison(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def compare(left: Any, right: Any) -> Any:
+        try:
+            return test(left, right)
+        except TypeError:
+            return test(cmp(left, right), 0)
+
+    return compare
+
+
+Lt, LtE, Gt, GtE = map(_comparison, [operator.lt, operator.le, operator.gt, operator.ge])
+ordered = functools.cmp_to_key(cmp)
+
+
+def _key(order: Callable[[Any, Any], int], key: Any) -> Callable[[Any], Any]:
+    wrap = functools.cmp_to_key(order)
+    return (lambda item: wrap(key(item))) if key else wrap
+
+
+def _sorted(items: Iterable[Any], cmp: Any = None, key: Any = None, reverse: Any = False) -> Any:
+    if cmp:
+        return sorted(items, key=_key(cmp, key), reverse=reverse)
+    return _in_any_order(functools.partial(sorted, reverse=reverse), items, key=key)
+
+
+def _in_any_order(pick: Callable[..., Any], *arguments: Any, key: Any = None) -> Any:
+    items = list(arguments[0]) if len(arguments) == 1 else arguments
+    try:
+        return pick(items, key=key)
+    except TypeError:
+        return pick(items, key=_key(cmp, key))
+
+
+def _round(number: float, digits: int = 0) -> float:
+    if not math.isfinite(number):
+        return number
+    unit = Decimal(1).scaleb(-digits)
+    return float(Decimal(number).quantize(unit, ROUND_HALF_UP, Context(prec=800)))
+
+
+class _Float(float):
+    def __str__(self) -> str:
+        digits = f"{self:.12g}"
+        return digits + ".0" if digits.lstrip("-").isdigit() else digits
+
+
+def _printable(value: Any) -> Any:
+    return _Float(value) if type(value) is float else value
+
+
+def text(value: Any = "", *encoding: str) -> str:
+    """`str` and `unicode`, which give a float twelve digits."""
+    return str(decode(value, *encoding) if encoding else _printable(value))
+
+
+def interpolate(template: str, values: Any) -> Any:
+    if type(values) is tuple:
+        return template % tuple(map(_printable, values))
+    return template % _printable(values)
+
+
+def encode(value: str, *arguments: str, **options: str) -> str:
+    """Jython's byte strings are strings whose characters are below 256."""
+    return value.encode(*arguments, **options).decode("latin-1")
+
+
+def decode(value: Any, *arguments: str, **options: str) -> str:
+    data = value.encode("latin-1") if isinstance(value, str) else bytes(value)
+    return data.decode(*arguments, **options)
+
+
+def _sort(items: list[Any], *arguments: Any, **options: Any) -> None:
+    items[:] = _sorted(items, *arguments, **options)
+
+
+# For each method that differs, the type on which it does, and what it does there.
+METHODS: dict[str, tuple[type, Callable[..., Any]]] = {
+    "has_key": (Mapping, operator.contains),
+    "keys": (Mapping, list),
+    "values": (Mapping, lambda it: list(it.values())),
+    "items": (Mapping, lambda it: list(it.items())),
+    "iterkeys": (Mapping, iter),
+    "itervalues": (Mapping, lambda it: iter(it.values())),
+    "iteritems": (Mapping, lambda it: iter(it.items())),
+    "sort": (list, _sort),
+    "encode": (str, encode),
+    "decode": (str, decode),
+    "next": (type(None), next),
+}
+
+
+def method(owner: Any, name: str) -> Any:
+    kind, older = METHODS[name]
+    is_older = not hasattr(owner, name) if name == "next" else isinstance(owner, kind)
+    return functools.partial(older, owner) if is_older else getattr(owner, name)
+
+
+def floating(result: Any) -> Any:
+    """`math.floor` and `math.ceil` give floats."""
+    return float(result)
+
+
+def _filter(test: Any, items: Any) -> Any:
+    kept = filter(test, items)
+    if isinstance(items, str):
+        return "".join(kept)
+    return tuple(kept) if isinstance(items, tuple) else list(kept)
+
+
+BUILTINS: dict[str, Any] = {
+    "StandardError": Exception,
+    "basestring": str,
+    "cmp": cmp,
+    "filter": _filter,
+    "long": int,
+    "map": lambda *arguments: list(map(*arguments)),
+    "max": functools.partial(_in_any_order, builtins.max),
+    "min": functools.partial(_in_any_order, builtins.min),
+    "range": lambda *arguments: list(range(*arguments)),
+    "reduce": functools.reduce,
+    "round": _round,
+    "sorted": _sorted,
+    "unichr": chr,
+    "unicode": str,
+    "xrange": range,
+    "zip": lambda *arguments: list(zip(*arguments, strict=False)),
+}

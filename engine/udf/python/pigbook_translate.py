@@ -1,0 +1,143 @@
+"""Runs source that both Pythons can parse with the meaning that it has in Python 2."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import linecache
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+import pig_util
+import pigbook_python2
+
+RUNTIME = "__python2__"
+JAVA_PACKAGES = {"com", "jarray", "java", "javax", "net", "org"}
+# These have gone, or now take bytes where they took strings.
+OLD_MODULES = {
+    *("ConfigParser", "Cookie", "HTMLParser", "Queue", "StringIO", "UserDict", "__builtin__"),
+    *("base64", "binascii", "cPickle", "cStringIO", "commands", "exceptions", "hashlib", "hmac"),
+    *("htmlentitydefs", "httplib", "md5", "sets", "sha", "struct", "urllib", "urllib2"),
+    *("urlparse", "zlib"),
+}
+EMBEDDING = "org.apache.pig.scripting"
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+
+class NeedsJython(Exception):
+    """Says why CPython cannot run some source."""
+
+
+def run(text: str, filename: str, module: ModuleType, is_python2: bool) -> None:
+    """Executes source as the body of `module`, with Pig's decorators at hand."""
+    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+    tree = ast.parse(text, filename)
+    known = vars(builtins) | {
+        name: getattr(pig_util, name)
+        for name in ("outputSchema", "outputSchemaFunction", "schemaFunction")
+    }
+    if is_python2:
+        tree = ast.fix_missing_locations(_Python2().visit(tree))
+        known |= pigbook_python2.BUILTINS | {RUNTIME: pigbook_python2}
+    vars(module).update(__builtins__=known, __file__=filename)
+    exec(compile(tree, filename, "exec", dont_inherit=True), vars(module))
+
+
+def check(text: str, filename: str) -> None:
+    """Raises `NeedsJython` for Python 2's own syntax, and for imports that only Jython has."""
+    try:
+        tree = ast.parse(text, filename)
+    except SyntaxError as error:
+        place = f"line {error.lineno} of {os.path.basename(filename)}"
+        raise NeedsJython(f"Python 3 cannot parse {place}: {error.msg}") from None
+    for node in ast.walk(tree):
+        names = [it.name for it in node.names] if isinstance(node, ast.Import) else []
+        names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+        for name in names:
+            if name.split(".")[0] in JAVA_PACKAGES | OLD_MODULES and name != EMBEDDING:
+                raise NeedsJython(f"it imports {name}")
+
+
+def import_from(folders: list[str], is_python2: bool) -> None:
+    """Makes the modules beside a user's file importable, in the same dialect as that file."""
+    sys.path += folders
+    if is_python2:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Neighbours(folders))
+
+
+class _Neighbours:
+    def __init__(self, folders: list[str]) -> None:
+        self.folders = tuple(os.path.join(os.path.abspath(it), "") for it in folders)
+        self.installed = tuple(os.path.join(it, "") for it in sys.path if it not in folders)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
+            origin = os.path.abspath(spec.origin)
+            if origin.startswith(self.folders) and not origin.startswith(self.installed):
+                spec.loader = _Loader(name, origin)
+        return spec
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        text = self.get_source(self.name) or ""
+        check(text, self.path)
+        run(text, self.path, module, is_python2=True)
+
+
+class _Python2(ast.NodeTransformer):
+    divides_exactly = False
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
+        if node.module == "__future__":
+            self.divides_exactly |= any(it.name == "division" for it in node.names)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Div) and not self.divides_exactly:
+            return _call("divide", node, node.left, node.right)
+        is_template = isinstance(node.left, ast.Constant) and isinstance(node.left.value, str)
+        if isinstance(node.op, ast.Mod) and is_template:
+            return _call("interpolate", node, node.left, node.right)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Div) and not self.divides_exactly:
+            node.value = _call("Divisor", node, node.value)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if not all(isinstance(op, ORDERINGS) for op in node.ops):
+            return node
+        if len(node.ops) == 1:
+            return _call(type(node.ops[0]).__name__, node, node.left, *node.comparators)
+        node.left, *node.comparators = (
+            _call("ordered", it, it) for it in [node.left, *node.comparators]
+        )
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        match node.func:
+            case ast.Name(id="str" | "unicode") if not node.keywords:
+                return _call("text", node, *node.args)
+            case (
+                ast.Name(id="floor" | "ceil")
+                | ast.Attribute(value=ast.Name(id="math"), attr="floor" | "ceil")
+            ):
+                return _call("floating", node, node)
+            case ast.Attribute(value=owner, attr=name) if name in pigbook_python2.METHODS:
+                node.func = _call("method", node, owner, ast.Constant(name))
+        return node
+
+
+def _call(name: str, place: ast.AST, *arguments: ast.expr) -> ast.Call:
+    function = ast.Attribute(ast.Name(RUNTIME, ast.Load()), name, ast.Load())
+    return ast.copy_location(ast.Call(function, list(arguments), []), place)

@@ -1,0 +1,170 @@
+"""Serves the functions of one file. `wire.rs` describes the protocol."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import struct
+import sys
+import traceback
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import repeat, starmap
+from types import FunctionType, ModuleType
+from typing import Any
+
+import pig_util
+import pigbook_scripting
+import pigbook_translate as translate
+from pigbook_python2 import JavaBytes, JodaTime
+from pigbook_values import Misfit, Reader, column
+
+PREFIX = struct.Struct("<IQ")
+Head = dict[str, Any]
+
+
+def main() -> None:
+    # The pipes move out of reach of `print` and `input`, and of child processes.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr = printed = os.fdopen(2, "w", 1, "utf-8", "backslashreplace")
+    worker = Worker()
+    while prefix := requests.read(PREFIX.size):
+        head, body = map(requests.read, PREFIX.unpack(prefix))
+        reply, body = worker.answer(json.loads(head), body)
+        reply["counters"] = [[*key, amount] for key, amount in pig_util._counters.items()]
+        reply["warnings"] = list(pig_util._warnings.items())
+        pig_util._counters.clear()
+        pig_util._warnings.clear()
+        printed.flush()
+        head = json.dumps(reply, ensure_ascii=False).encode(errors="replace")
+        replies.write(PREFIX.pack(len(head), len(body)) + head + body)
+        replies.flush()
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.module = ModuleType("__lib__")
+        self.reader = Reader(bytes, datetime)
+        self.needs_jython: str | None = None
+
+    def answer(self, request: Head, body: bytes) -> tuple[Head, bytes]:
+        try:
+            match request["do"]:
+                case "call":
+                    return self.call(request, body)
+                case "setup":
+                    self.load(request)
+                case "list":
+                    return {"functions": self.functions(), "needs_jython": self.needs_jython}, b""
+                case "schema":
+                    return {"schema": self.schema(request["name"], request["fields"])}, b""
+            return {}, b""
+        except BaseException as error:
+            return fault(error), b""
+
+    def load(self, source: Head) -> None:
+        is_python2 = source["dialect"] == "jython"
+        beside = [os.path.dirname(source["path"])] if source["path"] else []
+        translate.import_from([*beside, os.getcwd()], is_python2)
+        pigbook_scripting.install()
+        sys.modules[self.module.__name__] = self.module
+        try:
+            if is_python2:
+                self.reader = Reader(functools.partial(JavaBytes, "b"), JodaTime)
+                translate.check(source["text"], source["name"])
+            translate.run(source["text"], source["name"], self.module, is_python2)
+        except translate.NeedsJython as reason:
+            self.module, self.needs_jython = ModuleType("__lib__"), str(reason)
+
+    def functions(self) -> list[Head]:
+        return [
+            {
+                "name": name,
+                "schema": getattr(value, "outputSchema", None),
+                "has_schema_function": hasattr(value, "outputSchemaFunction"),
+            }
+            for name, value in vars(self.module).items()
+            if is_function(value) and not name.startswith("__")
+        ]
+
+    def schema(self, name: str, fields: list[Head]) -> str | None:
+        function = getattr(self.module, getattr(self.module, name).outputSchemaFunction)
+        schema = function(Schema([Field(**field) for field in fields]))
+        return None if schema is None else str(schema) or None
+
+    def call(self, request: Head, body: bytes) -> tuple[Head, bytes]:
+        function, rows = getattr(self.module, request["function"]["name"]), request["rows"]
+        columns = list(self.reader.columns(body, rows))
+        # Like Jython, give nothing to a function that takes nothing.
+        if not columns or takes_nothing(function):
+            calls: Any = starmap(function, repeat((), rows))
+        elif request["spliced"]:
+            calls = starmap(function, (fields or () for fields in columns[0]))
+        else:
+            calls = map(function, *columns)
+        results: list[Any] = []
+        try:
+            # This keeps the results before an exception, which tells us its row.
+            results.extend(calls)
+            if len(results) < rows:
+                raise StopIteration
+        except BaseException as error:
+            return fault(error, len(results)), b""
+        try:
+            return {}, column(results, request["function"]["type"])
+        except Misfit as misfit:
+            return {"error": {"message": str(misfit), "row": misfit.row}}, b""
+
+
+def is_function(value: object) -> bool:
+    if isinstance(value, FunctionType):
+        return value.__module__ != "pig_util" and not hasattr(value, "schemaFunction")
+    return callable(value) and isinstance(getattr(value, "outputSchema", None), str)
+
+
+def takes_nothing(function: Any) -> bool:
+    varargs = 0x04
+    code = getattr(function, "__code__", None)
+    return code is not None and code.co_argcount == 0 and not code.co_flags & varargs
+
+
+def fault(error: BaseException, row: int | None = None) -> Head:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [it for it in frames if not it.filename.startswith(("<pigbook", "<frozen"))]
+    *place, message = traceback.format_exception_only(error)
+    lines = traceback.format_list([] if isinstance(error, SyntaxError) else own) + place
+    return {"error": {"message": message.strip(), "trace": "".join(lines), "row": row}}
+
+
+@dataclass
+class Field:
+    """An argument, as a schema function sees it."""
+
+    alias: str | None
+    type: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.alias}: {self.text}" if self.alias else self.text
+
+
+@dataclass
+class Schema:
+    """The arguments, with the common methods of Apache Pig's class of this name."""
+
+    fields: list[Field]
+
+    def getField(self, position: int) -> Field:
+        return self.fields[position]
+
+    def getFields(self) -> list[Field]:
+        return self.fields
+
+    def size(self) -> int:
+        return len(self.fields)
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.fields))

@@ -1,0 +1,64 @@
+//! Where a command runs.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use pigbook_data::Result;
+use tempfile::TempDir;
+
+use super::{Stream, trouble};
+use crate::process::Process;
+
+pub(super) enum Folder {
+    Working(PathBuf),
+    /// Has links to all that is in the working folder, which SHIP, CACHE, INPUT and OUTPUT can add
+    /// to without touching a user's files.
+    Private(TempDir),
+}
+
+impl Folder {
+    pub fn prepare(stream: &Stream) -> Result<Self> {
+        for (path, _) in &stream.files {
+            fs::metadata(path).map_err(trouble("give the command", path.display()))?;
+        }
+        let working = &stream.working_folder;
+        let is_at_hand = |(path, name): &(PathBuf, String)| *path == working.join(name);
+        let ports: Vec<&String> = stream.input.file.iter().chain(&stream.output.file).collect();
+        if ports.is_empty() && stream.files.iter().all(is_at_hand) {
+            return Ok(Self::Working(working.clone()));
+        }
+        let private = || -> io::Result<TempDir> {
+            let folder = tempfile::tempdir()?;
+            let mut links: Vec<_> =
+                stream.files.iter().map(|(path, name)| (path.clone(), name.into())).collect();
+            links.extend(fs::read_dir(working)?.flatten().map(|it| (it.path(), it.file_name())));
+            for (path, name) in links {
+                let link = folder.path().join(name);
+                if !link.exists() && !ports.iter().any(|port| folder.path().join(port) == link) {
+                    symlink(path, link)?;
+                }
+            }
+            Ok(folder)
+        };
+        private().map(Self::Private).map_err(trouble("make a folder for", &stream.command))
+    }
+
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Working(path) => path,
+            Self::Private(folder) => folder.path(),
+        }
+    }
+
+    /// As in Pig, bash gives way to the command, and looks in the folder last.
+    pub fn start(&self, stream: &Stream) -> Result<Process> {
+        let mut search = env::var_os("PATH").unwrap_or_default();
+        search.extend([":".as_ref(), self.path().as_os_str()]);
+        let mut bash = Command::new("bash");
+        bash.arg("-c").arg(format!("exec {}", stream.command)).current_dir(self.path());
+        bash.envs(stream.environment.iter().cloned()).env("PATH", search);
+        Process::start(&mut bash).map_err(trouble("start bash for", &stream.command))
+    }
+}

@@ -1,0 +1,84 @@
+//! The text that passes to and from a command.
+
+use arrow::buffer::OffsetBuffer;
+use pigbook_data::cast::{Failures, parse_column};
+use pigbook_data::text::ColumnWriter;
+use pigbook_data::{Bags, Column, Env, Result, Type};
+
+use super::Port;
+
+pub(super) fn write(port: &Port, columns: &[Column], out: &mut Vec<u8>) -> Result<()> {
+    let Some(first) = columns.first() else { return Ok(()) };
+    let open = port.schema.element().map(|_| first.bags()).transpose()?;
+    let sources = open.as_ref().map_or(columns, |rows| &rows.items);
+    let writers: Vec<ColumnWriter> = sources.iter().map(ColumnWriter::new).collect();
+    for row in 0..first.len() {
+        let fields = open.as_ref().map_or(0..writers.len(), |rows| rows.range(row));
+        for at in fields.clone() {
+            out.extend((at > fields.start).then_some(port.delimiter));
+            match open {
+                Some(_) => writers[0].write(at, out),
+                None => writers[at].write(row, out),
+            }
+        }
+        out.push(b'\n');
+    }
+    Ok(())
+}
+
+/// Takes the lines that have ended, or at the end of the text all that is left.
+pub(super) fn take_whole(text: &mut Vec<u8>, is_all: bool) -> Vec<u8> {
+    let whole = memchr::memrchr(b'\n', text).map_or(0, |at| at + 1);
+    text.drain(..if is_all { text.len() } else { whole }).collect()
+}
+
+/// An empty field is null. Rows are padded or cut to a declared width.
+pub(super) fn read(port: &Port, text: &[u8], command: &str, env: &Env) -> Result<Vec<Column>> {
+    let (mut fields, mut offsets) = (Vec::new(), vec![0]);
+    for line in lines(text) {
+        let parts = line.split(|&byte| byte == port.delimiter);
+        fields.extend(parts.map(|field| (!field.is_empty()).then_some(field)));
+        offsets.push(fields.len() as i64);
+    }
+    if port.schema.element().is_some() {
+        let items = parse_column(fields.into_iter(), &Type::Raw, env, &mut Failures::default())?;
+        let rows =
+            Bags { offsets: OffsetBuffer::new(offsets.into()), nulls: None, items: vec![items] };
+        return Ok(vec![rows.into_column(port.schema.column(0))?]);
+    }
+    let mut columns = Vec::new();
+    for (at, field) in port.schema.fields().iter().enumerate() {
+        let rows = offsets.windows(2).map(|ends| &fields[ends[0] as usize..ends[1] as usize]);
+        let mut failures = Failures::default();
+        let texts = rows.map(|row| row.get(at).copied().flatten());
+        columns.push(parse_column(texts, &field.ty, env, &mut failures)?);
+        let subject = format!("`{}` from `{command}`", field.name.as_deref().unwrap_or("a field"));
+        failures.report(&subject, &field.ty, env, |_| String::new())?;
+    }
+    Ok(columns)
+}
+
+/// Counts the lines `reporter:counter:group,name,amount`, and prints those that report nothing.
+pub(super) fn report(errors: &[u8], env: &Env) {
+    let counter = |line: &[u8]| {
+        let rest = str::from_utf8(line).ok()?.strip_prefix("reporter:counter:")?;
+        let (rest, amount) = rest.rsplit_once(',')?;
+        let (group, name) = rest.split_once(',')?;
+        Some((group.to_owned(), name.to_owned(), amount.trim().parse().ok()?))
+    };
+    for line in errors.split_inclusive(|&byte| byte == b'\n') {
+        match counter(line) {
+            Some((group, name, amount)) => env.feedback.count(group, name, amount),
+            None if line.starts_with(b"reporter:status:") => {}
+            None => env.feedback.print(line),
+        }
+    }
+}
+
+/// As Hadoop reads them: a line ends at a line feed, a carriage return, or the two together.
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n').flat_map(|line| {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r')
+    })
+}

@@ -1,0 +1,170 @@
+//! STREAM: rows go to a command as lines of text, and its lines come back as rows.
+
+mod folder;
+mod lines;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use pigbook_data::{Column, Env, Error, Result, Schema};
+use serde::{Deserialize, Serialize};
+
+use crate::process::Process;
+use folder::Folder;
+
+/// How much of an OUTPUT file is read at a time.
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// A command, and the rows on either side of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    /// A line for bash.
+    pub command: String,
+    pub working_folder: PathBuf,
+    pub environment: Vec<(String, String)>,
+    /// The files of SHIP and CACHE, each with the name under which the command finds it.
+    pub files: Vec<(PathBuf, String)>,
+    pub input: Port,
+    pub output: Port,
+    /// The file that keeps standard error.
+    pub log: Option<PathBuf>,
+}
+
+/// One side of a command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Port {
+    pub schema: Schema,
+    pub delimiter: u8,
+    /// `None` for standard input or output.
+    pub file: Option<String>,
+}
+
+/// One run of a command. Dropping it kills the command.
+///
+/// Its owner [feeds](Self::feed) it whenever it [is hungry](Self::is_hungry), and otherwise calls
+/// [`step`](Self::step) until it [is done](Self::is_done). A step writes and reads together, so
+/// neither side can wait for the other for ever.
+pub struct Streaming<'a> {
+    stream: &'a Stream,
+    env: &'a Env,
+    stage: Stage,
+    folder: Folder,
+    log: Option<File>,
+    /// Lines for the command, of which the first `sent` bytes have gone.
+    unsent: Vec<u8>,
+    sent: usize,
+    has_more_input: bool,
+    /// The start of a line of output.
+    unparsed: Vec<u8>,
+}
+
+enum Stage {
+    WritingFile(File),
+    Running(Process),
+    ReadingFile(File),
+    Done,
+}
+
+impl<'a> Streaming<'a> {
+    pub fn start(stream: &'a Stream, env: &'a Env) -> Result<Self> {
+        let folder = Folder::prepare(stream)?;
+        let create = |path: &PathBuf| {
+            let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+            folder.and_then(|()| File::create(path)).map_err(trouble("create", path.display()))
+        };
+        let log = stream.log.as_ref().map(create).transpose()?;
+        let stage = match &stream.input.file {
+            Some(name) => Stage::WritingFile(create(&folder.path().join(name))?),
+            None => Stage::Running(folder.start(stream)?),
+        };
+        let (unsent, unparsed) = Default::default();
+        Ok(Self {
+            stream,
+            env,
+            stage,
+            folder,
+            log,
+            unsent,
+            sent: 0,
+            has_more_input: true,
+            unparsed,
+        })
+    }
+
+    pub fn is_hungry(&self) -> bool {
+        self.has_more_input && self.sent == self.unsent.len()
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.stage, Stage::Done)
+    }
+
+    /// Takes the columns of some rows, or `None` after the last.
+    pub fn feed(&mut self, columns: Option<&[Column]>) -> Result<()> {
+        self.unsent.clear();
+        (self.sent, self.has_more_input) = (0, columns.is_some());
+        lines::write(&self.stream.input, columns.unwrap_or_default(), &mut self.unsent)
+    }
+
+    /// Works for a moment, and gives the columns of the rows that have come, which may be none.
+    pub fn step(&mut self) -> Result<Vec<Column>> {
+        let Stream { command, output, .. } = self.stream;
+        match &mut self.stage {
+            Stage::WritingFile(file) if self.has_more_input => {
+                file.write_all(&self.unsent).map_err(trouble("write the input of", command))?;
+                self.unsent.clear();
+            }
+            Stage::WritingFile(_) => self.stage = Stage::Running(self.folder.start(self.stream)?),
+            Stage::Running(_) => self.follow()?,
+            Stage::ReadingFile(file) => {
+                let read = file.take(PIECE_BYTES).read_to_end(&mut self.unparsed);
+                if read.map_err(trouble("read the output of", command))? == 0 {
+                    self.stage = Stage::Done;
+                }
+            }
+            Stage::Done => {}
+        }
+        let is_done = self.is_done();
+        let whole = lines::take_whole(&mut self.unparsed, is_done);
+        lines::read(output, &whole, command, self.env)
+    }
+
+    fn follow(&mut self) -> Result<()> {
+        let Stage::Running(process) = &mut self.stage else { return Ok(()) };
+        let Stream { command, output, .. } = self.stream;
+        if !self.has_more_input {
+            process.close_input();
+        }
+        let (status, mut rest) = (process.status(), &self.unsent[self.sent..]);
+        process.turn(&mut rest, self.env)?;
+        self.sent = self.unsent.len() - rest.len();
+        let status = status.filter(|_| process.output.is_empty());
+        let errors = lines::take_whole(&mut process.errors, status.is_some());
+        lines::report(&errors, self.env);
+        if let Some(log) = &mut self.log {
+            log.write_all(&errors).map_err(trouble("write the log of", command))?;
+        }
+        match output.file {
+            Some(_) => self.env.feedback.print(&std::mem::take(&mut process.output)),
+            None => self.unparsed.append(&mut process.output),
+        }
+        self.stage = match (status, &output.file) {
+            (None, _) => return Ok(()),
+            (Some(status), _) if !status.success() => {
+                return Err(Error::new(format!("`{command}` {}", process.obituary(status))));
+            }
+            (Some(_), None) => Stage::Done,
+            (Some(_), Some(name)) => {
+                let file = File::open(self.folder.path().join(name));
+                Stage::ReadingFile(file.map_err(trouble("read the command's output", name))?)
+            }
+        };
+        self.has_more_input = false;
+        Ok(())
+    }
+}
+
+fn trouble(action: &str, subject: impl std::fmt::Display) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::new(format!("cannot {action} '{subject}': {error}"))
+}
