@@ -60,4 +60,4 @@ if __name__ == "__main__":
             [coalesce(digits(TRY_CAST(f AS DOUBLE) * pi()), f) FOR f IN string_split(line, '\t')]))
         FROM read_csv('{sys.argv[1]}/**/part-*', delim='\x01', quote='', header=false,
             auto_detect=false, columns={{line: TEXT}})"""
-    print(duckdb.sql(query).fetchone())
+    print(duckdb.sql(query).fetchall())
