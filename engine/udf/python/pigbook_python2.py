@@ -12,8 +12,6 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from pigbook_values import EPOCH, MILLISECOND
-
 
 class JavaBytes(array):  # type: ignore[type-arg]
     """A bytearray as Jython gives it: an array of signed bytes."""
@@ -26,7 +24,7 @@ class JodaTime(datetime):
     """A datetime with the common getters of the Java object that Jython gives."""
 
     def getMillis(self) -> int:
-        return (self - EPOCH) // MILLISECOND
+        return round(self.timestamp() * 1000)
 
     getYear = functools.partialmethod(getattr, "year")
     getMonthOfYear = functools.partialmethod(getattr, "month")

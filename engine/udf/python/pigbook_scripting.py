@@ -318,8 +318,8 @@ def _value(tagged: Json | None) -> Any:
 
 
 def _literal(value: Any) -> str:
-    """A parameter's value in the quotes that keep its spaces."""
-    return "'" + str(value).replace("'", r"\'") + "'"
+    """A parameter's value, in which a dollar sign names no other parameter."""
+    return re.sub(r"(?<!\\)\$", r"\\$", str(value)) or "''"
 
 
 def _tell(outcome: Json) -> bool:

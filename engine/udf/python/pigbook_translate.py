@@ -15,7 +15,7 @@ import pig_util
 import pigbook_python2
 
 RUNTIME = "__python2__"
-JAVA_PACKAGES = {"com", "jarray", "java", "javax", "net", "org"}
+JAVA_PACKAGES = {"com", "edu", "jarray", "java", "javax", "net", "org"}
 # These have gone, or now take bytes where they took strings.
 OLD_MODULES = {
     *("ConfigParser", "Cookie", "HTMLParser", "Queue", "StringIO", "UserDict", "__builtin__"),
@@ -118,9 +118,8 @@ class _Python2(ast.NodeTransformer):
             return node
         if len(node.ops) == 1:
             return _call(type(node.ops[0]).__name__, node, node.left, *node.comparators)
-        node.left, *node.comparators = (
-            _call("ordered", it, it) for it in [node.left, *node.comparators]
-        )
+        node.left = _call("ordered", node.left, node.left)
+        node.comparators = [_call("ordered", it, it) for it in node.comparators]
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:

@@ -50,9 +50,7 @@ class Reader:
             values = list(map(bool, data))
         else:
             values = array(NUMBERS[form], data).tolist()
-        for row in compress(range(rows), rest[1:start]):
-            values[row] = None
-        return values
+        return _with_nulls(values, rest[1:start])
 
     def value(self, encoded: bytes) -> Any:
         code, body = encoded[0], encoded[1:]
@@ -76,6 +74,12 @@ class Reader:
         if code == DATETIME:
             return (self.epoch + _integer(body[:8]) * MILLISECOND).astimezone(_zone(body[8:]))
         return body != b"\0" if code == BOOLEAN else None
+
+
+def _with_nulls(values: list[Any], flags: bytes) -> list[Any]:
+    for row in compress(range(len(flags)), flags):
+        values[row] = None
+    return values
 
 
 class Misfit(Exception):

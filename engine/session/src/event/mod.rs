@@ -89,7 +89,7 @@ pub struct Statistics {
 #[derive(Clone, Debug)]
 pub struct Transfer {
     pub alias: String,
-    /// The loader or storer, as USING would name it. Empty for a cached result.
+    /// The storer with its arguments, by which an output can be loaded again. Empty for an input.
     pub function: String,
     /// As the script wrote it.
     pub location: String,

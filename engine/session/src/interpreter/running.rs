@@ -95,11 +95,9 @@ impl Interpreter<'_> {
                 Op::Given(_) => (crate::outline::shown_alias(&node.label.alias).to_owned(), true),
                 _ => continue,
             };
-            let function =
-                if let Op::Load(load) = &node.op { load.loader.to_string() } else { String::new() };
             let transfer = Transfer {
                 alias: node.label.alias.to_string(),
-                function,
+                function: String::new(),
                 location,
                 records: meter.rows.get(),
                 bytes: meter.bytes.get(),

@@ -16,6 +16,7 @@ pub(super) struct Waiting {
     location: Location,
     path: std::path::PathBuf,
     storer: Storer,
+    function: String,
     overwrite: bool,
     /// Whether it takes the place of what this session stored there before.
     replaces_own: bool,
@@ -60,12 +61,25 @@ impl Interpreter<'_> {
             relation,
             location,
             path,
+            function: self.written_out(store.using.as_ref(), &storer),
             storer,
             overwrite,
             replaces_own,
             span,
         });
         if self.is_batch && self.state.settings.multiquery { Ok(()) } else { self.run_waiting() }
+    }
+
+    /// A storer as USING would name it in a session with no DEFINE.
+    fn written_out(&self, using: Option<&ast::FunctionSpec>, storer: &Storer) -> String {
+        let Some(using) = using else { return storer.to_string() };
+        let definition = self.state.catalog.resolve(&using.name.text, &using.arguments);
+        let quoted = |text: &String| {
+            let text = text.replace('\\', r"\\").replace('\'', r"\'").replace('\n', r"\n");
+            format!("'{}'", text.replace('$', r"\u0024"))
+        };
+        let arguments: Vec<String> = definition.arguments.iter().map(quoted).collect();
+        format!("{}({})", definition.class, arguments.join(", "))
     }
 
     /// Whether a STORE that is waiting writes there.
@@ -97,7 +111,7 @@ impl Interpreter<'_> {
                 Ok((records, bytes)) => {
                     written.push(Transfer {
                         alias: store.alias.clone(),
-                        function: store.storer.to_string(),
+                        function: store.function.clone(),
                         location: store.location.to_string(),
                         records,
                         bytes,

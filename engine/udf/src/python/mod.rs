@@ -151,7 +151,7 @@ fn described(field: &Field) -> serde_json::Value {
 
 /// Several fields stand for a tuple of them.
 fn result_field(text: &str) -> Result<Field> {
-    let schema = pigbook_storage::declared_schema(&format!("({text})"), Element::Dyn)?;
+    let schema = pigbook_storage::declared_schema(text, Element::Dyn)?;
     Ok(match schema.fields() {
         [only] => only.clone(),
         fields => Field::unnamed(Type::Tuple(Schema::closed(fields.to_vec()))),
