@@ -68,6 +68,15 @@ def cleaning():
     ]
 
 
+def own_functions():
+    months = defaultdict(list)
+    for day, rain in re.findall(
+        r"(\w+ \d+)\|([\d.]+)", (NOTEBOOKS / "own-functions.ipynb").read_text()
+    ):
+        months[datetime.strptime(day.split()[0], "%B").month].append(float(rain))
+    return "monthly", [[month, sum(rain), max(rain)] for month, rain in months.items()]
+
+
 def texts(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     return [TIME.sub("", output.get("text") or output.data["text/plain"]) for output in outputs]

@@ -116,9 +116,9 @@ def _printable(value: Any) -> Any:
     return _Float(value) if type(value) is float else value
 
 
-def text(value: Any = "", *encoding: str) -> str:
+def _text(value: Any = "", *encoding: str, **options: str) -> str:
     """`str` and `unicode`, which give a float twelve digits."""
-    return str(decode(value, *encoding) if encoding else _printable(value))
+    return str(decode(value, *encoding, **options) if encoding or options else _printable(value))
 
 
 def interpolate(template: str, values: Any) -> Any:
@@ -163,9 +163,11 @@ def method(owner: Any, name: str) -> Any:
     return functools.partial(older, owner) if is_older else getattr(owner, name)
 
 
-def floating(result: Any) -> Any:
-    """`math.floor` and `math.ceil` give floats."""
-    return float(result)
+def function(called: Any) -> Any:
+    """Python 2's version of something that a name such as `str` or `floor` has turned out to be."""
+    if called is math.floor or called is math.ceil:
+        return lambda number: float(called(number)) if math.isfinite(number) else number
+    return _text if called is str else called
 
 
 def _filter(test: Any, items: Any) -> Any:

@@ -38,7 +38,7 @@ class Server:
     def run(self, name: str, text: str, more: list[Json] | None = None) -> list[Json]:
         sys.stdout.flush()
         shared = {"do": "run", "name": "the driver's definitions", "text": self.statements}
-        for request in [{"do": "open", "mode": "script"}, *self.opening, *(more or []), shared]:
+        for request in [{"do": "open", "mode": "script"}, *self.opening, shared, *(more or [])]:
             if (events := self.ask(request))[-1]["event"] == "error":
                 return events
         return self.ask({"do": "run", "name": name, "text": text})

@@ -125,13 +125,10 @@ class _Python2(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         match node.func:
-            case ast.Name(id="str" | "unicode") if not node.keywords:
-                return _call("text", node, *node.args)
-            case (
-                ast.Name(id="floor" | "ceil")
-                | ast.Attribute(value=ast.Name(id="math"), attr="floor" | "ceil")
-            ):
-                return _call("floating", node, node)
+            case ast.Name(id="str" | "unicode" | "floor" | "ceil"):
+                node.func = _call("function", node, node.func)
+            case ast.Attribute(attr="floor" | "ceil"):
+                node.func = _call("function", node, node.func)
             case ast.Attribute(value=owner, attr=name) if name in pigbook_python2.METHODS:
                 node.func = _call("method", node, owner, ast.Constant(name))
         return node
