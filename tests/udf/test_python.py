@@ -70,7 +70,7 @@ def alike(schema): return schema
 def test_an_exception_names_the_function_the_row_and_the_line(call):
     done = call("def twice(kind, height):\n    return height * 2\n", "u.twice(kind, height)")
     assert done.returncode == 1
-    assert "u.twice failed on (elm,): TypeError" in done.stderr
+    assert "u.twice failed on (elm,null): TypeError" in done.stderr
     assert 'File "u.py", line 2, in twice' in done.stderr
     assert "pigbook_worker" not in done.stderr
 
@@ -136,6 +136,13 @@ def test_a_file_that_is_registered_again_serves_older_aliases_too(session, folde
     assert session.run("DUMP b;") == "(1)\n"
     (folder / "u.py").write_text("def f(): return 2")
     assert session.run("REGISTER u.py USING python; DUMP b;") == "(2)\n"
+
+
+def test_illustrate_says_why_a_function_dropped_a_row(run):
+    code = "@outputSchema('b:boolean')\ndef is_oak(kind): return kind == 'oak'"
+    script = f"REGISTER u.py USING python; {TREES} b = FILTER trees BY is_oak(kind); ILLUSTRATE b;"
+    shown = run("-e", script, files={"u.py": code}).stdout
+    assert "dropped" in shown and "chance" not in shown
 
 
 def test_a_misspelt_function_gets_a_hint(call):

@@ -195,6 +195,7 @@ impl Run<'_> {
             let result = job.compute_scalars(&roots).and_then(|()| work(&mut job, &roots));
             if result.as_ref().is_err_and(|failure| failure.out_of_memory) && job.may_retry() {
                 self.env.warnings.take();
+                self.env.feedback.take_counters();
                 joins_must_spill = true;
                 continue;
             }

@@ -271,7 +271,7 @@ impl Expr {
         !self.is_random() && !self.calls_users_code()
     }
 
-    pub(crate) fn is_random(&self) -> bool {
+    pub fn is_random(&self) -> bool {
         self.any(&mut |part| matches!(&part.kind, ExprKind::Call(f) if !f.is_deterministic()))
     }
 

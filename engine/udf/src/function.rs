@@ -95,10 +95,12 @@ impl UserFunction {
     }
 
     fn shown(&self, arguments: &[Column], row: usize) -> String {
-        let text = match arguments {
-            [all] if self.is_spliced => all.value(row).to_string(),
-            _ => Value::Tuple(arguments.iter().map(|it| it.value(row)).collect()).to_string(),
-        };
+        let mut values: Vec<Value> = arguments.iter().map(|column| column.value(row)).collect();
+        if let ([Value::Tuple(all)], true) = (&mut values[..], self.is_spliced) {
+            values = std::mem::take(all);
+        }
+        let show = |value: &Value| if value.is_null() { "null".into() } else { value.to_string() };
+        let text = format!("({})", values.iter().map(show).collect::<Vec<_>>().join(","));
         match text.char_indices().nth(LONGEST_ROW) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text,

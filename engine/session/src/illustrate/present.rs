@@ -103,7 +103,7 @@ impl Presenter<'_> {
         if let [only] = &step.nodes[..]
             && let Op::Step(Step::Filter(condition)) = &only.op
         {
-            if !condition.is_deterministic() {
+            if condition.is_random() {
                 return Ok(Some("left out by chance"));
             }
             let flag = self.lab.evaluate(
