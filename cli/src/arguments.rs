@@ -86,6 +86,8 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         prefix: Option<PathBuf>,
     },
+    /// Print the class path for compiling Java functions, and for programs that use PigServer
+    Classpath,
     /// Serve as a Jupyter kernel; Jupyter runs this
     Kernel {
         connection_file: PathBuf,

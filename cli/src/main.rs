@@ -36,6 +36,15 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
         install::install(prefix.as_deref())?;
         return Ok(ExitCode::SUCCESS);
     }
+    if let Some(Command::Classpath) = &arguments.command {
+        let class_path = pigbook_udf::java_class_path(&std::env::current_exe()?);
+        let class_path = class_path.map_err(|error| match error.hint {
+            Some(hint) => anyhow::anyhow!("{}; {hint}", error.message),
+            None => anyhow::anyhow!(error.message),
+        })?;
+        println!("{class_path}");
+        return Ok(ExitCode::SUCCESS);
+    }
     let settings = Settings::read(arguments)?;
     if let Some(Command::Kernel { connection_file, .. }) = &arguments.command {
         pigbook_kernel::serve(connection_file, settings.open_session(Mode::Notebook)?)?;

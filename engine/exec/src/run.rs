@@ -143,7 +143,7 @@ impl Run<'_> {
             let totals = parts.iter().fold((0, 0), |(records, bytes), part| {
                 (records + part.records, bytes + part.bytes)
             });
-            output.commit(parts, phase(relation))?;
+            output.commit(parts, phase(relation), self.env)?;
             Ok(totals)
         };
         Ok(written.into_iter().zip(&relations).map(commit).collect())

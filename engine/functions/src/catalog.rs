@@ -16,11 +16,6 @@ const JAVA_BRIDGES: &[&str] = &[
     "HiveUDF",
     "HiveUDAF",
     "HiveUDTF",
-    "InvokeForDouble",
-    "InvokeForFloat",
-    "InvokeForInt",
-    "InvokeForLong",
-    "InvokeForString",
     "InvokerGenerator",
     "GenericInvoker",
 ];
@@ -113,7 +108,7 @@ pub(crate) fn callable_name(class: &str) -> &str {
 fn unknown(name: &str) -> Error {
     if JAVA_BRIDGES.contains(&callable_name(name)) {
         return Error::new(format!("{} is not supported", callable_name(name)))
-            .hint("Pig's bridges to Hive and to Java methods are left out; use a builtin or a function of your own");
+            .hint("use a builtin, an invoker such as InvokeForString, or a function of your own");
     }
     let error = Error::new(format!("there is no function named `{name}`"));
     let written = simple_name(name).to_ascii_uppercase();

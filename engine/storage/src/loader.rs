@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use pigbook_data::{Element, Env, Result, Schema};
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::auto::Auto;
 use crate::avro::{self, Avro};
 use crate::compression::Codec;
+use crate::foreign::{Foreign, ForeignLoader};
 use crate::json::JsonLoader;
-use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, short_names};
+use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, is_known, short_names};
 use crate::parquet::{Bound, ParquetLoader};
 use crate::piggybank::{FixedWidth, RegexLoader, XmlLoader};
 use crate::text::delimited::Delimited;
@@ -58,6 +60,7 @@ enum Format {
     Regex(RegexLoader),
     FixedWidth(FixedWidth),
     Auto(Auto),
+    Foreign(Foreign<dyn ForeignLoader>, Schema),
 }
 
 /// The arguments of [`Loader::read`].
@@ -80,6 +83,21 @@ impl Loader {
             format,
             ..Self::default()
         })
+    }
+
+    /// A user's own. Two with the same `identity` must read the same records from a file.
+    pub fn foreign(
+        name: &str,
+        identity: String,
+        schema: Schema,
+        code: Arc<dyn ForeignLoader>,
+    ) -> Self {
+        let format = Format::Foreign(Foreign::new(identity, code), schema);
+        Self { name: name.to_owned(), format, ..Self::default() }
+    }
+
+    pub fn is_known(class: &str) -> bool {
+        is_known(CLASSES, class)
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
@@ -105,6 +123,7 @@ impl Loader {
             Format::Xml(_) | Format::Regex(_) => Ok(Schema::unknown(Element::Raw)),
             Format::FixedWidth(format) => Ok(format.schema.clone()),
             Format::Auto(format) => format.schema(&model()?),
+            Format::Foreign(_, schema) => Ok(schema.clone()),
         }
     }
 
@@ -133,7 +152,7 @@ impl Loader {
     pub fn splits(&self, file: &InputFile) -> bool {
         match &self.format {
             Format::Avro(_) | Format::Parquet(_) => true,
-            Format::Binary | Format::Xml(_) => false,
+            Format::Binary | Format::Xml(_) | Format::Foreign(..) => false,
             Format::Auto(format) => format.splits(file),
             _ => Codec::of(&file.path) == Codec::None,
         }
@@ -169,6 +188,7 @@ impl Loader {
             Format::Regex(format) => format.read(scan),
             Format::FixedWidth(format) => format.read(scan),
             Format::Auto(format) => format.read(scan),
+            Format::Foreign(format, _) => format.read(scan),
         }
     }
 }

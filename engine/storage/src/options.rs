@@ -25,10 +25,8 @@ pub fn instantiate<T>(
     class: &str,
     arguments: &[String],
 ) -> Result<(String, T)> {
-    let (package, short) = class.rsplit_once('.').unwrap_or((PACKAGES[0], class));
-    let named = |wanted: &str| classes.iter().find(|(name, ..)| *name == wanted);
-    let known = named(class).or_else(|| named(short));
-    let Some((name, most, make)) = known.filter(|_| PACKAGES.contains(&package)) else {
+    let (short, known) = (class.rsplit('.').next().unwrap_or(class), namesake(classes, class));
+    let Some((name, most, make)) = known.filter(|_| is_known(classes, class)) else {
         let names: Vec<_> = short_names(classes).collect();
         let hint = match known.map(|(name, ..)| name).or_else(|| suggest(short, &names)) {
             Some(meant) => format!("did you mean `{meant}`?"),
@@ -46,6 +44,17 @@ pub fn instantiate<T>(
     }
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     Ok((short.to_owned(), make(&arguments)?))
+}
+
+pub fn is_known<T>(classes: &[Class<T>], class: &str) -> bool {
+    let package = class.rsplit_once('.').map_or(PACKAGES[0], |(package, _)| package);
+    PACKAGES.contains(&package) && namesake(classes, class).is_some()
+}
+
+/// The class of this name, in whatever package.
+fn namesake<'a, T>(classes: &'a [Class<T>], class: &str) -> Option<&'a Class<T>> {
+    let named = |wanted: &str| classes.iter().find(|(name, ..)| *name == wanted);
+    named(class).or_else(|| named(class.rsplit('.').next()?))
 }
 
 pub fn short_names<T>(classes: &[Class<T>]) -> impl Iterator<Item = &'static str> {

@@ -23,6 +23,8 @@ pub struct Call<'a> {
     /// Whether this is `f(*)` on rows with no schema. The only argument is then the open tuple of
     /// all the real ones.
     pub is_spliced: bool,
+    /// Whether Pigbook has a function of this name itself.
+    pub is_native: bool,
 }
 
 /// What a language makes of a [`Call`].

@@ -6,6 +6,7 @@
 
 mod columns;
 mod function;
+mod java;
 mod process;
 mod python;
 mod registry;
@@ -14,6 +15,7 @@ mod wire;
 mod workers;
 
 pub use function::{Call, UserFunction};
+pub use java::java_class_path;
 pub use python::python_driver;
 pub use registry::Registry;
 pub use stream::{Port, Stream, Streaming};

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use pigbook_data::{Env, Error, Result, Warning};
-use pigbook_storage::FileSystem;
+use pigbook_storage::{FileSystem, Loader, Storer};
 
+use crate::java::{Host, Java, Script};
 use crate::python::{Dialect, Python, Source};
 use crate::workers::Workers;
 use crate::{Call, UserFunction};
@@ -17,8 +18,11 @@ pub struct Registry {
     /// The statement in progress, which hears what users' code says and can interrupt it. With
     /// none, as for completion, no process is started or asked.
     pub env: Option<Env>,
+    /// Whether statements are only being checked, which must work without Java.
+    pub is_checking: bool,
     workers: Workers,
     python: Python,
+    java: Java,
 }
 
 impl Registry {
@@ -31,17 +35,34 @@ impl Registry {
         namespace: Option<&str>,
     ) -> Result<Vec<Warning>> {
         let Some(env) = &self.env else { return Ok(Vec::new()) };
-        let Some(language) = language else {
-            return Ok(vec![Warning::new("the classes in this jar cannot be used")]);
-        };
-        let Some(dialect) = Dialect::named(language) else {
-            return Err(Error::new(format!("functions in {language} are not supported")));
-        };
-        let source = Source::of_file(files, path, dialect)?;
-        match self.python.register(source, namespace, &self.workers, env)? {
-            None => Ok(Vec::new()),
-            Some(reason) => Err(Error::new(format!("'{path}' needs real Jython, since {reason}"))),
+        let Self { properties, workers, is_checking, .. } = self;
+        let host = Host { files, properties, workers, env: Some(env), is_checking: *is_checking };
+        let Some(language) = language else { return self.java.register_jars(path, host, env) };
+        let mut preface = String::new();
+        if let Some(dialect) = Dialect::named(language) {
+            let source = Source::of_file(files, path, dialect)?;
+            match self.python.register(source, namespace, workers, env)? {
+                None => return Ok(Vec::new()),
+                Some(reason) => preface = format!("'{path}' needs real Jython, since {reason}; "),
+            }
         }
+        let script = Script::new(files, path, language)?;
+        let registered = self.java.register_script(script, namespace, host, env);
+        registered.map_err(|error| Error { message: preface + &error.message, ..error })?;
+        Ok(Vec::new())
+    }
+
+    /// The value of `pig.additional.jars`: paths and globs, with colons or commas between them.
+    pub fn register_list(&mut self, files: &FileSystem, list: &str) -> Result<Vec<Warning>> {
+        let env = self.env.clone().unwrap_or_default();
+        let Self { properties, workers, is_checking, .. } = self;
+        let host = Host { files, properties, workers, env: Some(&env), is_checking: *is_checking };
+        let separators: &[char] = if list.contains("://") { &[','] } else { &[',', ':'] };
+        let mut warnings = Vec::new();
+        for path in list.split(separators).filter(|path| !path.is_empty()) {
+            warnings.extend(self.java.register_jars(path, host, &env)?);
+        }
+        Ok(warnings)
     }
 
     /// A `%%python` cell.
@@ -52,14 +73,38 @@ impl Registry {
     }
 
     /// `None` where the name is no user's function, and so may be a built-in one.
-    pub fn bind(&self, call: &Call) -> Result<Option<UserFunction>> {
-        let binding = self.python.bind(call, &self.workers, self.env.as_ref())?;
+    pub fn bind(&self, files: &FileSystem, call: &Call) -> Result<Option<UserFunction>> {
+        let binding = match self.python.bind(call, &self.workers, self.env.as_ref())? {
+            None => self.java.bind(call, self.host(files))?,
+            found => found,
+        };
         Ok(binding.map(|binding| UserFunction::new(call, binding, &self.workers)))
+    }
+
+    /// `None` where the class is no user's. `location` is what the LOAD reads, as it was written.
+    pub fn loader(
+        &self,
+        files: &FileSystem,
+        class: &str,
+        arguments: &[String],
+        location: &str,
+    ) -> Result<Option<Loader>> {
+        self.java.loader(class, arguments, location, self.host(files))
+    }
+
+    /// `None` where the class is no user's.
+    pub fn storer(
+        &self,
+        files: &FileSystem,
+        class: &str,
+        arguments: &[String],
+    ) -> Result<Option<Storer>> {
+        self.java.storer(class, arguments, self.host(files))
     }
 
     /// The functions that are known without a search, with their namespaces.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.python.names()
+        self.python.names().chain(self.java.names())
     }
 
     /// Lets users' code finish, and gives up any that is still busy. An interrupt stops it all.
@@ -75,5 +120,10 @@ impl Registry {
     /// Kills the workers. They start again at the next need.
     pub fn stop(&self) {
         self.workers.stop();
+    }
+
+    fn host<'a>(&'a self, files: &'a FileSystem) -> Host<'a> {
+        let Self { properties, workers, env, is_checking, .. } = self;
+        Host { files, properties, workers, env: env.as_ref(), is_checking: *is_checking }
     }
 }

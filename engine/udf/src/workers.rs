@@ -64,7 +64,7 @@ impl Workers {
         env: &Env,
     ) -> Result<Reply> {
         let mut worker = self.hire(program, env)?;
-        worker.owes_finish |= head["do"] == "call";
+        worker.owes_finish |= matches!(head["do"].as_str(), Some("call" | "load" | "store"));
         let reply = worker.ask(head, body, env)?;
         self.0.lock().idle.push(worker);
         Ok(reply)

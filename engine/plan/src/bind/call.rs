@@ -29,8 +29,7 @@ impl Binder<'_> {
         self.apply(&definition, arguments, span).map_err(|error| {
             let defined = pigbook_syntax::suggest(&name.text, self.catalog.defined_names());
             let hint = defined.filter(|_| definition.class == name.text && error.hint.is_none());
-            let is_wrong_name = Aggregate::named(&definition.class).is_none()
-                && !pigbook_functions::is_known(&definition.class);
+            let is_wrong_name = !is_native(&definition.class);
             Diagnostic { is_wrong_name, ..error }
                 .maybe_hint(hint.map(|defined| format!("did you mean `{defined}`?")))
         })
@@ -51,14 +50,18 @@ impl Binder<'_> {
             constructor: &definition.arguments,
             arguments: &values.iter().map(Named::field).collect::<Vec<_>>(),
             is_spliced,
+            is_native: is_native(&definition.class),
         };
-        Ok(self.catalog.registry.bind(&call).map_err(refusal(span))?.map(|function| {
-            let pairs = values.into_iter().zip(function.parameter_types());
-            let operands: Vec<Expr> = pairs.map(|(value, ty)| self.cast(value, ty).expr).collect();
-            let result = function.result().clone();
-            let expr = Expr::new(result.ty, ExprKind::UserCall(function), operands);
-            Named { name: result.name, expr, span }
-        }))
+        Ok(self.catalog.registry.bind(&self.catalog.files, &call).map_err(refusal(span))?.map(
+            |function| {
+                let pairs = values.into_iter().zip(function.parameter_types());
+                let operands: Vec<Expr> =
+                    pairs.map(|(value, ty)| self.cast(value, ty).expr).collect();
+                let result = function.result().clone();
+                let expr = Expr::new(result.ty, ExprKind::UserCall(function), operands);
+                Named { name: result.name, expr, span }
+            },
+        ))
     }
 
     pub(super) fn construct(
@@ -247,6 +250,10 @@ fn described(values: &[Named]) -> Vec<Argument> {
         .iter()
         .map(|value| Argument { field: value.field(), constant: constant(value) })
         .collect()
+}
+
+fn is_native(class: &str) -> bool {
+    Aggregate::named(class).is_some() || pigbook_functions::is_known(class)
 }
 
 fn refusal(span: Span) -> impl Fn(BindError) -> Diagnostic {

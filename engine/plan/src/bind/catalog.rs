@@ -121,12 +121,18 @@ impl Catalog {
         }
     }
 
-    pub fn loader(&self, using: Option<&ast::FunctionSpec>, span: Span) -> Result<Loader> {
-        self.instantiate(using, self.default_loader.as_deref(), span, Loader::new)
+    pub fn loader(&self, using: Option<&ast::FunctionSpec>, path: &ast::Text) -> Result<Loader> {
+        self.instantiate(using, self.default_loader.as_deref(), path.span, |class, arguments| {
+            let users = self.registry.loader(&self.files, class, arguments, &path.value)?;
+            users.map_or_else(|| Loader::new(class, arguments), Ok)
+        })
     }
 
     pub fn storer(&self, using: Option<&ast::FunctionSpec>, span: Span) -> Result<Storer> {
-        self.instantiate(using, self.default_storer.as_deref(), span, Storer::new)
+        self.instantiate(using, self.default_storer.as_deref(), span, |class, arguments| {
+            let users = self.registry.storer(&self.files, class, arguments)?;
+            users.map_or_else(|| Storer::new(class, arguments), Ok)
+        })
     }
 
     fn instantiate<T>(
@@ -134,7 +140,7 @@ impl Catalog {
         using: Option<&ast::FunctionSpec>,
         default: Option<&str>,
         span: Span,
-        make: fn(&str, &[String]) -> pigbook_data::Result<T>,
+        make: impl FnOnce(&str, &[String]) -> pigbook_data::Result<T>,
     ) -> Result<T> {
         let Some(spec) = using else {
             return make(default.unwrap_or("PigStorage"), &[]).map_err(at(span));

@@ -126,7 +126,7 @@ impl Binder<'_> {
     fn load(&self, load: &ast::Load, label: &Label) -> Result<Relation> {
         let files = &self.catalog.files;
         let location = files.locate(&load.path.value).map_err(at(load.path.span))?;
-        let loader = self.catalog.loader(load.using.as_ref(), load.path.span)?;
+        let loader = self.catalog.loader(load.using.as_ref(), &load.path)?;
         let known = loader.schema(files, &location).map_err(at(load.path.span))?;
         let schema = match &load.schema {
             Some(written) => {

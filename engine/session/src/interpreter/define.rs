@@ -117,6 +117,7 @@ impl Interpreter<'_> {
     ) -> Result<()> {
         let name = path.value.rsplit('/').next().unwrap_or_default();
         if language.is_none()
+            && !self.state.catalog.files.exists(&path.value)
             && ["piggybank", "tutorial"].iter().any(|built_in| name.starts_with(built_in))
         {
             return Ok(());

@@ -165,7 +165,9 @@ impl<'a> Interpreter<'a> {
     /// Binds what `work` meets, but reads and changes no file.
     fn surveying<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Survey> {
         let outer = self.survey.replace(Survey::default());
+        self.state.catalog.registry.is_checking = true;
         let result = work(self);
+        self.state.catalog.registry.is_checking = outer.is_some();
         let survey = std::mem::replace(&mut self.survey, outer);
         result.map(|_| survey.unwrap_or_default())
     }

@@ -9,7 +9,7 @@ use pigbook_storage::FileSystem;
 use pigbook_syntax::{Diagnostic, Parser};
 
 use super::store::Stored;
-use crate::message::diagnostic;
+use crate::message::{self, diagnostic};
 use crate::settings::Settings;
 use crate::{Measured, Mode, Result};
 
@@ -62,6 +62,11 @@ impl State {
         }
         let warning = self.settings.set(key, value)?;
         self.catalog.registry.properties.insert(key.to_owned(), value.to_owned());
+        if matches!(key, "pig.additional.jars" | "pig.additional.jars.uris") {
+            let Catalog { registry, files, .. } = &mut self.catalog;
+            let warnings = registry.register_list(files, value).map_err(diagnostic)?;
+            return Ok(warnings.into_iter().next().map(message::warning));
+        }
         let elsewhere = key == "exectype" && !value.to_ascii_lowercase().ends_with("local");
         let notice = || {
             Diagnostic::notice(

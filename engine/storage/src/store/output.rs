@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pigbook_data::{Error, Result, Schema};
+use pigbook_data::{Env, Error, Result, Schema};
 
 use super::{Layout, PRIVATE_PREFIX, Part, Scratch, Staging, Storer};
 use crate::files::{disk, name_of};
@@ -84,7 +84,25 @@ impl Output {
 
     /// Names the parts in this order, adds `_SUCCESS`, and renames the whole into place. Empty
     /// parts are left out and small ones are joined.
-    pub fn commit(self, mut parts: Vec<Part>, phase: Phase) -> Result<()> {
+    pub fn commit(self, parts: Vec<Part>, phase: Phase, env: &Env) -> Result<()> {
+        let Staging { target, storer, schema, .. } = &self.staging;
+        if let Some(foreign) = storer.as_foreign() {
+            let paths: Vec<PathBuf> = parts.into_iter().map(|part| part.path).collect();
+            let result = self.scratch.result();
+            foreign.code()?.store(&paths, schema, &result, phase, env)?;
+            // A storer for a database or the like writes no files.
+            if disk::own_status(&result).is_none() {
+                return Ok(());
+            }
+        } else {
+            self.arrange(parts, phase)?;
+        }
+        // Much may have happened to the target while the parts were written.
+        Self::check(&self.files, &self.location, storer, self.overwrite)?;
+        self.scratch.put_in_place(target, self.overwrite)
+    }
+
+    fn arrange(&self, mut parts: Vec<Part>, phase: Phase) -> Result<()> {
         let Staging { target, storer, schema, .. } = &self.staging;
         let (sink, layout) = storer.plan(target, schema)?;
         parts.retain(|part| part.records > 0);
@@ -115,9 +133,7 @@ impl Output {
         if !matches!(layout, Layout::File) {
             disk::write(&result.join("_SUCCESS"), &[])?;
         }
-        // Much may have happened to the target while the parts were written.
-        Self::check(&self.files, &self.location, storer, self.overwrite)?;
-        self.scratch.put_in_place(target, self.overwrite)
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use pigbook_data::{Result, Schema, Type};
 use serde::{Deserialize, Serialize};
@@ -11,8 +12,9 @@ use crate::auto::Auto;
 use crate::avro::{self, Avro};
 use crate::binary::{self, BinaryRows};
 use crate::compression::Codec;
+use crate::foreign::{Foreign, ForeignStorer};
 use crate::json::JsonRows;
-use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, short_names};
+use crate::options::{Class, ExcelOptions, PigStorageOptions, instantiate, is_known, short_names};
 use crate::parquet::ParquetSink;
 use crate::piggybank::MultiStorage;
 use crate::schema_file;
@@ -47,6 +49,7 @@ enum Format {
     Binary,
     Multi(MultiStorage),
     Auto(Auto),
+    Foreign(Foreign<dyn ForeignStorer>),
 }
 
 impl Storer {
@@ -54,8 +57,21 @@ impl Storer {
         instantiate(CLASSES, "storer", class, arguments).map(|(name, format)| Self { name, format })
     }
 
+    /// A user's own, which is given all the records at the commit.
+    pub fn foreign(name: &str, identity: String, code: Arc<dyn ForeignStorer>) -> Self {
+        Self { name: name.to_owned(), format: Format::Foreign(Foreign::new(identity, code)) }
+    }
+
+    pub fn is_known(class: &str) -> bool {
+        is_known(CLASSES, class)
+    }
+
     pub fn names() -> impl Iterator<Item = &'static str> {
         short_names(CLASSES)
+    }
+
+    pub(super) fn as_foreign(&self) -> Option<&Foreign<dyn ForeignStorer>> {
+        if let Format::Foreign(foreign) = &self.format { Some(foreign) } else { None }
     }
 
     pub(super) fn overwrites(&self) -> bool {
@@ -84,7 +100,9 @@ impl Storer {
             Format::Parquet => {
                 (ParquetSink::boxed(schema, &Type::Raw, &self.name)?, Layout::parts(".parquet"))
             }
-            Format::Binary => (Rows::sink(BinaryRows, schema, Codec::None), Layout::parts("")),
+            Format::Binary | Format::Foreign(_) => {
+                (Rows::sink(BinaryRows, schema, Codec::None), Layout::parts(""))
+            }
             Format::Multi(multi) => (multi.sink(schema), Layout::Tree),
             Format::Auto(auto) => (auto.sink(target, schema)?, Layout::File),
         })

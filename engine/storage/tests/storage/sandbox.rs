@@ -115,7 +115,7 @@ impl Sandbox {
             part.finish()
         };
         let parts = parts.iter().map(write).collect::<Result<_>>()?;
-        output.commit(parts, Phase::Map)
+        output.commit(parts, Phase::Map, &Default::default())
     }
 
     /// Each warning as one line of text.

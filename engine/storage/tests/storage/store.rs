@@ -42,7 +42,7 @@ fn large_parts_keep_their_order() {
 #[test]
 fn an_empty_result_is_one_empty_part() {
     let sandbox = Sandbox::new();
-    begin(&sandbox, "out").commit(Vec::new(), Phase::Reduce).unwrap();
+    begin(&sandbox, "out").commit(Vec::new(), Phase::Reduce, &Default::default()).unwrap();
     assert_eq!(sandbox.text("out/part-r-00000"), "");
 }
 
@@ -63,8 +63,8 @@ fn an_abandoned_store_leaves_the_old_state() {
 fn the_staging_of_a_dead_process_is_swept_but_not_that_of_a_live_one() {
     let sandbox = Sandbox::with(".pigbook-staging-dead/part", "x");
     let live = begin(&sandbox, "a");
-    begin(&sandbox, "b").commit(Vec::new(), Phase::Map).unwrap();
-    live.commit(Vec::new(), Phase::Map).unwrap();
+    begin(&sandbox, "b").commit(Vec::new(), Phase::Map, &Default::default()).unwrap();
+    live.commit(Vec::new(), Phase::Map, &Default::default()).unwrap();
     assert_eq!(sandbox.names("."), ["a", "b"]);
 }
 
@@ -92,6 +92,6 @@ fn a_file_that_arrives_during_the_store_is_not_overwritten() {
     let sandbox = Sandbox::new();
     let output = begin(&sandbox, "out");
     sandbox.write("out/notes.txt", "mine");
-    fails(output.commit(Vec::new(), Phase::Map), &["notes.txt"]);
+    fails(output.commit(Vec::new(), Phase::Map, &Default::default()), &["notes.txt"]);
     assert_eq!(sandbox.text("out/notes.txt"), "mine");
 }

@@ -1,0 +1,99 @@
+package pigbook;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.pig.FuncSpec;
+import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigMapReduce;
+import org.apache.pig.impl.PigContext;
+import org.apache.pig.impl.util.UDFContext;
+import org.joda.time.DateTimeZone;
+
+/**
+ * The {@link UDFContext} of one use of a class. It is filled while planning, and travels as
+ * settings to whichever worker does the running, as Pig's does from the client to its tasks.
+ */
+final class Context {
+  private static final DateTimeZone SYSTEM_ZONE = DateTimeZone.getDefault();
+  private static final UDFContext BLANK = UDFContext.getUDFContext().clone();
+  private static Configuration blankSettings;
+
+  final Configuration settings;
+  private final UDFContext own = BLANK.clone();
+
+  private Context(Configuration settings) throws IOException {
+    this.settings = settings;
+    own.addJobConf(settings);
+    own.deserialize();
+  }
+
+  /** Enters a new context, in which a class finds itself on the client. */
+  static Context forPlanning(Json properties) throws IOException {
+    if (blankSettings == null) {
+      blankSettings = new Configuration(false);
+      BLANK.serialize(blankSettings);
+    }
+    Context context = new Context(with(properties, new Configuration(blankSettings)));
+    Properties client = new Properties();
+    properties.entries().forEach((key, value) -> client.setProperty(key, value.text()));
+    context.own.setClientSystemProps(client);
+    context.own.addJobConf(null);
+    context.enter();
+    return context;
+  }
+
+  /** Enters the context that {@link #save} gave, in which a class finds itself in a task. */
+  static Context forRunning(Json saved) throws IOException {
+    return forRunning(with(saved, new Configuration()));
+  }
+
+  static Context forRunning(Configuration settings) throws IOException {
+    settings.set("mapreduce.task.attempt.id", "attempt_local_0001_m_000000_0");
+    settings.set("mapreduce.job.application.attempt.id", "0");
+    Context context = new Context(settings);
+    context.enter();
+    return context;
+  }
+
+  /** The class that a request names, with its constructor's arguments. */
+  static FuncSpec specOf(Json request) {
+    String[] words = request.get("constructor").items().stream().map(Json::text).toArray(String[]::new);
+    return new FuncSpec(request.text("class"), words.length == 0 ? null : words);
+  }
+
+  static <T> T instantiate(FuncSpec spec, Class<T> kind) throws Fault {
+    Object instance = PigContext.instantiateFuncFromSpec(spec);
+    if (!kind.isInstance(instance)) {
+      throw new Fault("the class is no " + kind.getSimpleName());
+    }
+    return kind.cast(instance);
+  }
+
+  void enter() {
+    UDFContext.setUdfContext(own);
+    PigMapReduce.sJobConfInternal.set(own.getJobConf());
+    String zone = settings.get("pig.datetime.default.tz");
+    DateTimeZone.setDefault(zone == null ? SYSTEM_ZONE : DateTimeZone.forID(zone));
+  }
+
+  Map<String, String> save() throws IOException {
+    own.serialize(settings);
+    Map<String, String> saved = new HashMap<>();
+    settings.forEach(entry -> saved.put(entry.getKey(), entry.getValue()));
+    return saved;
+  }
+
+  /** Hadoop's defaults under our settings, as its input and output formats expect. */
+  Configuration withDefaults() {
+    Configuration full = new Configuration();
+    settings.forEach(entry -> full.set(entry.getKey(), entry.getValue()));
+    return full;
+  }
+
+  private static Configuration with(Json entries, Configuration settings) {
+    entries.entries().forEach((key, value) -> settings.set(key, value.text()));
+    return settings;
+  }
+}

@@ -1,0 +1,61 @@
+package pigbook;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A failure that is told in our own words, or tied to a row of the batch. */
+final class Fault extends IOException {
+  private static final long serialVersionUID = 1;
+  private static final int MOST_CAUSES = 8;
+  private static final int MOST_FRAMES = 12;
+  private static final String PLUMBING =
+      "(.*\\.reflect|org\\.apache\\.pig\\.(newplan|scripting|impl\\.PigContext)|org\\.python\\.core"
+          + "|org\\.mozilla\\.javascript(?!\\.gen)|org\\.jruby|org\\.codehaus\\.groovy)\\b.*";
+
+  private final Integer row;
+
+  Fault(String message) {
+    super(message);
+    row = null;
+  }
+
+  Fault(Throwable cause, int row) {
+    super(cause);
+    this.row = row;
+  }
+
+  /** The {@code error} of a reply. */
+  static Map<String, Object> describe(Throwable thrown) {
+    Map<String, Object> error = new HashMap<>();
+    if (thrown instanceof Fault && thrown.getCause() != null) {
+      error.put("row", ((Fault) thrown).row);
+      thrown = thrown.getCause();
+    }
+    error.put("message", thrown instanceof Fault ? thrown.getMessage() : thrown.toString().trim());
+    StringBuilder trace = new StringBuilder();
+    Throwable cause = thrown;
+    for (int depth = 0; cause != null && depth < MOST_CAUSES; depth++, cause = cause.getCause()) {
+      if (depth > 0 && !(cause instanceof InvocationTargetException)) {
+        trace.append("caused by ").append(cause.toString().trim()).append('\n');
+      }
+      appendUsersFrames(cause, trace);
+    }
+    error.put("trace", trace.toString());
+    return error;
+  }
+
+  private static void appendUsersFrames(Throwable thrown, StringBuilder trace) {
+    int shown = 0;
+    for (StackTraceElement frame : thrown.getStackTrace()) {
+      if (frame.getClassName().startsWith("pigbook.") || shown == MOST_FRAMES) {
+        return;
+      }
+      if (!frame.getClassName().matches(PLUMBING)) {
+        trace.append("  at ").append(frame).append('\n');
+        shown++;
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package pigbook;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.mapreduce.Counter;
+import org.apache.hadoop.mapreduce.counters.GenericCounter;
+import org.apache.pig.backend.hadoop.executionengine.TaskContext;
+import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigHadoopLogger;
+import org.apache.pig.backend.hadoop.executionengine.physicalLayer.PigLogger;
+import org.apache.pig.backend.hadoop.executionengine.physicalLayer.PigProgressable;
+import org.apache.pig.tools.pigstats.PigStatusReporter;
+
+/** Collects the counters and warnings of users' code, from any of its threads. */
+final class Reports extends TaskContext<Object> implements PigLogger, PigProgressable {
+  private final Map<List<String>, Counter> counters = new LinkedHashMap<>();
+  /** Warnings of one class and kind are counted under the first one's message. */
+  private final Map<List<Object>, String> messages = new HashMap<>();
+
+  private final Map<String, Integer> warnings = new LinkedHashMap<>();
+
+  Reports() {
+    PigStatusReporter.getInstance().setContext(this);
+    // Loaders and storers warn through this logger, which turns their warnings into counters.
+    PigHadoopLogger.getInstance().setReporter(PigStatusReporter.getInstance());
+    PigHadoopLogger.getInstance().setAggregate(true);
+  }
+
+  /** Adds to a reply what has happened since the last one. */
+  synchronized void moveInto(Map<String, Object> reply) {
+    List<Object> increases = new ArrayList<>();
+    counters.forEach(
+        (key, counter) -> {
+          long amount = counter.getValue();
+          counter.increment(-amount);
+          if (amount != 0) {
+            increases.add(Arrays.asList(key.get(0), key.get(1), amount));
+          }
+        });
+    List<Object> counts = new ArrayList<>();
+    warnings.forEach((message, count) -> counts.add(Arrays.asList(message, count)));
+    warnings.clear();
+    reply.put("counters", increases);
+    reply.put("warnings", counts);
+  }
+
+  synchronized void endRun() {
+    messages.clear();
+  }
+
+  @Override
+  @SuppressWarnings("rawtypes") // Pig declares it so.
+  public synchronized void warn(Object source, String message, Enum kind) {
+    String name = source.getClass().getName();
+    String first = messages.computeIfAbsent(Arrays.asList(name, kind), key -> name + ": " + message);
+    warnings.merge(first, 1, Integer::sum);
+  }
+
+  @Override
+  public synchronized Counter getCounter(String group, String name) {
+    List<String> key = Arrays.asList(String.valueOf(group), String.valueOf(name));
+    return counters.computeIfAbsent(key, absent -> new GenericCounter(name, name));
+  }
+
+  @Override
+  public Counter getCounter(Enum<?> name) {
+    return getCounter(name.getDeclaringClass().getName(), name.name());
+  }
+
+  @Override
+  public boolean incrCounter(String group, String name, long amount) {
+    getCounter(group, name).increment(amount);
+    return true;
+  }
+
+  @Override
+  public boolean incrCounter(Enum<?> name, long amount) {
+    getCounter(name).increment(amount);
+    return true;
+  }
+
+  /** There is no Hadoop task behind this context. */
+  @Override
+  public Object get() {
+    return null;
+  }
+
+  /** Nothing times a function out, so nothing needs to hear that it is alive. */
+  @Override
+  public void progress(String status) {}
+}

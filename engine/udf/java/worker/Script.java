@@ -1,0 +1,46 @@
+package pigbook;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.apache.pig.ExecType;
+import org.apache.pig.FuncSpec;
+import org.apache.pig.impl.PigContext;
+import org.apache.pig.scripting.ScriptEngine;
+
+/** The functions of a file, which one of Pig's script engines wraps as classes. */
+final class Script {
+  /** The engine for Ruby cannot do without one. */
+  private static final String NAMESPACE = "script";
+
+  private final Map<String, FuncSpec> functions = new TreeMap<>();
+
+  Script(Json source) throws IOException {
+    Context.forPlanning(source.get("properties"));
+    PigContext listener =
+        new PigContext(ExecType.LOCAL, new Properties()) {
+          private static final long serialVersionUID = 1;
+
+          @Override
+          public void registerFunction(String name, FuncSpec spec) {
+            functions.put(name.substring(NAMESPACE.length() + 1), spec);
+          }
+        };
+    ScriptEngine engine = ScriptEngine.getInstance(source.text("language"));
+    engine.registerFunctions(source.text("path"), NAMESPACE, listener);
+  }
+
+  List<String> names() {
+    return new ArrayList<>(functions.keySet());
+  }
+
+  FuncSpec spec(String name) throws Fault {
+    if (!functions.containsKey(name)) {
+      throw new Fault("its file no longer defines it; REGISTER the file again");
+    }
+    return functions.get(name);
+  }
+}

@@ -1,0 +1,213 @@
+package pigbook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.lang.ArrayUtils;
+import org.apache.pig.data.BagFactory;
+import org.apache.pig.data.DataBag;
+import org.apache.pig.data.DataByteArray;
+import org.apache.pig.data.DataType;
+import org.apache.pig.data.Tuple;
+import org.apache.pig.data.TupleFactory;
+import org.joda.time.DateTime;
+import org.joda.time.DateTimeZone;
+
+/** Values that carry their own types, in the encoding that {@code tagged.rs} describes. */
+final class Tagged {
+  private static final byte LONG_ITEM = -1;
+  private static final byte FIXED_ZONE = 0;
+  private static final byte REGION_ZONE = 1;
+
+  private Tagged() {}
+
+  /** Reads items up to the limit of {@code in}. */
+  static List<Object> readFields(ByteBuffer in) {
+    List<Object> fields = new ArrayList<>();
+    while (in.hasRemaining()) {
+      fields.add(read(item(in)));
+    }
+    return fields;
+  }
+
+  /** Takes the next {@code length} bytes as a buffer of their own. */
+  static ByteBuffer take(ByteBuffer in, long length) {
+    ByteBuffer part = in.slice().order(in.order());
+    part.limit((int) length);
+    in.position(in.position() + (int) length);
+    return part;
+  }
+
+  static void writeField(Object value, Bytes out) throws IOException {
+    int start = openItem(out);
+    write(value, out);
+    closeItem(start, out);
+  }
+
+  private static Object read(ByteBuffer in) {
+    switch (in.get()) {
+      case DataType.BOOLEAN:
+        return in.get() != 0;
+      case DataType.INTEGER:
+        return in.getInt();
+      case DataType.LONG:
+        return in.getLong();
+      case DataType.FLOAT:
+        return in.getFloat();
+      case DataType.DOUBLE:
+        return in.getDouble();
+      case DataType.BIGINTEGER:
+        return readDigits(in);
+      case DataType.BIGDECIMAL:
+        int scale = Math.toIntExact(in.getLong());
+        return new BigDecimal(readDigits(in), scale);
+      case DataType.DATETIME:
+        return new DateTime(in.getLong(), readZone(in));
+      case DataType.CHARARRAY:
+        return new String(rest(in), UTF_8);
+      case DataType.BYTEARRAY:
+        return new DataByteArray(rest(in));
+      case DataType.TUPLE:
+        return TupleFactory.getInstance().newTupleNoCopy(readFields(in));
+      case DataType.BAG:
+        List<Tuple> rows = new ArrayList<>();
+        while (in.hasRemaining()) {
+          rows.add(TupleFactory.getInstance().newTupleNoCopy(readFields(item(in))));
+        }
+        return BagFactory.getInstance().newDefaultBag(rows);
+      case DataType.MAP:
+        Map<String, Object> map = new HashMap<>();
+        while (in.hasRemaining()) {
+          map.put(new String(rest(item(in)), UTF_8), read(item(in)));
+        }
+        return map;
+      default:
+        return null;
+    }
+  }
+
+  private static void write(Object value, Bytes out) throws IOException {
+    byte type = DataType.findType(value);
+    out.put(type);
+    switch (type) {
+      case DataType.NULL:
+        break;
+      case DataType.BOOLEAN:
+        out.put((Boolean) value ? 1 : 0);
+        break;
+      case DataType.INTEGER:
+        out.room(4).putInt((Integer) value);
+        break;
+      case DataType.LONG:
+        out.room(8).putLong((Long) value);
+        break;
+      case DataType.FLOAT:
+        out.room(4).putFloat((Float) value);
+        break;
+      case DataType.DOUBLE:
+        out.room(8).putDouble((Double) value);
+        break;
+      case DataType.BIGINTEGER:
+        out.put(reversed(((BigInteger) value).toByteArray()));
+        break;
+      case DataType.BIGDECIMAL:
+        out.room(8).putLong(((BigDecimal) value).scale());
+        out.put(reversed(((BigDecimal) value).unscaledValue().toByteArray()));
+        break;
+      case DataType.DATETIME:
+        writeTime((DateTime) value, out);
+        break;
+      case DataType.CHARARRAY:
+        out.put(((String) value).getBytes(UTF_8));
+        break;
+      case DataType.BYTEARRAY:
+        byte[] bytes = ((DataByteArray) value).get();
+        out.put(bytes == null ? new byte[0] : bytes);
+        break;
+      case DataType.TUPLE:
+        writeFields((Tuple) value, out);
+        break;
+      case DataType.BAG:
+        for (Tuple row : (DataBag) value) {
+          int start = openItem(out);
+          writeFields(row, out);
+          closeItem(start, out);
+        }
+        break;
+      case DataType.MAP:
+        for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
+          int start = openItem(out);
+          out.put(String.valueOf(entry.getKey()).getBytes(UTF_8));
+          closeItem(start, out);
+          writeField(entry.getValue(), out);
+        }
+        break;
+      default:
+        throw new Fault("it gave a " + value.getClass().getName() + ", which is no type of Pig's");
+    }
+  }
+
+  private static void writeFields(Tuple tuple, Bytes out) throws IOException {
+    if (tuple == null) {
+      throw new Fault("it gave a bag that holds null in place of a tuple");
+    }
+    for (int at = 0; at < tuple.size(); at++) {
+      writeField(tuple.get(at), out);
+    }
+  }
+
+  private static ByteBuffer item(ByteBuffer in) {
+    byte length = in.get();
+    return take(in, length == LONG_ITEM ? in.getLong() : Byte.toUnsignedInt(length));
+  }
+
+  /** Always the long form of a length, which can be filled in without moving what follows. */
+  private static int openItem(Bytes out) {
+    return out.room(9).put(LONG_ITEM).putLong(0).position();
+  }
+
+  private static void closeItem(int start, Bytes out) {
+    out.room(0).putLong(start - 8, out.size() - start);
+  }
+
+  private static DateTimeZone readZone(ByteBuffer in) {
+    if (!in.hasRemaining()) {
+      return DateTimeZone.UTC;
+    }
+    return in.get() == FIXED_ZONE
+        ? DateTimeZone.forOffsetMillis(in.getInt())
+        : DateTimeZone.forID(new String(rest(in), UTF_8));
+  }
+
+  private static void writeTime(DateTime time, Bytes out) {
+    out.room(8).putLong(time.getMillis());
+    if (time.getZone().isFixed()) {
+      out.room(5).put(FIXED_ZONE).putInt(time.getZone().getOffset(time));
+    } else {
+      out.put(REGION_ZONE);
+      out.put(time.getZone().getID().getBytes(UTF_8));
+    }
+  }
+
+  private static BigInteger readDigits(ByteBuffer in) {
+    return in.hasRemaining() ? new BigInteger(reversed(rest(in))) : BigInteger.ZERO;
+  }
+
+  private static byte[] rest(ByteBuffer in) {
+    byte[] bytes = new byte[in.remaining()];
+    in.get(bytes);
+    return bytes;
+  }
+
+  private static byte[] reversed(byte[] bytes) {
+    ArrayUtils.reverse(bytes);
+    return bytes;
+  }
+}

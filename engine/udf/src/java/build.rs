@@ -1,0 +1,73 @@
+//! Compiles the Java that is built into this program, the first time that it is needed.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pigbook_data::{Env, Result};
+
+use super::{maven, tools};
+
+macro_rules! sources {
+    ($($name:literal),* $(,)?) => {
+        &[$((concat!($name, ".java"), include_str!(concat!("../../java/", $name, ".java")))),*]
+    };
+}
+
+type Sources = &'static [(&'static str, &'static str)];
+
+const WORKER: Sources = sources![
+    "worker/Bytes",
+    "worker/CacheFiles",
+    "worker/Columns",
+    "worker/Context",
+    "worker/Fault",
+    "worker/Function",
+    "worker/Json",
+    "worker/Loading",
+    "worker/Planner",
+    "worker/Reports",
+    "worker/Results",
+    "worker/Schemas",
+    "worker/Script",
+    "worker/Storing",
+    "worker/Tagged",
+    "worker/Worker",
+];
+const SERVER: Sources =
+    sources!["server/Connection", "server/PigServer", "server/Rows", "worker/Json"];
+
+/// The folder of the worker's classes.
+pub(super) fn worker(pig: &[PathBuf], env: &Env) -> Result<PathBuf> {
+    let key = (WORKER, tools::jdk("javac")?, pig);
+    let folder = tools::cached("worker", key, |folder| compile(WORKER, folder, pig, env))?;
+    Ok(folder.join("classes"))
+}
+
+/// The class path for users' Java: a jar whose `PigServer` starts `server` with the argument
+/// `serve`, and then Pig's API.
+pub fn java_class_path(server: &Path) -> Result<String> {
+    let (env, javac) = (&Env::default(), tools::jdk("javac")?);
+    let pig = maven::pig_jars(env)?;
+    let folder = tools::cached("server", (SERVER, javac, &pig, server), |folder| {
+        compile(SERVER, folder, &pig, env)?;
+        // A properties file is ASCII, with escapes for anything else.
+        let units = server.to_string_lossy().encode_utf16().collect::<Vec<_>>();
+        let program: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
+        let properties = folder.join("classes/pigbook/server.properties");
+        tools::write(&properties, &format!("program={program}\n"))?;
+        let mut jar = Command::new(tools::jdk("jar")?);
+        jar.args(["cf", "pigbook.jar", "-C", "classes", "."]).current_dir(folder);
+        tools::run(&mut jar, "make pigbook.jar", env)
+    })?;
+    tools::class_path([&folder.join("pigbook.jar")].into_iter().chain(&pig))
+}
+
+fn compile(sources: Sources, folder: &Path, pig: &[PathBuf], env: &Env) -> Result<()> {
+    sources.iter().try_for_each(|(name, text)| tools::write(&folder.join(name), text))?;
+    // Java 8's compiler does not make its output folder.
+    tools::write(&folder.join("classes/pigbook/.keep"), "")?;
+    let mut javac = Command::new(tools::jdk("javac")?);
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-d", "classes", "-cp"]);
+    javac.arg(tools::class_path(pig)?).args(sources.iter().map(|(name, _)| name));
+    tools::run(javac.current_dir(folder), "compile Pigbook's Java classes", env)
+}

@@ -1,0 +1,109 @@
+//! The registered jars. Their directories are read here, so that finding a class needs no JVM.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use pigbook_data::{Env, Error, Result, Warning};
+use pigbook_storage::FileSystem;
+use zip::ZipArchive;
+
+use super::maven;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Jars {
+    found: Vec<Arc<Jar>>,
+    /// What REGISTER named in vain, as it was written.
+    missing: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Jar {
+    path: PathBuf,
+    version: (u64, Option<SystemTime>),
+    /// Such as `com/example/Upper.class`.
+    entries: HashSet<String>,
+}
+
+impl Jars {
+    /// Adds a jar, a glob or folder of them, or an `ivy://` artifact. What cannot be had is only a
+    /// warning, since the script may need nothing from it.
+    pub fn add(&mut self, files: &FileSystem, written: &str, env: &Env) -> Result<Vec<Warning>> {
+        self.missing.retain(|older| older != written);
+        let jars = match locate(files, written, env) {
+            Ok(paths) => paths.iter().map(|path| Jar::open(path)).collect(),
+            Err(error) => vec![Err(error)],
+        };
+        env.check_interrupt()?;
+        let mut warnings = Vec::new();
+        for jar in jars {
+            match jar {
+                Ok(jar) => match self.found.iter_mut().find(|older| older.path == jar.path) {
+                    Some(older) => *older = Arc::new(jar),
+                    None => self.found.push(Arc::new(jar)),
+                },
+                Err(Error { message, hint }) => {
+                    let harmless =
+                        || "this matters only if the script needs a class from it".into();
+                    warnings.push(Warning::new(message).hint(hint.unwrap_or_else(harmless)));
+                }
+            }
+        }
+        self.missing.extend((!warnings.is_empty()).then(|| written.to_owned()));
+        Ok(warnings)
+    }
+
+    pub fn have(&self, class: &str) -> bool {
+        let entry = class.replace('.', "/") + ".class";
+        self.found.iter().any(|jar| jar.entries.contains(&entry))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.found.iter().map(|jar| &jar.path)
+    }
+
+    /// Changes whenever a rebuilt jar is registered.
+    pub fn versions(&self) -> String {
+        format!("{:?}", self.found.iter().map(|jar| jar.version).collect::<Vec<_>>())
+    }
+
+    /// The error for a class that is nowhere, if a missing jar may be why.
+    pub fn explain_absence(&self, class: &str) -> Option<Error> {
+        let jars = self.missing.join("' or '");
+        (!jars.is_empty()).then(|| {
+            Error::new(format!("no registered jar has the class `{class}`"))
+                .hint(format!("it may be in '{jars}', which could not be read"))
+        })
+    }
+}
+
+fn locate(files: &FileSystem, written: &str, env: &Env) -> Result<Vec<PathBuf>> {
+    if let Some(coordinates) = written.strip_prefix("ivy://") {
+        return maven::fetch(&format!("'{written}'"), &[coordinates], env);
+    }
+    let listed = files.list(&files.locate(written)?, env)?;
+    let is_one = listed.len() == 1;
+    let paths = listed.into_iter().map(|file| file.path);
+    Ok(paths.filter(|path| is_one || path.extension() == Some("jar".as_ref())).collect())
+}
+
+impl Jar {
+    fn open(path: &Path) -> Result<Self> {
+        let open = || -> zip::result::ZipResult<Self> {
+            let file = File::open(path)?;
+            let status = file.metadata()?;
+            let archive = ZipArchive::new(BufReader::new(file))?;
+            Ok(Self {
+                path: path.to_owned(),
+                version: (status.len(), status.modified().ok()),
+                entries: archive.file_names().map(str::to_owned).collect(),
+            })
+        };
+        open().map_err(|error| {
+            Error::new(format!("cannot read '{}' as a jar: {error}", path.display()))
+        })
+    }
+}

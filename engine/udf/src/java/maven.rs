@@ -1,0 +1,96 @@
+//! Jars that Maven fetches once, by the user's own settings for it.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use pigbook_data::{Env, Error, Result};
+
+use super::tools;
+
+/// Pig's own list would bring in Hive, HBase and Spark, so what its API needs is named here.
+const PIG: [&str; 7] = [
+    "org.apache.pig:pig:0.17.0?transitive=false",
+    "org.apache.hadoop:hadoop-client:2.7.3",
+    "org.antlr:antlr-runtime:3.4?transitive=false",
+    "dk.brics.automaton:automaton:1.11-8?transitive=false",
+    "jline:jline:2.11?transitive=false",
+    "joda-time:joda-time:2.9.3?transitive=false",
+    "com.googlecode.json-simple:json-simple:1.1?transitive=false",
+];
+
+/// Pig 0.17 and Hadoop: the API that users' classes link against.
+pub(super) fn pig_jars(env: &Env) -> Result<Vec<PathBuf>> {
+    let is_core = |jar: &PathBuf| jar.ends_with("pig-0.17.0-core-h2.jar");
+    match tools::variable("PIG_HOME").filter(|home| tools::jars_in(home).iter().any(is_core)) {
+        Some(home) => {
+            let folders = [home.clone(), home.join("lib"), home.join("lib/hadoop2-runtime")];
+            Ok(folders.iter().flat_map(|folder| tools::jars_in(folder)).collect())
+        }
+        None => fetch("Apache Pig's API", &PIG, env),
+    }
+}
+
+/// Each of `coordinates` is what follows `ivy://`. `subject` names them in messages.
+pub(super) fn fetch(subject: &str, coordinates: &[&str], env: &Env) -> Result<Vec<PathBuf>> {
+    let dependencies: String =
+        coordinates.iter().map(|it| dependency(it)).collect::<Result<_>>()?;
+    let pom = format!(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>pigbook</groupId>\
+         <artifactId>jars</artifactId><version>1</version><packaging>pom</packaging>\
+         <dependencies>{dependencies}</dependencies></project>"
+    );
+    let folder = tools::cached("jars", &pom, |folder| {
+        tools::jdk("java")?;
+        let maven = tools::on_path("mvn").ok_or_else(|| {
+            Error::new(format!("fetching {subject} needs Maven, and there is no `mvn` on the PATH"))
+                .hint("install it, as with `apt install maven` or `brew install maven`")
+        })?;
+        tools::write(&folder.join("pom.xml"), &pom)?;
+        let mut command = Command::new(maven);
+        command.args(["--quiet", "--batch-mode", "dependency:copy-dependencies"]);
+        command.args(["-DoutputDirectory=.", "-DincludeScope=runtime"]).current_dir(folder);
+        tools::run(&mut command, &format!("fetch {subject}"), env)
+    })?;
+    Ok(tools::jars_in(&folder))
+}
+
+fn dependency(coordinates: &str) -> Result<String> {
+    let malformed = || {
+        Error::new(format!("cannot understand 'ivy://{coordinates}'")).hint(
+            "write ivy://group:artifact:version, and after a ? any of transitive=false, \
+             classifier=name and exclude=group:artifact, joined by &",
+        )
+    };
+    let (name, query) = coordinates.split_once('?').unwrap_or((coordinates, ""));
+    let (group, artifact, version, mut classifier) = match name.split(':').collect::<Vec<_>>()[..] {
+        _ if coordinates.contains(['<', '>']) || name.contains('&') => return Err(malformed()),
+        [group, artifact, version] => (group, artifact, version, ""),
+        [group, artifact, version, classifier] => (group, artifact, version, classifier),
+        _ => return Err(malformed()),
+    };
+    let mut excluded = Vec::new();
+    for option in query.split('&').filter(|option| !option.is_empty()) {
+        match option.split_once('=').ok_or_else(malformed)? {
+            ("transitive", "true") => {}
+            ("transitive", "false") => excluded.push(("*", "*")),
+            ("classifier", name) => classifier = name,
+            ("exclude", names) => {
+                for name in names.split(',') {
+                    excluded.push(name.split_once(':').ok_or_else(malformed)?);
+                }
+            }
+            _ => return Err(malformed()),
+        }
+    }
+    let named =
+        |group, artifact| format!("<groupId>{group}</groupId><artifactId>{artifact}</artifactId>");
+    let exclusion =
+        |(group, artifact)| format!("<exclusion>{}</exclusion>", named(group, artifact));
+    let exclusions: String = excluded.into_iter().map(exclusion).collect();
+    let version = if matches!(version, "+" | "*") { "RELEASE" } else { version };
+    Ok(format!(
+        "<dependency>{}<version>{version}</version><classifier>{classifier}</classifier>\
+         <exclusions>{exclusions}</exclusions></dependency>",
+        named(group, artifact)
+    ))
+}

@@ -1,0 +1,165 @@
+//! Users' jars, and scripts for Pig's script engines, which run in JVM workers.
+//!
+//! A worker has the real Pig jar as its API, but runs only users' code. None is started until a
+//! script names a class that a registered jar holds.
+
+mod build;
+mod jars;
+mod jvm;
+mod maven;
+mod schema;
+mod script;
+mod storage;
+mod tools;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pigbook_data::{Env, Field, Result, Type, Warning};
+use pigbook_storage::FileSystem;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+pub use self::build::java_class_path;
+use self::jars::Jars;
+use self::schema::JavaField;
+pub(crate) use self::script::Script;
+use crate::Call;
+use crate::function::Binding;
+use crate::workers::{Program, Workers};
+
+const BUILTIN: &str = "org.apache.pig.builtin.";
+/// The builtins that call Java's methods by reflection.
+const INVOKERS: [&str; 5] =
+    ["InvokeForDouble", "InvokeForFloat", "InvokeForInt", "InvokeForLong", "InvokeForString"];
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Java {
+    jars: Jars,
+    /// By their names in Pig Latin, with their names in their files.
+    functions: BTreeMap<String, (Arc<Script>, String)>,
+    /// By name. Clones share this, as they share the workers.
+    in_use: Arc<Mutex<HashMap<String, Arc<Program>>>>,
+}
+
+/// What Java needs of the registry.
+#[derive(Clone, Copy)]
+pub(crate) struct Host<'a> {
+    pub files: &'a FileSystem,
+    pub properties: &'a BTreeMap<String, String>,
+    pub workers: &'a Workers,
+    pub env: Option<&'a Env>,
+    pub is_checking: bool,
+}
+
+#[derive(Deserialize)]
+struct Planned {
+    function: Json,
+    /// For each argument, what the chosen overload needs it cast to.
+    casts: Vec<Option<JavaField>>,
+    result: JavaField,
+}
+
+impl Java {
+    pub fn register_jars(&mut self, written: &str, host: Host, env: &Env) -> Result<Vec<Warning>> {
+        let warnings = self.jars.add(host.files, written, env)?;
+        // Aliases that are already defined run the rebuilt jar too.
+        if self.in_use.lock().contains_key(jvm::FOR_JARS) {
+            self.program(None, host, env)?;
+        }
+        Ok(warnings)
+    }
+
+    pub fn register_script(
+        &mut self,
+        script: Script,
+        namespace: Option<&str>,
+        host: Host,
+        env: &Env,
+    ) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Contents {
+            names: Vec<String>,
+        }
+        let (program, script) = (self.program(Some(&script), host, env)?, Arc::new(script));
+        // The file may be as it was, and yet import one that has changed.
+        host.workers.replace(&program);
+        let reply = host.workers.ask(&program, &json!({ "do": "list" }), &[], env)?;
+        let prefix = namespace.map(|namespace| format!("{namespace}.")).unwrap_or_default();
+        self.functions.retain(|name, (older, own)| {
+            older.path != script.path || *name != format!("{prefix}{own}")
+        });
+        for name in reply.answer::<Contents>(&program.name)?.names {
+            self.functions.insert(format!("{prefix}{name}"), (script.clone(), name));
+        }
+        Ok(())
+    }
+
+    pub fn bind(&self, call: &Call, host: Host) -> Result<Option<Binding>> {
+        let (script, class) = match self.functions.get(call.name) {
+            Some((script, name)) => (Some(&**script), name.clone()),
+            None => match self.resolve(call.name, call.is_native, host)? {
+                Some(class) => (None, class),
+                None => return Ok(None),
+            },
+        };
+        let given = call.arguments.iter().map(|field| field.ty.clone());
+        let Some(env) = host.env_for_java() else {
+            let (program, result) = (Arc::new(jvm::absent()), Field::unnamed(Type::Dyn));
+            let parameters = given.collect();
+            return Ok(Some(Binding { program, function: Json::Null, parameters, result }));
+        };
+        let program = self.program(script, host, env)?;
+        let request = json!({
+            "do": "plan", "class": class, "constructor": call.constructor,
+            "arguments": JavaField::all(call.arguments), "spliced": call.is_spliced,
+            "properties": host.properties,
+        });
+        let reply = host.workers.ask(&program, &request, &[], env)?;
+        let Planned { function, casts, result } =
+            reply.answer(&format!("cannot use {} here", call.name))?;
+        let parameters = given.zip(casts).map(|(ty, cast)| cast.map_or(ty, |it| it.ty())).collect();
+        Ok(Some(Binding { program, function, parameters, result: result.field() }))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.functions.keys().map(String::as_str)
+    }
+
+    /// The class that the JVM should run for `name`, if any.
+    fn resolve(&self, name: &str, is_native: bool, host: Host) -> Result<Option<String>> {
+        let imports = host.properties.get("udf.import.list").into_iter();
+        let packages = imports.flat_map(|list| list.split(':'));
+        let imported = packages.map(|package| format!("{}.{name}", package.trim_end_matches('.')));
+        let mut classes = [name.to_owned()].into_iter().chain(imported);
+        if let Some(class) = classes.find(|class| self.jars.have(class)) {
+            // Our versions of piggybank's classes, and of Pig's own, give the same answers sooner.
+            let is_ported = is_native && class.starts_with("org.apache.pig.");
+            let is_tutorial = class.starts_with("org.apache.pig.tutorial.");
+            return Ok((!is_ported || is_tutorial).then_some(class));
+        }
+        let short = name.strip_prefix(BUILTIN).unwrap_or(name);
+        if INVOKERS.contains(&short) {
+            return Ok(Some(format!("{BUILTIN}{short}")));
+        }
+        self.jars.explain_absence(name).filter(|_| !is_native).map_or(Ok(None), Err)
+    }
+
+    /// The program for the jars as they now are. Workers of an older one are stopped.
+    fn program(&self, script: Option<&Script>, host: Host, env: &Env) -> Result<Arc<Program>> {
+        let program = Arc::new(jvm::program(&self.jars, script, host.files.working_folder(), env)?);
+        let older = self.in_use.lock().insert(program.name.clone(), program.clone());
+        if older.as_ref() != Some(&program) {
+            host.workers.replace(&program);
+        }
+        Ok(program)
+    }
+}
+
+impl<'a> Host<'a> {
+    /// `None` where classes must be taken on trust: for completion, and for a check with no Java.
+    fn env_for_java(self) -> Option<&'a Env> {
+        self.env.filter(|_| !self.is_checking || tools::jdk("java").is_ok())
+    }
+}

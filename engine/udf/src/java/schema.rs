@@ -1,0 +1,57 @@
+//! Fields as they travel to and from the JVM.
+
+use pigbook_data::{BagType, Element, Field, Schema, Type};
+use serde::{Deserialize, Serialize};
+
+/// A field in the shape of Pig's `LogicalFieldSchema`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct JavaField {
+    name: Option<String>,
+    code: u8,
+    /// A tuple's fields, a bag's one tuple or a map's one value. None are known if it is empty.
+    fields: Vec<JavaField>,
+}
+
+impl JavaField {
+    pub fn all(fields: &[Field]) -> Vec<Self> {
+        fields.iter().map(|field| Self::new(field.name.as_deref(), &field.ty)).collect()
+    }
+
+    fn new(name: Option<&str>, ty: &Type) -> Self {
+        let fields = match ty {
+            Type::Tuple(schema) => Self::all(schema.fields()),
+            Type::Bag(bag) if !bag.bare => {
+                vec![Self::new(bag.tuple_name.as_deref(), &Type::Tuple(bag.rows.clone()))]
+            }
+            Type::Map(map) if map.declared => vec![Self::new(None, &map.values)],
+            _ => Vec::new(),
+        };
+        Self { name: name.map(str::to_owned), code: ty.code(), fields }
+    }
+
+    /// It is open, because Pig does not hold a class to the width that it declares.
+    pub fn schema(fields: &[Self]) -> Schema {
+        Schema::open(Element::Dyn, fields.iter().map(Self::field))
+    }
+
+    pub fn field(&self) -> Field {
+        Field { name: self.name.as_deref().map(Into::into), ty: self.ty() }
+    }
+
+    pub fn ty(&self) -> Type {
+        use Type::*;
+        let inner = self.fields.first();
+        let bag = |tuple: &Self| {
+            let tuple_name = tuple.name.as_deref().map(Into::into);
+            Bag(BagType { rows: Self::schema(&tuple.fields), tuple_name, bare: false })
+        };
+        let simple = [Boolean, Int, Long, Float, Double, BigInteger, BigDecimal, DateTime];
+        match self.code {
+            55 => Chararray,
+            100 => Type::map(inner.map_or(Dyn, Self::ty)),
+            110 => Tuple(Self::schema(&self.fields)),
+            120 => inner.map_or_else(Type::bare_bag, bag),
+            code => simple.into_iter().find(|ty| ty.code() == code).unwrap_or(Dyn),
+        }
+    }
+}

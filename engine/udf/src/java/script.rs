@@ -1,0 +1,41 @@
+//! Files of functions that run in the JVM, on one of Pig's script engines.
+
+use std::path::PathBuf;
+
+use pigbook_data::{Error, Result};
+use pigbook_storage::FileSystem;
+
+/// A language as Pig names it, and the artifact that interprets it.
+const LANGUAGES: [(&str, &str); 4] = [
+    ("jython", "org.python:jython-standalone:2.7.4?transitive=false"),
+    ("javascript", "org.mozilla:rhino:1.7.15?transitive=false"),
+    ("jruby", "org.jruby:jruby-complete:1.7.26?transitive=false"),
+    ("groovy", "org.codehaus.groovy:groovy:3.0.25?transitive=false"),
+];
+
+#[derive(Debug)]
+pub(crate) struct Script {
+    pub(super) path: PathBuf,
+    /// Tells an edited file from what the workers have loaded.
+    pub(super) text: String,
+    pub(super) language: &'static str,
+    pub(super) interpreter: &'static str,
+}
+
+impl Script {
+    /// `language` is the word after USING: a name, or the class of an engine.
+    pub fn new(files: &FileSystem, written: &str, language: &str) -> Result<Self> {
+        let short = language.rsplit('.').next().unwrap_or(language).to_ascii_lowercase();
+        let short = match short.strip_suffix("scriptengine") {
+            Some("js") => "javascript",
+            engine => engine.unwrap_or(&short),
+        };
+        let Some((language, interpreter)) = LANGUAGES.into_iter().find(|(name, _)| *name == short)
+        else {
+            return Err(Error::new(format!("functions in {language} are not supported"))
+                .hint("the languages are python, jython, javascript, jruby and groovy"));
+        };
+        let (text, path) = (files.read_text(written)?, files.resolve(written)?);
+        Ok(Self { path, text, language, interpreter })
+    }
+}

@@ -1,0 +1,115 @@
+//! Users' LoadFunc and StoreFunc classes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pigbook_data::{Env, Result, Schema};
+use pigbook_storage::{ForeignLoader, ForeignStorer, Loader, Phase, Storer};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::schema::JavaField;
+use super::{Host, Java, jvm};
+use crate::workers::{Program, Workers};
+
+/// A class with its arguments, and the workers that can run it.
+struct Class {
+    name: String,
+    /// What every request about it holds.
+    head: Json,
+    program: Arc<Program>,
+    workers: Workers,
+}
+
+#[derive(Default, Deserialize)]
+struct Description {
+    fields: Vec<JavaField>,
+    context: Json,
+}
+
+impl Java {
+    pub fn loader(
+        &self,
+        name: &str,
+        arguments: &[String],
+        location: &str,
+        host: Host,
+    ) -> Result<Option<Loader>> {
+        let is_native = Loader::is_known(name);
+        let Some(mut class) = self.class(name, arguments, is_native, host)? else {
+            return Ok(None);
+        };
+        let path = host.files.resolve(location);
+        let path = path.as_ref().map_or(location.into(), |path| path.to_string_lossy());
+        let request = json!({ "do": "describe", "location": path });
+        let Description { fields, context } = match host.env_for_java() {
+            Some(env) => class.ask(request, env)?,
+            None => Description::default(),
+        };
+        class.head["context"] = context;
+        let (identity, schema) = (class.identity(), JavaField::schema(&fields));
+        Ok(Some(Loader::foreign(name, identity, schema, Arc::new(class))))
+    }
+
+    pub fn storer(&self, name: &str, arguments: &[String], host: Host) -> Result<Option<Storer>> {
+        let class = self.class(name, arguments, Storer::is_known(name), host)?;
+        Ok(class.map(|class| Storer::foreign(name, class.identity(), Arc::new(class))))
+    }
+
+    fn class(
+        &self,
+        name: &str,
+        arguments: &[String],
+        is_native: bool,
+        host: Host,
+    ) -> Result<Option<Class>> {
+        let Some(name) = self.resolve(name, is_native, host)? else { return Ok(None) };
+        let program = match host.env_for_java() {
+            Some(env) => self.program(None, host, env)?,
+            None => Arc::new(jvm::absent()),
+        };
+        let head =
+            json!({ "class": name, "constructor": arguments, "properties": host.properties });
+        Ok(Some(Class { name, head, program, workers: host.workers.clone() }))
+    }
+}
+
+impl Class {
+    fn identity(&self) -> String {
+        format!("{} {}", self.head, self.program.setup)
+    }
+
+    fn ask<T: for<'de> Deserialize<'de>>(&self, mut request: Json, env: &Env) -> Result<T> {
+        for (key, value) in self.head.as_object().into_iter().flatten() {
+            request[key] = value.clone();
+        }
+        let place = request["file"].as_str().map(|file| format!(" on '{file}'"));
+        let context = format!("{} failed{}", self.name, place.unwrap_or_default());
+        self.workers.ask(&self.program, &request, &[], env)?.answer(&context)
+    }
+}
+
+impl ForeignLoader for Class {
+    fn load(&self, file: &Path, into: &Path, env: &Env) -> Result<()> {
+        let (file, into) = (file.to_string_lossy(), into.to_string_lossy());
+        self.ask::<Json>(json!({ "do": "load", "file": file, "into": into }), env).map(drop)
+    }
+}
+
+impl ForeignStorer for Class {
+    fn store(
+        &self,
+        parts: &[PathBuf],
+        schema: &Schema,
+        into: &Path,
+        phase: Phase,
+        env: &Env,
+    ) -> Result<()> {
+        let parts: Vec<_> = parts.iter().map(|part| part.to_string_lossy()).collect();
+        let request = json!({
+            "do": "store", "parts": parts, "fields": JavaField::all(schema.fields()),
+            "into": into.to_string_lossy(), "is_map": phase == Phase::Map,
+        });
+        self.ask::<Json>(request, env).map(drop)
+    }
+}

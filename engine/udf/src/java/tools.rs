@@ -1,0 +1,109 @@
+//! The JDK's programs and Maven, and the per-user cache that keeps what they make.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use pigbook_data::{Env, Error, Result};
+
+use crate::process::Process;
+
+pub(super) const INSTALL_JAVA: &str = "install a JDK from 8 to 21, as with `apt install \
+    openjdk-17-jdk` or `brew install openjdk@17`, and put it on the PATH or in JAVA_HOME";
+
+/// One of the JDK's programs, with links followed so that the path tells one JDK from another.
+pub(super) fn jdk(program: &str) -> Result<PathBuf> {
+    let (found, place) = match variable("JAVA_HOME") {
+        Some(home) => (home.join("bin").join(program).canonicalize().ok(), "in JAVA_HOME"),
+        None => (on_path(program), "on the PATH"),
+    };
+    found.ok_or_else(|| {
+        Error::new(format!("this needs Java, and there is no `{program}` {place}"))
+            .hint(INSTALL_JAVA)
+    })
+}
+
+pub(super) fn on_path(program: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).find_map(|folder| folder.join(program).canonicalize().ok())
+}
+
+pub(super) fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// Runs a command to its end. `task` completes "cannot ...".
+pub(super) fn run(command: &mut Command, task: &str, env: &Env) -> Result<()> {
+    let mut process =
+        Process::start(command).map_err(|error| Error::new(format!("cannot {task}: {error}")))?;
+    process.close_input();
+    loop {
+        let status = process.status();
+        process.turn(&mut &[][..], env)?;
+        match status {
+            None => {}
+            Some(status) if status.success() => return Ok(()),
+            Some(_) => {
+                let said = [&process.output[..], &process.errors].concat();
+                let said = String::from_utf8_lossy(&said);
+                let start: Vec<&str> = said.lines().take(4).collect();
+                return Err(Error::new(format!("cannot {task}:\n{}", start.join("\n"))));
+            }
+        }
+    }
+}
+
+pub(super) fn cache() -> Result<PathBuf> {
+    let base = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    let homeless = || Error::new("there is no folder for Java's files").hint("set XDG_CACHE_HOME");
+    Ok(base.ok_or_else(homeless)?.join("pigbook"))
+}
+
+/// The folder for `key`, which `fill` makes the first time. It appears whole or not at all, so
+/// sessions may race for it.
+pub(super) fn cached(
+    name: &str,
+    key: impl Hash,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let (cache, mut hasher) = (cache()?, DefaultHasher::new());
+    key.hash(&mut hasher);
+    let folder = cache.join(format!("{name}-{:016x}", hasher.finish()));
+    if !folder.is_dir() {
+        fs::create_dir_all(&cache).map_err(unwritable(&cache))?;
+        let draft = tempfile::tempdir_in(&cache).map_err(unwritable(&cache))?;
+        fill(draft.path())?;
+        match fs::rename(&draft, &folder) {
+            Err(error) if !folder.is_dir() => return Err(unwritable(&cache)(error)),
+            _ => {}
+        }
+    }
+    Ok(folder)
+}
+
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable(path))?;
+    fs::write(path, text).map_err(unwritable(path))
+}
+
+/// In order of name. A missing folder has none.
+pub(super) fn jars_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut jars: Vec<_> = paths.filter(|it| it.extension() == Some("jar".as_ref())).collect();
+    jars.sort();
+    jars
+}
+
+pub(super) fn class_path<'a>(entries: impl IntoIterator<Item = &'a PathBuf>) -> Result<String> {
+    let joined = env::join_paths(entries)
+        .map_err(|error| Error::new(format!("a jar cannot go on Java's class path: {error}")))?;
+    Ok(joined.to_string_lossy().into_owned())
+}
+
+fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |error| {
+        Error::new(format!("cannot write to {}: {error}", path.display()))
+            .hint("name another folder for Java's files in XDG_CACHE_HOME")
+    }
+}
