@@ -54,19 +54,19 @@ def fingerprint(out: Path) -> object:
 
 def summarise(out: str) -> object:
     """Only small results have sums of fractions, so large ones are compared as text."""
-    duckdb.sql(f"""
+    duckdb.execute(f"""
         CREATE VIEW lines AS FROM read_csv('{out}/**/part-*', delim='\x01', quote='',
             header=false, auto_detect=false, columns={{line: TEXT}});
         CREATE MACRO magnitude(x) AS floor(log(abs(x) + 1));
         CREATE MACRO digits(x) AS round(x / pow(10, magnitude(x)) * 1e8) || 'e' || magnitude(x);
     """)
     text = "replace(line || '\t', '.0\t', '\t')"
-    [(rows, exact)] = duckdb.sql(f"SELECT count(*), sum(hash({text})) FROM lines").fetchall()
+    [(rows, exact)] = duckdb.execute(f"SELECT count(*), sum(hash({text})) FROM lines").fetchall()
     if rows > 10_000:
         return rows, exact
     field = "coalesce(digits(TRY_CAST(f AS DOUBLE) * pi()), f)"
     fields = f"[{field} FOR f IN string_split(line, '\t')]"
-    return rows, duckdb.sql(f"SELECT sum(hash({fields})) FROM lines").fetchall()
+    return rows, duckdb.execute(f"SELECT sum(hash({fields})) FROM lines").fetchall()
 
 
 if __name__ == "__main__":

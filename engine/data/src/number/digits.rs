@@ -103,6 +103,7 @@ impl Binary {
     }
 
     /// The power of ten of the leading digit, or one more: Java's straight-line estimate.
+    #[expect(clippy::approx_constant, reason = "the digits depend on Java's own rounding of it")]
     fn decimal_magnitude(&self) -> i32 {
         let leading = self.mantissa as f64 / (1u64 << self.mantissa.ilog2()) as f64;
         let logarithm = (leading - 1.5) * 0.289529654 + 0.176091259;

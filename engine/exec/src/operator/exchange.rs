@@ -72,7 +72,10 @@ fn read_ahead(mut batches: SendableRecordBatchStream) -> SendableRecordBatchStre
             match batches.next().await {
                 Some(Ok(batch)) if batch.num_rows() == 0 => {}
                 Some(Ok(batch)) => place.send(Ok(batch)),
-                Some(Err(error)) => return Ok(place.send(Err(error))),
+                Some(Err(error)) => {
+                    place.send(Err(error));
+                    break;
+                }
                 None => break,
             }
         }

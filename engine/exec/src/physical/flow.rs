@@ -18,7 +18,7 @@ pub(super) struct Flow {
 }
 
 enum Source {
-    Scan(Scan),
+    Scan(Box<Scan>),
     Plan(Plan),
 }
 
@@ -42,7 +42,12 @@ impl Size {
 
 impl Flow {
     pub fn of_scan(scan: Scan, size: Size) -> Self {
-        Self { schema: scan.schema.clone(), source: Source::Scan(scan), stages: Vec::new(), size }
+        Self {
+            schema: scan.schema.clone(),
+            source: Source::Scan(Box::new(scan)),
+            stages: Vec::new(),
+            size,
+        }
     }
 
     pub fn of_plan(plan: Plan, schema: Schema, size: Size) -> Self {

@@ -21,7 +21,7 @@ pub struct FieldProfile {
     pub range: Option<(Cell, Cell)>,
     /// The most frequent values and their counts, most frequent first.
     pub common: Vec<(Cell, u64)>,
-    /// What the histogram counts: "value", the "length" of a text, bag or map, or the "year".
+    /// What the histogram counts: "value", the "length" of a text, bag or map, or a part of a time.
     pub measure: &'static str,
     pub histogram: Vec<Bin>,
 }

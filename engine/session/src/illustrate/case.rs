@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pigbook_data::Value;
-use pigbook_plan::{ExprKind, JoinKind, Op, Relation};
+use pigbook_plan::{ExprKind, JoinKind, Nested, Op, Relation, Step};
 
 use super::lab::Fields;
 use super::trace::Trace;
@@ -30,6 +30,8 @@ pub(super) enum Kind {
     /// A row of the result that two rows went into.
     Pair,
     FromInput(usize),
+    /// An item in a bag that a FOREACH block names.
+    NestedItem,
     /// A key in two inputs of a COGROUP.
     SharedKey,
     /// A miss by one of these rows, whose partner has not just been left out.
@@ -64,7 +66,14 @@ pub(super) fn cases(step: &OutlineStep, position: usize, operator: &str) -> Vec<
             (0..union.inputs.len()).map(|input| case(union, Kind::FromInput(input))).collect()
         }
         "ORDER" | "RANK" => vec![case(last, Kind::Rows(2))],
-        _ => vec![case(last, Kind::Rows(1))],
+        _ => {
+            let items = |nested: &Nested| {
+                let bags = step.nodes[0].inputs[0].project(vec![nested.bag.clone()], &last.label);
+                case(&bags.then(Op::Step(Step::Unnest(vec![0])), &last.label), Kind::NestedItem)
+            };
+            let nested = last.block.iter().filter(|nested| !nested.bag.can_fail()).map(items);
+            [case(last, Kind::Rows(1))].into_iter().chain(nested).collect()
+        }
     }
 }
 
@@ -72,6 +81,7 @@ impl Case {
     pub fn is_met(&self, trace: &Trace) -> bool {
         let (node, mut rows) = (&self.node, trace.rows(&self.node).iter());
         match &self.kind {
+            Kind::NestedItem => rows.len() > 0,
             Kind::Rows(least) => rows.len() >= *least,
             Kind::Dropped => {
                 self.is_within_reach() && rows.len() < trace.rows(&node.inputs[0]).len()
@@ -145,7 +155,7 @@ impl Case {
             Kind::Pair if matches!(self.node.op, Op::Distinct) => "a duplicate".to_owned(),
             Kind::Pair => "a group of two".to_owned(),
             Kind::FromInput(input) => format!("a row from input {}", input + 1),
-            Kind::SharedKey | Kind::TrueMiss(_) => return None,
+            Kind::NestedItem | Kind::SharedKey | Kind::TrueMiss(_) => return None,
         })
     }
 }

@@ -40,13 +40,11 @@ pub(crate) fn illustrate(
         .iter()
         .enumerate()
         .flat_map(|(at, step)| cases(step, at, &operator(&step.relation().label, sources)));
-    let mut chooser = Chooser {
-        lab,
-        nodes: inputs_first(roots),
-        cases: each_step.collect(),
-        seeds: Vec::new(),
-        met: Vec::new(),
-    };
+    let cases: Vec<Case> = each_step.collect();
+    let watched: Vec<Relation> =
+        roots.iter().chain(cases.iter().map(|case| &case.node)).cloned().collect();
+    let mut chooser =
+        Chooser { lab, nodes: inputs_first(&watched), cases, seeds: Vec::new(), met: Vec::new() };
     let real = chooser.gather(Duration::from_secs(settings.illustrate_seconds as u64))?;
     chooser.shrink()?;
     chooser.fill_gaps(&real)?;

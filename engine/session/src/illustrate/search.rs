@@ -37,6 +37,7 @@ impl Search<'_, '_> {
         let (node, none) = (&case.node, &Label::none());
         match (&case.kind, &node.op) {
             (Kind::Rows(count), _) => self.find(node, Vec::new(), *count),
+            (Kind::NestedItem, _) => self.find(node, Vec::new(), 1),
             (Kind::FromInput(input), _) => self.find(&node.inputs[*input], Vec::new(), 1),
             (Kind::Dropped, Op::Step(Step::Filter(test))) => {
                 self.find(&node.inputs[0], vec![is_not_true(Expr::clone(test))], 1)

@@ -28,6 +28,9 @@ pub(super) struct Row {
     pub origins: BTreeSet<usize>,
 }
 
+/// A row's fields, and its parents.
+type Made = (Fields, Vec<(usize, usize)>);
+
 pub(super) struct Trace(HashMap<Relation, Vec<Row>>);
 
 impl Trace {
@@ -81,7 +84,7 @@ impl Trace {
         Row { fields, origins: origins.copied().collect(), parents }
     }
 
-    fn run(&self, lab: &mut Lab, node: &Relation) -> Result<Vec<(Fields, Vec<(usize, usize)>)>> {
+    fn run(&self, lab: &mut Lab, node: &Relation) -> Result<Vec<Made>> {
         if let Some(source) = node.scalars().iter().find(|source| self.rows(source).len() > 1) {
             return Err(Error::new(format!(
                 "`{}` is used as one value, but has more than one row",
@@ -145,7 +148,7 @@ impl Trace {
 }
 
 /// Takes the rows' numbers out of a result again.
-fn take_numbers(node: &Relation, mut fields: Fields) -> (Fields, Vec<(usize, usize)>) {
+fn take_numbers(node: &Relation, mut fields: Fields) -> Made {
     let parent = |input, number| {
         if let Some(Value::Long(row)) = number { Some((input, row as usize)) } else { None }
     };

@@ -69,18 +69,26 @@ fn profile_field(
         Ok(top(vec![key(&value, descending)], 1)?.first().map(|row| display.cell(&row[0])))
     };
     let range = if ty.is_complex() { None } else { extreme(false)?.zip(extreme(true)?) };
-    let (measure, measured) = match ty {
-        _ if ty.is_number() => ("value", Some(value)),
-        Type::Chararray | Type::Raw | Type::Bag(_) | Type::Map(_) => {
-            ("length", Some(call("SIZE", value)?))
-        }
-        Type::DateTime => ("year", Some(call("GetYear", value)?)),
-        _ => ("value", None),
+    let measures: &[_] = match ty {
+        _ if ty.is_number() => &[("value", None)],
+        Type::Chararray | Type::Raw | Type::Bag(_) | Type::Map(_) => &[("length", Some("SIZE"))],
+        Type::DateTime => &[
+            ("year", Some("GetYear")),
+            ("month", Some("GetMonth")),
+            ("day", Some("GetDay")),
+            ("hour", Some("GetHour")),
+        ],
+        _ => &[],
     };
-    let histogram = measured
-        .map(|value| histogram(run, &present, value, count, BINS))
-        .transpose()?
-        .unwrap_or_default();
+    // A time is counted by its largest part that varies.
+    let (mut measure, mut bins) = ("value", Vec::new());
+    for &(name, function) in measures {
+        if bins.len() < 2 {
+            let measured =
+                function.map_or(Ok(value.clone()), |function| call(function, value.clone()))?;
+            (measure, bins) = (name, histogram(run, &present, measured, count.clone(), BINS)?);
+        }
+    }
     let field = FieldProfile {
         name,
         type_name: ty.name().to_owned(),
@@ -89,7 +97,7 @@ fn profile_field(
         range,
         common: common.iter().map(|row| (display.cell(&row[0]), as_count(&row[1]))).collect(),
         measure,
-        histogram,
+        histogram: bins,
     };
     Ok((field, as_count(&rows)))
 }

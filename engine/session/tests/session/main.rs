@@ -7,5 +7,6 @@ mod explain;
 mod illustrate;
 mod illustrate_cases;
 mod look;
+mod memory;
 mod notebook;
 mod store;

@@ -1,0 +1,59 @@
+//! Work that does not fit in `pigbook.memory` gives the same rows as work that does.
+
+use pigbook_session::Mode;
+
+use crate::bench::Bench;
+
+const ROWS: usize = 100_000;
+
+fn stored(bench: &mut Bench, memory: &str, operator: &str) -> Vec<String> {
+    bench.run(&format!(
+        "SET pigbook.memory '{memory}'; SET pigbook.threads 2; SET pigbook.batch.rows 512; rmf out
+        a = LOAD 'rows.tsv' AS (key:chararray, n:int, text:chararray);
+        b = LOAD 'rows.tsv' AS (other:chararray, m:int, more:chararray);
+        r = {operator};
+        STORE r INTO 'out';"
+    ));
+    let mut parts: Vec<_> =
+        bench.path("out").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    parts.sort();
+    let text: String = parts.iter().map(|part| std::fs::read_to_string(part).unwrap()).collect();
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    if !operator.starts_with("ORDER") {
+        lines.sort();
+    }
+    lines
+}
+
+fn bench() -> Bench {
+    let bench = Bench::new(Mode::Script);
+    let row =
+        |at: usize| format!("k{}\t{at}\t{:0>200}\n", at * 7919 % (ROWS / 2), at * 31 % (ROWS - 9));
+    bench.write("rows.tsv", &(0..ROWS).map(row).collect::<String>());
+    bench
+}
+
+#[test]
+fn every_operator_that_holds_rows_spills() {
+    let mut bench = bench();
+    for operator in [
+        "ORDER a BY key DESC",
+        "DISTINCT (FOREACH a GENERATE text)",
+        "FOREACH (GROUP a BY text) GENERATE group, SUM(a.n)",
+        "GROUP a BY key",
+        "COGROUP a BY key, b BY other",
+        "JOIN a BY n, b BY m",
+    ] {
+        let ample = stored(&mut bench, "4g", operator);
+        assert!(
+            ample.len() >= ROWS / 2 && ample == stored(&mut bench, "16m", operator),
+            "{operator}"
+        );
+    }
+}
+
+#[test]
+fn a_single_bag_that_cannot_fit_is_an_error_that_names_the_setting() {
+    let cell = "SET pigbook.memory '16m'; a = LOAD 'rows.tsv'; STORE (GROUP a ALL) INTO 'out';";
+    assert!(bench().error(cell).contains("pigbook.memory"));
+}
