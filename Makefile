@@ -6,7 +6,9 @@ LAB_FLAGS ?= --allow-root
 # These need a browser or a JVM, or build the package again.
 HEAVY_TESTS := $(wildcard $(addprefix tests/,browser differential install interop java))
 PYTHON_SOURCE = $(shell git ls-files '*.py' ':!tests' ':!*/tests/*')
-JAVA_SOURCE = $(shell git ls-files '*.java')
+JAVA_SOURCE = $(shell git ls-files '*.java' ':!engine/udf/java/server' ':!tests/java/sources/Embedded.java')
+SERVER_SOURCE = $(wildcard engine/udf/java/server/*.java) tests/java/sources/Embedded.java
+JAVAC = javac -Xlint:all,-path -Werror -proc:none
 
 .PHONY: lab test test-all lint lint-rust lint-python lint-java notebooks
 
@@ -33,10 +35,12 @@ lint-python: .venv/lint
 	$(BIN)/mypy $(PYTHON_SOURCE)
 
 # Some of Hadoop's jars name others in their manifests that are not needed, hence -path.
+# Our PigServer takes the place of Pig's, so it is compiled apart.
 lint-java:
 	mvn --quiet --batch-mode --file tests/reference/pom.xml dependency:copy-dependencies \
 		-DoutputDirectory='$(CURDIR)/target/lint/jars'
-	javac -Xlint:all,-path -Werror -proc:none -cp 'target/lint/jars/*' -d target/lint/classes $(JAVA_SOURCE)
+	$(JAVAC) -cp 'target/lint/jars/*' -d target/lint/classes $(JAVA_SOURCE)
+	$(JAVAC) -cp 'target/lint/classes:target/lint/jars/*' -d target/lint/server $(SERVER_SOURCE)
 
 # Stores fresh outputs in the example notebooks.
 notebooks: .venv/test

@@ -74,6 +74,11 @@ impl UserFunction {
         &self.binding.result
     }
 
+    /// Whether it was bound without asking its class, so that its result may be of any type.
+    pub fn is_unchecked(&self) -> bool {
+        self.binding.function.is_null()
+    }
+
     /// Computes `rows` results from one column for each parameter.
     pub fn call(&self, arguments: &[Column], rows: usize, env: &Env) -> Result<Column> {
         let (name, Binding { program, function, result, .. }) = (&self.name, &*self.binding);

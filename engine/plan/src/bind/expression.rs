@@ -70,8 +70,11 @@ impl Binder<'_> {
 
     pub(super) fn condition(&self, scope: &Scope, syntax: &ast::Expr) -> Result<Expr> {
         let value = self.expression(scope, syntax)?;
+        let is_unchecked = matches!(&value.expr.kind, ExprKind::UserCall(it) if it.is_unchecked());
         match value.ty() {
-            Type::Boolean | Type::Null => Ok(self.cast(value, &Type::Boolean).expr),
+            ty if is_unchecked || matches!(ty, Type::Boolean | Type::Null) => {
+                Ok(self.cast(value, &Type::Boolean).expr)
+            }
             other => {
                 let message = format!("a condition must be a boolean, not {}", other.name());
                 let hint = "compare it with something, as in `x > 0` or `x IS NOT NULL`";

@@ -8,7 +8,7 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Links the files that a class asks for into the working folder, as Pig's local mode does. */
+/** Links the files that a class asks for into the working folder, where a cluster puts them. */
 final class CacheFiles {
   private final List<Path> links = new ArrayList<>();
 

@@ -4,6 +4,7 @@ import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.InputFormat;
@@ -73,7 +74,7 @@ final class Loading {
     boolean hasOwnCasts = caster != null && caster.getClass() != Utf8StorageConverter.class;
     try (RecordReader<?, ?> records = format.createRecordReader(split, task)) {
       records.initialize(split, task);
-      PigSplit wrapped = new PigSplit(new InputSplit[] {split}, 0, null, 0);
+      PigSplit wrapped = new PigSplit(new InputSplit[] {split}, 0, Collections.emptyList(), 0);
       wrapped.setConf(settings);
       loader.prepareToRead(records, wrapped);
       for (Tuple row = loader.getNext(); row != null; row = loader.getNext()) {

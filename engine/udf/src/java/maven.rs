@@ -47,6 +47,10 @@ pub(super) fn fetch(subject: &str, coordinates: &[&str], env: &Env) -> Result<Ve
         })?;
         tools::write(&folder.join("pom.xml"), &pom)?;
         let mut command = Command::new(maven);
+        if tools::variable("MAVEN_OPTS").is_none() {
+            // The run is too short for the optimising compiler to pay.
+            command.env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        }
         command.args(["--quiet", "--batch-mode", "dependency:copy-dependencies"]);
         command.args(["-DoutputDirectory=.", "-DincludeScope=runtime"]).current_dir(folder);
         tools::run(&mut command, &format!("fetch {subject}"), env)

@@ -1,0 +1,108 @@
+"""A jar of users' classes, and both engines ready to run a script on the same small files."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+REFERENCE = ROOT / "target" / "reference"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment():
+    """Keeps Pigbook's cache of Java files apart from the user's, and from run to run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(ROOT / "target" / "cache"))
+        patch.setenv("TZ", "UTC")
+        patch.setenv("PIG_FRESH_JVM", "1")
+        patch.delenv("PIG_HOME", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def fetch():
+    """The path of the jar that `group:artifact:version` names."""
+
+    def jar(coordinates):
+        folder = REFERENCE / "libraries"
+        path = folder / ("-".join(coordinates.split(":")[1:]) + ".jar")
+        if not path.exists():
+            goal = ["dependency:copy", f"-Dartifact={coordinates}", f"-DoutputDirectory={folder}"]
+            subprocess.run(["mvn", "--quiet", "--batch-mode", *goal], check=True)
+        return path
+
+    return jar
+
+
+@pytest.fixture(scope="session")
+def build_jar(fetch):
+    """Compiles sources against Apache Pig 0.12.0, as an old jar would have been."""
+    if not (REFERENCE / "stamp").exists():
+        subprocess.run([ROOT / "tests/reference/pig", "-version"], check=True)
+    class_path = f"{fetch('org.apache.pig:pig:0.12.0')}:{REFERENCE}/jars/*"
+
+    def build(jar, *sources):
+        classes = jar.with_suffix(".classes")
+        options = ["--release", "8", "-proc:none", "-cp", class_path, "-d", classes]
+        subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", *options, *sources], check=True)
+        subprocess.run(["jar", "cf", jar, "-C", classes, "."], check=True)
+        return jar
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def jar(build_jar, tmp_path_factory):
+    sources = (HERE / "sources" / "example").glob("*.java")
+    return build_jar(tmp_path_factory.mktemp("jar") / "example.jar", *sources)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The working folder, whose `load.pig` defines `trees`."""
+    (tmp_path / "trees").write_text("oak\t3\nelm\t\nash\t5\n")
+    (tmp_path / "load.pig").write_text("trees = LOAD 'trees' AS (kind:chararray, height:int);")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def runner(program, folder):
+    def run(script, *options, **variables):
+        (folder / "script.pig").write_text(
+            script.replace("@trees", (folder / "load.pig").read_text())
+        )
+        environment = {**os.environ, **variables}
+        command = [program, *options, "script.pig"]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+
+    return run
+
+
+@pytest.fixture
+def ours(pigbook, folder):
+    """Runs a script, in which `@trees` stands for the LOAD of that relation."""
+    return runner(pigbook, folder)
+
+
+@pytest.fixture
+def theirs(folder):
+    """The same, on Apache Pig."""
+    return runner(ROOT / "tests/reference/pig", folder)
+
+
+@pytest.fixture
+def agree(ours, theirs):
+    """Checks that both engines run a script, and print the same."""
+
+    def check(script, *options, **variables):
+        got = ours(script, *options, **variables)
+        assert got.returncode == 0, got.stderr
+        wanted = theirs(script, *options, **variables)
+        assert wanted.returncode == 0 and wanted.stdout, wanted.stderr
+        assert got.stdout == wanted.stdout
+        return got
+
+    return check

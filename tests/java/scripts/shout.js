@@ -1,0 +1,4 @@
+shout.outputSchema = "loud:chararray";
+function shout(word) {
+  return word.toUpperCase() + "!";
+}

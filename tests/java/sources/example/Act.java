@@ -1,0 +1,25 @@
+package example;
+
+import java.io.IOException;
+import org.apache.pig.EvalFunc;
+import org.apache.pig.data.Tuple;
+
+/** Prints, throws or exits, as its first argument says. */
+public class Act extends EvalFunc<String> {
+  @Override
+  public String exec(Tuple input) throws IOException {
+    if (input.get(0).equals("exit")) {
+      System.exit(7);
+    }
+    if (input.get(0).equals("throw")) {
+      throw new IOException("told to throw");
+    }
+    System.out.println("printed by exec");
+    return "acted";
+  }
+
+  @Override
+  public void finish() {
+    System.out.println("printed by finish");
+  }
+}

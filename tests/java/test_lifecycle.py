@@ -1,0 +1,83 @@
+"""When a JVM is started, and what happens when users' Java fails or changes."""
+
+import json
+import subprocess
+
+import pytest
+
+UPPER = """public class UPPER extends org.apache.pig.EvalFunc<String> {
+    public String exec(org.apache.pig.data.Tuple input) { return "%s"; }
+}"""
+
+
+@pytest.fixture
+def no_java(folder):
+    return {"JAVA_HOME": str(folder / "nowhere")}
+
+
+@pytest.fixture
+def cell(pigbook):
+    """Runs text in one session, and gives what it prints and then its error."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen([pigbook, "serve"], stdin=pipe, stdout=pipe, text=True) as server:
+
+        def run(text):
+            request = {"do": "run", "name": "cell", "text": text}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            said = ""
+            for event in map(json.loads, server.stdout):
+                said += event.get("text") or event.get("message", "")
+                if event["event"] in ("done", "error"):
+                    break
+            return said
+
+        yield run
+
+
+def test_native_functions_need_no_java(ours, jar, no_java):
+    done = ours(f"REGISTER {jar}; @trees DUMP (FOREACH trees GENERATE UPPER(kind));", **no_java)
+    assert (done.returncode, "OAK" in done.stdout) == (0, True), done.stderr
+
+
+def test_without_java_a_check_passes_and_a_run_says_what_to_install(ours, jar, no_java):
+    script = f"""REGISTER {jar};
+        a = LOAD 'trees' USING example.Reversed(',') AS (height:int);
+        STORE (FILTER a BY example.IsTall(height)) INTO 'out' USING example.Reversed(',');"""
+    checked = ours(script, "-c", **no_java)
+    assert checked.returncode == 0, checked.stderr
+    assert "install a JDK" in ours(script, **no_java).stderr
+
+
+def test_a_missing_jar_matters_only_when_a_class_is_needed(ours):
+    harmless = ours("REGISTER gone.jar; @trees DUMP trees;")
+    assert (harmless.returncode, "gone.jar" in harmless.stderr) == (0, True)
+    needed = ours("REGISTER gone.jar; @trees DUMP (FILTER trees BY example.IsTall(height));")
+    assert (needed.returncode != 0, "it may be in 'gone.jar'" in needed.stderr) == (True, True)
+
+
+def test_printing_and_finish(ours, jar):
+    done = ours(f"REGISTER {jar}; @trees DUMP (FOREACH trees GENERATE example.Act('print'));")
+    assert "printed by exec" in done.stderr and "printed by finish" in done.stderr
+    assert "printed" not in done.stdout
+
+
+def test_failures_cost_only_their_statement(cell, jar, folder):
+    cell(f"REGISTER {jar}; RUN load.pig")
+    act = "DUMP (FOREACH trees GENERATE example.Act('{}', kind));".format
+    thrown = cell(act("throw"))
+    for part in ["example.Act failed on (throw,oak)", "told to throw", "Act.java:"]:
+        assert part in thrown
+    assert "exit status: 7" in cell(act("exit"))
+    before = set(folder.iterdir())
+    store = "STORE (FOREACH trees GENERATE 'poison') INTO 'out' USING example.Reversed(',');"
+    assert "refusing poison" in cell(store)
+    assert set(folder.iterdir()) == before
+    assert "acted" in cell(act("print"))
+
+
+def test_a_users_class_wins_and_a_rebuilt_jar_is_picked_up(cell, build_jar, folder):
+    for version in ["first", "second"]:
+        (folder / "UPPER.java").write_text(UPPER % version)
+        build_jar(folder / "mine.jar", folder / "UPPER.java")
+        cell("REGISTER mine.jar; RUN load.pig")
+        assert version in cell("DUMP (FOREACH trees GENERATE UPPER(kind));")
