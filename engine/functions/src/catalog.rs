@@ -12,13 +12,8 @@ use crate::{library, reference};
 const BUILTIN: &str = "org.apache.pig.builtin.";
 
 /// Builtins that only hand over to Hive or to Java's reflection.
-const JAVA_BRIDGES: &[&str] = &[
-    "HiveUDF",
-    "HiveUDAF",
-    "HiveUDTF",
-    "InvokerGenerator",
-    "GenericInvoker",
-];
+const JAVA_BRIDGES: &[&str] =
+    &["HiveUDF", "HiveUDAF", "HiveUDTF", "InvokerGenerator", "GenericInvoker"];
 
 /// What users of SQL and other languages write, and Pig's name for it.
 const FOREIGN_NAMES: &[(&str, &str)] = &[
