@@ -18,15 +18,24 @@ Command = Callable[[Path], list[str | Path]]
 
 
 @dataclass
+class Answer:
+    rows: str
+    order: str
+
+    def matches(self, other: Answer, in_order: bool) -> bool:
+        return self == other if in_order else self.rows == other.rows
+
+
+@dataclass
 class Measurement:
     seconds: float
     megabytes: int
-    answer: object
+    answer: Answer
 
 
 def measure(command: Command, runs: int, times_itself: bool = False) -> Measurement:
     """The median time and the largest peak of several runs, each with a new output folder."""
-    seconds, peaks, answer = [], [], None
+    seconds, peaks = [], []
     for run in range(runs):
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
             out = Path(folder) / "out"
@@ -39,35 +48,35 @@ def measure(command: Command, runs: int, times_itself: bool = False) -> Measurem
                 sys.exit(f"{command(out)} failed:\n{log.read()[-800:]}")
             seconds.append(float(log.read().split()[-1]) if times_itself else elapsed)
             peaks.append(usage.ru_maxrss // 1024)
-            answer = fingerprint(out) if run == 0 else answer
+            if run == 0:
+                answer = fingerprint(out)
     return Measurement(statistics.median(seconds), max(peaks), answer)
 
 
-def fingerprint(out: Path) -> object:
-    """The same for the same rows in any order, with numbers cut to nine digits.
+def fingerprint(out: Path) -> Answer:
+    """This runs in a process of its own, since a child's peak memory starts at its parent's."""
+    return Answer(*subprocess.check_output([sys.executable, __file__, out], text=True).split())
 
-    They are first multiplied by pi, so that none sits on a rounding tie. This runs in a process of
-    its own, since a child's peak memory starts at its parent's.
+
+def summarise(out: str) -> tuple[object, ...]:
+    """Hashes of the rows and of their order, with the numbers of a small result cut to nine digits.
+
+    They are first multiplied by pi, so that none sits on a rounding tie. Only small results have
+    sums of fractions, so large ones are compared as text.
     """
-    return subprocess.run([sys.executable, __file__, out], check=True, capture_output=True).stdout
-
-
-def summarise(out: str) -> object:
-    """Only small results have sums of fractions, so large ones are compared as text."""
     duckdb.execute(f"""
         CREATE VIEW lines AS FROM read_csv('{out}/**/part-*', delim='\x01', quote='',
             header=false, auto_detect=false, columns={{line: TEXT}});
         CREATE MACRO magnitude(x) AS floor(log(abs(x) + 1));
         CREATE MACRO digits(x) AS round(x / pow(10, magnitude(x)) * 1e8) || 'e' || magnitude(x);
     """)
-    text = "replace(line || '\t', '.0\t', '\t')"
-    [(rows, exact)] = duckdb.execute(f"SELECT count(*), sum(hash({text})) FROM lines").fetchall()
-    if rows > 10_000:
-        return rows, exact
+    [(rows,)] = duckdb.execute("SELECT count(*) FROM lines").fetchall()
     field = "coalesce(digits(TRY_CAST(f AS DOUBLE) * pi()), f)"
     fields = f"[{field} FOR f IN string_split(line, '\t')]"
-    return rows, duckdb.execute(f"SELECT sum(hash({fields})) FROM lines").fetchall()
+    row = "replace(line || '\t', '.0\t', '\t')" if rows > 10_000 else fields
+    hashes = f"SELECT hash({row}) AS h, row_number() OVER () AS n FROM lines"
+    return duckdb.execute(f"SELECT sum(h), sum(hash(h, n)) FROM ({hashes})").fetchall()[0]
 
 
 if __name__ == "__main__":
-    print(summarise(sys.argv[1]))
+    print(*summarise(sys.argv[1]))

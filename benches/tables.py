@@ -22,6 +22,7 @@ TEXT_TABLES = {
     "salaries": ("salaries.csv", COMMAS, SALARIES),
     "zipped_views": ("views.tsv.gz", TABS, VIEWS),
     "small_views": ("small/*", TABS, VIEWS),
+    "log": ("log.tsv", TABS, VIEWS.replace("DOUBLE", "TEXT")),
     "pages": ("pages.tsv", TABS, "user:TEXT links:TEXT"),
     "wide": ("wide.tsv", TABS, " ".join(f"c{at}:INT" for at in range(100))),
 }
@@ -37,14 +38,15 @@ def folder_for(rows: int, suites: set[str]) -> Path:
     """The folder of inputs at this size, with whatever the suites lack made now."""
     folder = Path(tempfile.gettempdir()) / f"pigbook-bench-{rows}"
     folder.mkdir(exist_ok=True)
-    for suite, make in {"core": make_core, "wide": make_wide, "tpch": make_tpch}.items():
+    makers = {"core": make_core, "wide": make_wide, "tpch": make_tpch, "spill": make_spill}
+    for suite, make in makers.items():
         if suite in {"core", *suites} and not (folder / f"{suite}.done").exists():
             make(folder, rows)
             (folder / f"{suite}.done").touch()
     return folder
 
 
-def make_core(folder: Path, rows: int) -> None:
+def make_views(file: Path, rows: int) -> None:
     duckdb.sql(f"""{MACROS}
         COPY (SELECT 'user-' || skewed(i, 1, {rows // 10}), 1 + even(i, 2, 2), even(i, 3, 600),
                 'w' || skewed(i, 4, 200000) || ' w' || skewed(i, 5, 200000)
@@ -53,7 +55,17 @@ def make_core(folder: Path, rows: int) -> None:
                 even(i, 9, 100000) / 100,
                 '[os#os' || skewed(i, 10, 12) || ',lang#lang' || skewed(i, 11, 40)
                     || ',page#p' || even(i, 12, 9999) || ']'
-              FROM range({rows}) t(i)) TO '{folder}/views.tsv' {TSV};
+              FROM range({rows}) t(i)) TO '{file}' {TSV};
+    """)
+
+
+def make_spill(folder: Path, rows: int) -> None:
+    make_views(folder / "log.tsv", 9 * rows)
+
+
+def make_core(folder: Path, rows: int) -> None:
+    make_views(folder / "views.tsv", rows)
+    duckdb.sql(f"""{MACROS}
         COPY (SELECT 'user-' || i, 'city-' || skewed(i, 1, 5000), 'S' || even(i, 2, 50),
                 18 + even(i, 3, 70)
               FROM range({rows // 10}) t(i)) TO '{folder}/users.tsv' {TSV};

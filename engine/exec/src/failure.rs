@@ -11,7 +11,14 @@ pub struct Failure {
     pub error: Error,
     /// The statement that was running, where that is known.
     pub statement: Option<Label>,
-    pub(crate) out_of_memory: bool,
+    pub(crate) shortage: Option<Shortage>,
+}
+
+/// What did not fit in memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shortage {
+    Rows,
+    Bag,
 }
 
 impl Failure {
@@ -19,17 +26,25 @@ impl Failure {
         move |error| Self { statement: Some(label.clone()), ..error.into() }
     }
 
-    pub(crate) fn out_of_memory(cause: &str) -> Self {
+    pub(crate) fn hot_key(group: &Label) -> Self {
+        Self { statement: Some(group.clone()), ..Self::out_of_memory(Shortage::Bag) }
+    }
+
+    fn out_of_memory(shortage: Shortage) -> Self {
+        let cause = match shortage {
+            Shortage::Rows => "this work",
+            Shortage::Bag => "a single bag",
+        };
         let error =
             Error::new(format!("{cause} does not fit in the memory that pigbook.memory allows"))
                 .hint("raise it, as in `SET pigbook.memory '8g'`, or keep fewer fields and rows");
-        Self { error, statement: None, out_of_memory: true }
+        Self { error, statement: None, shortage: Some(shortage) }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, statement: None, out_of_memory: false }
+        Self { error, statement: None, shortage: None }
     }
 }
 
@@ -61,7 +76,7 @@ impl From<DataFusionError> for Failure {
             }
         }
         match error.find_root() {
-            DataFusionError::ResourcesExhausted(_) => Self::out_of_memory("this work"),
+            DataFusionError::ResourcesExhausted(_) => Self::out_of_memory(Shortage::Rows),
             other => Error::bug(other.strip_backtrace()).into(),
         }
     }

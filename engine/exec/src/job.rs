@@ -12,9 +12,9 @@ use pigbook_data::{Column, Env, Error};
 use pigbook_plan::{ExprKind, Op, Relation, inputs_first};
 use tokio::runtime::Handle;
 
-use crate::failure::Result;
+use crate::failure::{Result, Shortage};
 use crate::operator::{self, Concatenate, Plan, each_partition};
-use crate::physical::Planner;
+use crate::physical::{Planner, Shortages};
 use crate::{Failure, Progress};
 
 /// How often the waiting thread looks for an interrupt and reports progress.
@@ -29,9 +29,15 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Whether another attempt could do with less memory.
-    pub fn may_retry(&self) -> bool {
-        self.planner.notes.has_hash_join
+    /// What to plan for, if another attempt could do without the memory that this one lacked.
+    pub fn shortages_after(&self, failure: &Failure) -> Option<Shortages> {
+        let mut shortages = self.planner.shortages.clone();
+        if let (Shortage::Bag, Some(group)) = (failure.shortage?, &failure.statement)
+            && shortages.hot.insert(group.clone())
+        {
+            return Some(shortages);
+        }
+        self.planner.notes.holds_all_rows.then_some(Shortages { must_spill: true, ..shortages })
     }
 
     pub fn compute_scalars(&mut self, roots: &[Relation]) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::cache::Stamp;
 use crate::failure::Result;
 use crate::job::Job;
 use crate::operator::{self, Settle, Store, each_partition};
-use crate::physical::{Planner, share, tree};
+use crate::physical::{Planner, Shortages, share, tree};
 use crate::{Engine, Meter};
 
 /// The largest result that is kept for the cache or gathered into a single part file.
@@ -127,9 +127,7 @@ impl Run<'_> {
             let mut written = Vec::new();
             for (task, root) in tasks.iter().zip(roots) {
                 match write(job, task, root, most_bytes) {
-                    Err(failure)
-                        if stop_on_failure || (failure.out_of_memory && job.may_retry()) =>
-                    {
+                    Err(failure) if stop_on_failure || job.shortages_after(&failure).is_some() => {
                         return Err(failure);
                     }
                     result => written.push(result),
@@ -151,7 +149,7 @@ impl Run<'_> {
 
     /// Plans, but runs nothing.
     pub fn explain(&mut self, roots: &[Relation]) -> Result<Explanation> {
-        let optimised = self.optimised(roots);
+        let optimised = self.optimised(roots, &Shortages::default());
         let mut planner =
             Planner::new(&optimised, &self.engine.options, self.files, self.env, None);
         planner.is_dry = true;
@@ -165,38 +163,41 @@ impl Run<'_> {
         Ok(Explanation { methods: planner.notes.methods, physical: tree(&plans), optimised })
     }
 
-    fn optimised(&self, roots: &[Relation]) -> Vec<Relation> {
-        if self.engine.options.optimise { optimise(roots) } else { roots.to_vec() }
+    fn optimised(&self, roots: &[Relation], shortages: &Shortages) -> Vec<Relation> {
+        if self.engine.options.optimise { optimise(roots, &shortages.hot) } else { roots.to_vec() }
     }
 
     fn small_result_bytes(&self) -> usize {
         SMALL_RESULT_BYTES.min(self.engine.options.memory / 16)
     }
 
-    /// Does `work` on the optimised roots, and again with joins that spill if memory runs out.
+    /// Does `work` on the optimised roots, and again with methods that spill if memory runs out.
     fn attempt<T>(
         &mut self,
         roots: &[Relation],
         mut work: impl FnMut(&mut Job, &[Relation]) -> Result<T>,
     ) -> Result<T> {
         let known = self.engine.results.substitute(roots, self.files, self.env);
-        let (roots, earlier) = (self.optimised(&known), self.env.warnings.take());
+        let earlier = self.env.warnings.take();
         let engine = &*self.engine;
         // A strict run must not fail on a value that only the cache wanted parsed.
         let cache = (engine.options.cache && !self.env.strict).then(|| engine.scans.clone());
-        let mut joins_must_spill = false;
+        let mut shortages = Shortages::default();
         loop {
+            let roots = self.optimised(&known, &shortages);
             earlier.iter().for_each(|warning| self.env.warnings.add(warning.clone()));
             let mut planner =
                 Planner::new(&roots, &engine.options, self.files, self.env, cache.clone());
-            planner.joins_must_spill = joins_must_spill;
+            planner.shortages = shortages;
             let (context, runtime) = (engine.context()?, engine.runtime()?.handle().clone());
             let mut job = Job { planner, context, runtime, env: self.env, progress: self.progress };
             let result = job.compute_scalars(&roots).and_then(|()| work(&mut job, &roots));
-            if result.as_ref().is_err_and(|failure| failure.out_of_memory) && job.may_retry() {
+            if let Some(known) =
+                result.as_ref().err().and_then(|failure| job.shortages_after(failure))
+            {
                 self.env.warnings.take();
                 self.env.feedback.take_counters();
-                joins_must_spill = true;
+                shortages = known;
                 continue;
             }
             for (plan, meter) in &job.planner.notes.timed {

@@ -17,7 +17,7 @@ impl Relation {
             }
             Op::Given(rows) => format!("{} rows from the cache", rows.len()),
             Op::Step(step) => step.describe(rows(0)),
-            Op::Group { keys } => {
+            Op::Group { keys, .. } => {
                 let keys = keys.iter().enumerate().map(|(at, key)| text(key, rows(at)));
                 format!("group into bags by {}", joined(keys, " and "))
             }

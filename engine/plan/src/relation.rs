@@ -51,6 +51,8 @@ pub enum Op {
     /// A key, then a bag for each input. Incomplete keys of different inputs stay apart.
     Group {
         keys: Vec<Expr>,
+        /// Whether a key may come several times, each with some of its rows.
+        in_pieces: bool,
     },
     /// Groups by the first `keys` columns and folds each of the others, building no bags.
     Aggregate {
@@ -181,7 +183,9 @@ impl Op {
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
             Self::Step(step) => step.expressions().iter().collect(),
-            Self::Group { keys: exprs } | Self::Rank { ties: exprs, .. } => exprs.iter().collect(),
+            Self::Group { keys: exprs, .. } | Self::Rank { ties: exprs, .. } => {
+                exprs.iter().collect()
+            }
             Self::Join { left, right, .. } => left.iter().chain(right).collect(),
             Self::Order(keys) => keys.iter().map(|key| &key.value).collect(),
             Self::Limit(count) => vec![count],
@@ -198,7 +202,8 @@ impl Op {
             }
             Self::Rank { ties, dense } => Self::Rank { ties: each(0, ties), dense: *dense },
             Self::Step(step) => Self::Step(step.map(|expr| change(0, expr))),
-            Self::Group { keys } => Self::Group {
+            Self::Group { keys, in_pieces } => Self::Group {
+                in_pieces: *in_pieces,
                 keys: keys.iter().enumerate().map(|(input, key)| change(input, key)).collect(),
             },
             Self::Order(keys) => {
@@ -215,7 +220,7 @@ impl Op {
             Self::Load(_) | Self::Given(_) => Schema::closed([]),
             Self::Stream(stream) => stream.output.schema.clone(),
             Self::Step(step) => step.schema(&inputs[0].schema),
-            Self::Group { keys } => {
+            Self::Group { keys, .. } => {
                 let bags = inputs.iter().map(|input| Type::bag(input.schema.clone()));
                 Schema::of_types([keys[0].ty.clone()].into_iter().chain(bags))
             }

@@ -19,7 +19,7 @@ use pigbook_plan::{Expr, ExprKind};
 
 pub(crate) use branch::true_rows;
 pub(crate) use frame::Frame;
-pub(crate) use sort::{Comparable, sort_options};
+pub(crate) use sort::{Comparable, Place, sort_options, sort_places};
 pub(crate) use unnest::Unnest;
 
 pub(crate) fn evaluate(expr: &Expr, frame: &Arc<Frame>, env: &Env) -> Result<Column> {

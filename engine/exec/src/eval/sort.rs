@@ -3,7 +3,7 @@
 use arrow::array::ArrayRef;
 use arrow::compute::SortOptions;
 use arrow::row::{Row, RowConverter, Rows, SortField};
-use pigbook_data::{Column, Result, key};
+use pigbook_data::{Column, Env, Result, key};
 
 pub(crate) struct Comparable(Rows);
 
@@ -30,15 +30,104 @@ impl Comparable {
         self.0.row(row)
     }
 
+    #[inline]
+    pub fn bytes(&self, row: usize) -> &[u8] {
+        self.0.row(row).data()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.size()
+    }
+
     /// Sorts row numbers by their keys, with ties in rising order, and keeps the first `most`.
     pub fn sort(&self, rows: &mut Vec<usize>, most: usize) {
-        let order = |a: &usize, b: &usize| self.row(*a).cmp(&self.row(*b)).then(a.cmp(b));
+        let start = |row: usize| Place::new(self.bytes(row), 0, 0);
+        let order = |a: &usize, b: &usize| {
+            start(*a)
+                .cmp(&start(*b))
+                .then_with(|| self.bytes(*a).cmp(self.bytes(*b)))
+                .then(a.cmp(b))
+        };
         if most < rows.len() {
             rows.select_nth_unstable_by(most, order);
             rows.truncate(most);
         }
         rows.sort_unstable_by(order);
     }
+}
+
+/// Ten bytes of a row's key, and then where the row is. Most comparisons need no more than
+/// that, which spares them a visit to memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place(u128);
+
+impl Place {
+    const KEY_BYTES: usize = 10;
+    const ROW_BITS: u32 = 24;
+    const POSITION_BITS: u32 = 128 - 8 * Self::KEY_BYTES as u32;
+
+    #[inline]
+    pub fn new(key: &[u8], batch: usize, row: usize) -> Self {
+        let start = match key.first_chunk::<8>() {
+            Some(eight) => {
+                let next = |at| u128::from(key.get(at).copied().unwrap_or(0));
+                u128::from(u64::from_be_bytes(*eight)) << 16 | next(8) << 8 | next(9)
+            }
+            None => {
+                key.iter().fold(0, |start, &byte| start << 8 | u128::from(byte))
+                    << (8 * (Self::KEY_BYTES - key.len()))
+            }
+        } << Self::POSITION_BITS;
+        Self(start | (batch as u128) << Self::ROW_BITS | row as u128)
+    }
+
+    /// The batch and the row.
+    #[inline]
+    pub fn position(self) -> (usize, usize) {
+        let position = self.0 as usize & ((1 << Self::POSITION_BITS) - 1);
+        (position >> Self::ROW_BITS, position & ((1 << Self::ROW_BITS) - 1))
+    }
+
+    fn key(self) -> u128 {
+        self.0 >> Self::POSITION_BITS
+    }
+}
+
+/// Sorts by the starts of the keys, and then each run of ties by the next bytes. Rows with equal
+/// keys end in the order of their positions.
+pub(crate) fn sort_places(places: &mut [Place], keys: &[Comparable], env: &Env) -> Result<()> {
+    let mut pending = vec![(places, 0)];
+    while let Some((run, done)) = pending.pop() {
+        env.check_interrupt()?;
+        sort_in_pieces(run, env)?;
+        let done = done + Place::KEY_BYTES;
+        let rest = |place: &Place| {
+            let (batch, row) = place.position();
+            keys[batch].bytes(row).get(done..).unwrap_or_default()
+        };
+        let mut ties: Vec<_> =
+            run.chunk_by_mut(|a, b| a.key() == b.key()).filter(|ties| ties.len() > 1).collect();
+        // No key begins with another, so the keys of a run all end here or none does.
+        ties.retain(|ties| !rest(&ties[0]).is_empty());
+        // One plain loop over all the runs lets the waits for memory overlap.
+        for place in ties.iter_mut().flat_map(|ties| ties.iter_mut()) {
+            let (batch, row) = place.position();
+            *place = Place::new(rest(place), batch, row);
+        }
+        pending.extend(ties.into_iter().map(|ties| (ties, done)));
+    }
+    Ok(())
+}
+
+/// A long run is halved first, so that an interrupt need not wait long.
+fn sort_in_pieces(run: &mut [Place], env: &Env) -> Result<()> {
+    if run.len() <= 1 << 22 {
+        run.sort_unstable();
+        return Ok(());
+    }
+    env.check_interrupt()?;
+    let (low, _, high) = run.select_nth_unstable(run.len() / 2);
+    sort_in_pieces(low, env).and_then(|()| sort_in_pieces(high, env))
 }
 
 /// Null is the least value in Pig.

@@ -11,7 +11,7 @@ use super::{Operator, Sink, Task, each_partition};
 use crate::failure::Result;
 
 /// Work that the first partition to ask begins, and that goes on if that one is cancelled.
-pub(super) struct Once<T>(OnceLock<Shared<BoxFuture<'static, Result<Arc<T>>>>>);
+pub(crate) struct Once<T>(OnceLock<Shared<BoxFuture<'static, Result<Arc<T>>>>>);
 
 impl<T: Send + Sync + 'static> Once<T> {
     pub async fn get(

@@ -14,15 +14,19 @@ use super::flow::{Flow, Size, picked};
 use super::{Planner, concatenated};
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Gather, GatherInput, aggregate_function, equality_key};
+use crate::operator::{
+    self, Gather, GatherInput, Overflow, Reduce, Stage, aggregate_function, equality_key,
+};
 
 impl Planner<'_> {
     pub(super) fn group(
         &mut self,
         relation: &Relation,
         keys: &[Expr],
+        in_pieces: bool,
         meter: &Arc<Meter>,
     ) -> Result<Flow> {
+        const SHRINKAGE_OF_PIECES: f64 = 0.05;
         let KeyParts { inputs: parts, whole } = KeyParts::new(keys);
         let flows =
             relation.inputs.iter().map(|input| self.flow(input)).collect::<Result<Vec<_>>>()?;
@@ -42,7 +46,12 @@ impl Planner<'_> {
             Schema::of_types(key.iter().cloned().chain(relation.schema.columns().split_off(1)));
         let mut columns = Expr::columns(&schema);
         let bags = columns.split_off(key.len());
-        let gather = Gather { key, inputs, meter: meter.clone(), env: self.env.clone() };
+        let (overflow, size) = match (in_pieces, self.shortages.hot.contains(&relation.label)) {
+            (true, _) => (Overflow::GivePieces, size.times(SHRINKAGE_OF_PIECES)),
+            (_, true) => (Overflow::Split, size),
+            (_, false) => (Overflow::SplitUnlessHot, size),
+        };
+        let gather = Gather { key, inputs, overflow, meter: meter.clone(), env: self.env.clone() };
         let plan =
             self.settled(operator::node(gather, plans, &schema, partitions), &schema, columns);
         Ok(Flow::of_plan(plan, schema, size)
@@ -58,6 +67,62 @@ impl Planner<'_> {
     ) -> Result<Flow> {
         const SHRINKAGE: f64 = 0.3;
         let flow = self.flow(&relation.inputs[0])?;
+        let size = flow.size;
+        // Most aggregations are far smaller than their input, so all are first tried in memory.
+        let flow = match self.shortages.must_spill {
+            false => self.reduce(relation, flow, keys, folds, meter)?,
+            true => self.reduce_spilling(relation, flow, keys, folds, meter)?,
+        };
+        let order = Expr::columns(&flow.schema).into_iter().take(keys).collect();
+        let plan = self.settled(self.finish(flow), &relation.schema, order);
+        Ok(Flow::of_plan(plan, relation.schema.clone(), size.times(SHRINKAGE)))
+    }
+
+    fn reduce(
+        &mut self,
+        relation: &Relation,
+        flow: Flow,
+        keys: usize,
+        folds: &[Fold],
+        meter: &Arc<Meter>,
+    ) -> Result<Flow> {
+        self.notes.holds_all_rows = true;
+        let (input, size, partitions) =
+            (flow.schema.clone(), flow.size, self.partitions(flow.size));
+        let results = Schema::of_types(relation.schema.columns());
+        let reduce = |stage, input: &Schema, plan| {
+            let partitions = operator::partitions(&plan);
+            let reduce = Reduce {
+                input: input.clone(),
+                keys,
+                folds: folds.to_vec(),
+                stage,
+                meter: meter.clone(),
+            };
+            operator::node(reduce, vec![plan], &results, partitions)
+        };
+        let plan = if partitions == 1 {
+            reduce(Stage::Whole, &input, concatenated(self.finish(flow), &input))
+        } else {
+            let partial = reduce(Stage::Partial, &input, self.finish(flow));
+            reduce(
+                Stage::Final,
+                &results,
+                self.exchange(partial, &results, &Vec::from_iter(0..keys), partitions)?,
+            )
+        };
+        Ok(Flow::of_plan(plan, results.clone(), size)
+            .step(picked(&results, &results, |at| at), meter))
+    }
+
+    fn reduce_spilling(
+        &mut self,
+        relation: &Relation,
+        flow: Flow,
+        keys: usize,
+        folds: &[Fold],
+        meter: &Arc<Meter>,
+    ) -> Result<Flow> {
         let (input, size) = (Schema::of_types(flow.schema.columns()), flow.size);
         // A key that is not plain is hashed in another form, so one of its values is carried along.
         let carried: Vec<usize> =
@@ -102,10 +167,7 @@ impl Planner<'_> {
         let schema = Schema::of_types(hashed.chain(carried.iter().map(|&at| input.column(at))));
         let position = |at| carried.binary_search(&at).map_or(at, |nth| results.len() + nth);
         let step = picked(&relation.schema, &schema, position);
-        let flow = Flow::of_plan(self.timed(last, meter), schema, size).step(step, meter);
-        let order = Expr::columns(&flow.schema).into_iter().take(keys).collect();
-        let plan = self.settled(self.finish(flow), &relation.schema, order);
-        Ok(Flow::of_plan(plan, relation.schema.clone(), size.times(SHRINKAGE)))
+        Ok(Flow::of_plan(self.timed(last, meter), schema, size).step(step, meter))
     }
 }
 

@@ -60,8 +60,7 @@ impl Planner<'_> {
         let width = relation.inputs[0].schema.width();
         let position = |at: usize| if at < width { starts[0] + at } else { starts[1] + at - width };
 
-        let too_large = small.size.rows * TABLE_OVERHEAD > self.options.memory as f64 / 2.0;
-        let flow = if too_large || self.joins_must_spill {
+        let flow = if !self.may_hold(small.size.rows * TABLE_OVERHEAD) {
             self.notes.methods.push((
                 relation.clone(),
                 "sorts and merges both sides, which may spill to disk".to_owned(),
@@ -121,7 +120,7 @@ impl Planner<'_> {
         kept: &[usize],
         meter: &Arc<Meter>,
     ) -> Result<Flow> {
-        self.notes.has_hash_join = true;
+        self.notes.holds_all_rows = true;
         let (size, on) = (small.size.and(large.size), key_pairs(&small, &large));
         let partitions = self.partitions(size);
         let both = [small.schema.columns(), large.schema.columns()].concat();

@@ -8,7 +8,7 @@ mod join;
 mod order;
 mod tree;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use datafusion_physical_expr::Partitioning;
@@ -16,7 +16,7 @@ use datafusion_physical_plan::repartition::RepartitionExec;
 use datafusion_physical_plan::union::UnionExec;
 use flow::{Flow, Size, picked};
 use pigbook_data::{Env, Schema, Type, Value};
-use pigbook_plan::{Expr, Load, Op, Relation, Step, consumer_counts};
+use pigbook_plan::{Expr, Label, Load, Op, Relation, Step, consumer_counts};
 use pigbook_storage::FileSystem;
 pub(crate) use tree::tree;
 
@@ -38,11 +38,19 @@ pub(crate) struct Planner<'a> {
     shared: HashMap<Relation, (Plan, Size)>,
     /// The values of the scalars that have been computed. Any other counts as null.
     pub scalars: HashMap<Relation, Value>,
-    /// Set after a hash join has run out of memory.
-    pub joins_must_spill: bool,
+    pub shortages: Shortages,
     /// Set where the plan is only to be shown, so that its inputs need not exist yet.
     pub is_dry: bool,
     pub notes: Notes,
+}
+
+/// Where earlier attempts ran out of memory.
+#[derive(Clone, Default)]
+pub(crate) struct Shortages {
+    /// In a join, sort or aggregation.
+    pub must_spill: bool,
+    /// In the GROUPs of these statements, most of whose rows have one key.
+    pub hot: HashSet<Label>,
 }
 
 /// What the planner has done, for progress and EXPLAIN.
@@ -53,7 +61,7 @@ pub(crate) struct Notes {
     pub timed: Vec<(Plan, Arc<Meter>)>,
     pub methods: Vec<(Relation, String)>,
     pub input_bytes: u64,
-    pub has_hash_join: bool,
+    pub holds_all_rows: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -73,7 +81,7 @@ impl<'a> Planner<'a> {
             consumers,
             shared,
             scalars,
-            joins_must_spill: false,
+            shortages: Shortages::default(),
             is_dry: false,
             notes: Notes::default(),
         }
@@ -121,7 +129,7 @@ impl<'a> Planner<'a> {
                 flow.size = size;
                 flow
             }
-            Op::Group { keys } => self.group(relation, &keys, meter)?,
+            Op::Group { keys, in_pieces } => self.group(relation, &keys, in_pieces, meter)?,
             Op::Aggregate { keys, folds } => self.aggregate(relation, keys, &folds, meter)?,
             Op::Distinct => self.aggregate(relation, relation.schema.width(), &[], meter)?,
             Op::Join { left, right, kind } => self.join(relation, [&left, &right], kind, meter)?,
@@ -208,6 +216,11 @@ impl<'a> Planner<'a> {
 
     fn numbered(&self, flow: Flow) -> (Plan, Schema) {
         flow.finish(true, self.options.batch_rows, self.env)
+    }
+
+    /// Whether to try a method that needs so many bytes and cannot spill.
+    fn may_hold(&self, bytes: f64) -> bool {
+        !self.shortages.must_spill && bytes <= self.options.memory as f64 / 2.0
     }
 
     /// How many partitions so much work deserves.

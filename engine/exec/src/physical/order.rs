@@ -14,10 +14,12 @@ use crate::Failure;
 use crate::eval::{self, sort_options};
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Concatenate, Plan, Rank, order_key};
+use crate::operator::{self, Concatenate, Plan, Rank, Sort, order_key};
 
 /// A top-k cannot spill, so a larger LIMIT takes the start of a full sort.
 const LARGEST_TOP: usize = 100_000;
+/// Rows of text take about so many times their size while they are sorted.
+const SORT_OVERHEAD: f64 = 3.0;
 
 impl Planner<'_> {
     /// Rows with equal keys keep their order.
@@ -32,6 +34,16 @@ impl Planner<'_> {
         let (flow, positions) =
             self.flow(&relation.inputs[0])?.with_keys(&relation.schema.columns(), &values, meter);
         let size = flow.size;
+        if top.is_none() && self.may_hold(size.rows * SORT_OVERHEAD) {
+            self.notes.holds_all_rows = true;
+            let (partitions, output) = (self.partitions(size), relation.schema.clone());
+            let keys = positions.into_iter().zip(keys.iter().map(|key| key.descending)).collect();
+            let (input, meter, env) = (flow.schema.clone(), meter.clone(), self.env.clone());
+            let sort =
+                Sort { input, keys, output, partitions, meter, env, divided: Default::default() };
+            let plan = operator::node(sort, vec![self.finish(flow)], &relation.schema, partitions);
+            return Ok(Flow::of_plan(plan, relation.schema.clone(), size));
+        }
         let (plan, schema) = self.numbered(flow);
         let directed = positions
             .into_iter()

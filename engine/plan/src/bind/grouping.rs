@@ -179,7 +179,7 @@ fn group(
         .map(|(input, name)| Field::new(name, Type::bag(input.schema.clone())));
     let schema = Schema::closed([Field::new("group", keys[0].ty.clone())].into_iter().chain(bags));
     check_distinct(schema.fields(), label.span)?;
-    Ok(Relation::declared(Op::Group { keys }, inputs, schema, label))
+    Ok(Relation::declared(Op::Group { keys, in_pieces: false }, inputs, schema, label))
 }
 
 /// Fields take their prefix or their bag's name from the input, so no input may come twice.

@@ -75,7 +75,7 @@ impl Sinker<'_> {
             Op::Order(_) | Op::Union => {
                 (0..node.inputs.len()).map(|at| filter(at, condition)).collect()
             }
-            Op::Group { keys }
+            Op::Group { keys, .. }
                 if condition.reads_only(|at| at == 0) && keys.iter().all(is_repeatable) =>
             {
                 let on_key =

@@ -1,10 +1,10 @@
 //! Turns a GROUP whose bags are only counted, summed and the like into a hash aggregation.
 
-use pigbook_data::{Type, Value};
 use pigbook_functions::aggregate::Fold;
 
+use super::groups::{Items, ProjectedGroup, as_count};
 use super::{rebuilt, rewrite};
-use crate::{BagOp, Comparison, Expr, ExprKind, KeyParts, Label, Op, Relation, Step};
+use crate::{BagOp, Expr, ExprKind, KeyParts, Label, Op, Relation, Step};
 
 pub(super) fn fuse_groups(roots: &[Relation]) -> Vec<Relation> {
     rewrite(roots, |old, op, inputs| {
@@ -13,18 +13,11 @@ pub(super) fn fuse_groups(roots: &[Relation]) -> Vec<Relation> {
     })
 }
 
-/// Fuses a projection of a group, with any filters between the two.
 fn fuse(projection: &Relation) -> Option<Relation> {
-    let Op::Step(Step::Project(exprs)) = &projection.op else { return None };
-    let mut filters = Vec::new();
-    let mut group = &projection.inputs[0];
-    while let Op::Step(Step::Filter(condition)) = &group.op {
-        filters.push((condition.is_deterministic().then_some(condition)?, &group.label));
-        group = &group.inputs[0];
-    }
-    let mut fusion = Fusion::new(group)?;
+    let ProjectedGroup { group, keys, filters, exprs } = ProjectedGroup::of(projection)?;
+    let mut fusion = Fusion::new(group, keys);
     let conditions =
-        filters.iter().rev().map(|(condition, label)| Some((fusion.rewrite(condition)?, *label)));
+        filters.iter().map(|(condition, label)| Some((fusion.rewrite(condition)?, *label)));
     let conditions = conditions.collect::<Option<Vec<_>>>()?;
     let exprs = exprs.iter().map(|expr| fusion.rewrite(expr)).collect::<Option<Vec<_>>>()?;
     // Fused, a measure is computed for every group, even those that a filter was meant to spare.
@@ -58,23 +51,12 @@ struct Measure {
     value: Expr,
 }
 
-/// The items of a bag, in terms of the rows of a branch.
-struct Items {
-    branch: usize,
-    columns: Vec<Expr>,
-    conditions: Vec<Expr>,
-}
-
 impl<'a> Fusion<'a> {
-    fn new(group: &'a Relation) -> Option<Self> {
-        let Op::Group { keys } = &group.op else { return None };
-        if !keys.iter().all(Expr::is_deterministic) {
-            return None;
-        }
+    fn new(group: &'a Relation, keys: &[Expr]) -> Self {
         let KeyParts { inputs, whole: key } = KeyParts::new(keys);
         let branch = |(input, keys): (&Relation, _)| Branch { relation: input.clone(), keys };
         let branches = group.inputs.iter().zip(inputs).map(branch).collect();
-        Some(Self { label: &group.label, key, branches, measures: Vec::new() })
+        Self { label: &group.label, key, branches, measures: Vec::new() }
     }
 
     /// The expression in terms of the aggregation; `None` if it needs a bag.
@@ -87,12 +69,7 @@ impl<'a> Fusion<'a> {
                 Some(self.measure(*fold, items.columns[0].clone(), items))
             }
             ExprKind::Call(_) if expr.measures_bag() && !expr.reads_only(|at| at == 0) => {
-                let items = self.items(&expr.operands[0])?;
-                let count = self.measure(Fold::Count, Expr::boolean(true), items);
-                let zero = Expr::literal(Type::Long, Value::Long(0));
-                let is_empty =
-                    || Expr::test(ExprKind::Compare(Comparison::Equal), [count.clone(), zero]);
-                Some(if expr.ty == Type::Boolean { is_empty() } else { count.clone() })
+                self.rewrite(&as_count(expr))
             }
             ExprKind::Field(index) => Some(self.rewrite(&expr.operands[0])?.field(*index)),
             _ => {
@@ -102,34 +79,25 @@ impl<'a> Fusion<'a> {
         }
     }
 
+    /// The input of the items is a branch.
     fn items(&mut self, bag: &Expr) -> Option<Items> {
-        let op = match &bag.kind {
+        match &bag.kind {
             ExprKind::Column(at) => {
                 let branch = at.checked_sub(1)?;
-                let columns = Expr::columns(&self.branches[branch].relation.schema);
-                return Some(Items { branch, columns, conditions: Vec::new() });
+                Some(Items::new(branch, Expr::columns(&self.branches[branch].relation.schema)))
             }
-            ExprKind::OrEmpty => return self.items(&bag.operands[0]),
-            ExprKind::Bag(op) if bag.is_deterministic() => op,
-            _ => return None,
-        };
-        let mut items = self.items(&bag.operands[0])?;
-        let on_rows = |expr: &Expr| expr.substitute(&|at| items.columns[at].clone());
-        match op {
-            BagOp::Step(Step::Project(exprs)) => {
-                items.columns = exprs.iter().map(on_rows).collect()
+            ExprKind::OrEmpty => self.items(&bag.operands[0]),
+            ExprKind::Bag(op) if bag.is_deterministic() => {
+                let items = self.items(&bag.operands[0])?;
+                if let BagOp::Distinct = op { Some(self.distinct(items)) } else { items.after(op) }
             }
-            BagOp::Step(Step::Filter(condition)) => items.conditions.push(on_rows(condition)),
-            BagOp::Order(_) => {}
-            BagOp::Distinct => return Some(self.distinct(items)),
-            _ => return None,
+            _ => None,
         }
-        Some(items)
     }
 
     /// The distinct items of every bag are the distinct pairs of key and item.
     fn distinct(&mut self, items: Items) -> Items {
-        let Branch { relation, keys } = &self.branches[items.branch];
+        let Branch { relation, keys } = &self.branches[items.input];
         let kept = items
             .conditions
             .into_iter()
@@ -139,7 +107,7 @@ impl<'a> Fusion<'a> {
         let columns = keys_then_items.split_off(keys.len());
         self.branches
             .push(Branch { relation: pairs.then(Op::Distinct, self.label), keys: keys_then_items });
-        Items { branch: self.branches.len() - 1, columns, conditions: Vec::new() }
+        Items::new(self.branches.len() - 1, columns)
     }
 
     /// Adds a measure, and gives the column of its results.
@@ -148,7 +116,7 @@ impl<'a> Fusion<'a> {
         let guard = |value, condition| Expr::choice(condition, value, null.clone());
         let value = items.conditions.into_iter().rev().fold(value, guard);
         let at = self.branches[0].keys.len() + self.measures.len();
-        self.measures.push(Measure { branch: items.branch, fold, value });
+        self.measures.push(Measure { branch: items.input, fold, value });
         Expr::new(fold.result_type(&null.ty), ExprKind::Column(at), [])
     }
 

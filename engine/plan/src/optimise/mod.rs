@@ -3,24 +3,23 @@
 mod demand;
 mod filters;
 mod fuse;
+mod groups;
+mod pieces;
 mod prune;
 
+use std::collections::HashSet;
+
 use crate::rewrite::{rebuilt, rewrite};
-use crate::{Expr, Op, Relation, consumer_counts};
+use crate::{Expr, Label, Op, Relation, consumer_counts};
 
 /// Optimises the plans of `roots` together, since they may share work. Each keeps its schema.
-pub fn optimise(roots: &[Relation]) -> Vec<Relation> {
+/// `hot` has the statements whose groups are known to have a bag too large for memory.
+pub fn optimise(roots: &[Relation], hot: &HashSet<Label>) -> Vec<Relation> {
+    let roots = fuse::fuse_groups(&filters::push_down(&unshare_scans(roots)));
+    let roots = pieces::avoid_whole_bags(&roots, hot);
     // Pruning turns a load with no schema into columns, which lets filters sink further.
-    let passes = [
-        unshare_scans,
-        filters::push_down,
-        fuse::fuse_groups,
-        unshare_scans,
-        prune::prune,
-        filters::push_down,
-        prune::prune,
-    ];
-    passes.iter().fold(roots.to_vec(), |roots, pass| pass(&roots))
+    let passes = [unshare_scans, prune::prune, filters::push_down, prune::prune];
+    passes.iter().fold(roots, |roots, pass| pass(&roots))
 }
 
 /// Gives each reader of a shared scan a copy of its own. Reading a file again, for just the fields

@@ -52,7 +52,7 @@ impl Search<'_, '_> {
             }
             (Kind::Pair, Op::Distinct) => {
                 let keys = vec![Expr::tuple(Expr::columns(&node.inputs[0].schema))];
-                let group = node.inputs[0].then(Op::Group { keys }, none);
+                let group = node.inputs[0].then(Op::Group { keys, in_pieces: false }, none);
                 self.find(&group, vec![has_two(&group.schema)], 1)
             }
             (Kind::Pair, _) => self.find(node, vec![has_two(&node.schema)], 1),
@@ -113,7 +113,7 @@ impl Search<'_, '_> {
                 });
                 self.follow(node, &query(&unnested), pins.collect(), count, count)
             }
-            Op::Group { keys } => {
+            Op::Group { keys, .. } => {
                 let pin = |(input, key): (usize, &Expr)| Pin {
                     input,
                     on_input: key.clone(),

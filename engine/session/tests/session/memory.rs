@@ -26,9 +26,12 @@ fn stored(bench: &mut Bench, memory: &str, operator: &str) -> Vec<String> {
 }
 
 fn bench() -> Bench {
+    bench_with_keys(|at| format!("k{}", at * 7919 % (ROWS / 2)))
+}
+
+fn bench_with_keys(key: fn(usize) -> String) -> Bench {
     let bench = Bench::new(Mode::Script);
-    let row =
-        |at: usize| format!("k{}\t{at}\t{:0>200}\n", at * 7919 % (ROWS / 2), at * 31 % (ROWS - 9));
+    let row = |at: usize| format!("{}\t{at}\t{:0>200}\n", key(at), at * 31 % (ROWS - 9));
     bench.write("rows.tsv", &(0..ROWS).map(row).collect::<String>());
     bench
 }
@@ -49,6 +52,26 @@ fn every_operator_that_holds_rows_spills() {
             ample.len() >= ROWS / 2 && ample == stored(&mut bench, "16m", operator),
             "{operator}"
         );
+    }
+}
+
+#[test]
+fn a_bag_larger_than_memory_is_summarised_or_flattened_in_pieces() {
+    let mut bench = bench_with_keys(|at| match at % 20 {
+        0 => format!("k{}", at % 300),
+        1 => String::new(),
+        _ => "hot".to_owned(),
+    });
+    for operator in [
+        "FOREACH (GROUP a BY key) { s = ORDER a BY text DESC, n; t = LIMIT s 3; GENERATE group, t, AVG(a.n); }",
+        "FOREACH (GROUP a ALL) { s = ORDER a BY text, n; t = LIMIT s 2; GENERATE FLATTEN(t), SIZE(a); }",
+        "FOREACH (GROUP a BY (key, n % 1)) GENERATE FLATTEN(group), FLATTEN(a), COUNT(a)",
+        "FOREACH (GROUP a BY key) { f = FILTER a BY n % 3 == 0; s = ORDER f BY text; GENERATE FLATTEN(s); }",
+        "FOREACH (FILTER (GROUP a BY key) BY COUNT_STAR(a) > 4000) GENERATE group, FLATTEN(a.text)",
+        "FOREACH (COGROUP a BY key, b BY other) GENERATE group, FLATTEN(a), MAX(b.more), COUNT_STAR(b)",
+    ] {
+        let ample = stored(&mut bench, "4g", operator);
+        assert!(!ample.is_empty() && ample == stored(&mut bench, "16m", operator), "{operator}");
     }
 }
 

@@ -53,7 +53,7 @@ impl Table {
         (0..self.width(row)).map(move |index| self.field(row, index).unwrap_or_default())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn span(&self, row: usize, index: usize) -> Option<Range<usize>> {
         let field = self.rows[row] as usize + index;
         if field >= self.rows[row + 1] as usize {

@@ -23,13 +23,26 @@ use crate::meter::Meter;
 const BUCKETS: usize = 16;
 /// After so many splits, what is still too large is a single bag.
 const DEEPEST: u64 = 3;
+/// What reads a piece makes copies of it that no reservation covers.
+const PIECE_BYTES: usize = 32 << 20;
 
 /// Gives the parts of the key, and then a bag for each input.
 pub(crate) struct Gather {
     pub key: Vec<Type>,
     pub inputs: Vec<GatherInput>,
+    pub overflow: Overflow,
     pub meter: Arc<Meter>,
     pub env: Env,
+}
+
+/// What to do when the rows do not fit in memory.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Overflow {
+    Split,
+    /// Where most have one key, fail at once, so that the plan can be made to do without that bag.
+    SplitUnlessHot,
+    /// Give the groups so far, and start afresh.
+    GivePieces,
 }
 
 pub(crate) struct GatherInput {
@@ -54,37 +67,52 @@ impl Operator for Gather {
             (0..self.inputs.len()).map(|input| task.read(input)).collect::<Result<Vec<_>>>()?;
         let mut pending = vec![(inputs, 0)];
         while let Some((mut inputs, depth)) = pending.pop() {
-            let mut table = Table::new(&self)?;
+            let mut table = Table::new(&self);
             let reservation = reserve(&task.context, depth < DEEPEST);
             let mut fits = true;
             for (input, batches) in inputs.iter_mut().enumerate() {
                 while fits && let Some(batch) = batches.try_next().await? {
                     self.meter.work(|| table.insert(input, batch))?;
                     fits = reservation.try_resize(table.bytes()).is_ok();
+                    if self.overflow == Overflow::GivePieces
+                        && (!fits || table.bytes() > PIECE_BYTES)
+                    {
+                        self.give(
+                            std::mem::replace(&mut table, Table::new(&self)),
+                            &task,
+                            &mut out,
+                        )
+                        .await?;
+                        fits = true;
+                    }
                 }
             }
             if fits {
-                let mut groups = self.meter.work(|| Ok(table.into_groups()))?;
-                while let Some(batch) = self.meter.work(|| groups.next(task.batch_rows()))? {
-                    out.send(batch).await;
-                }
-            } else if depth < DEEPEST {
-                // Splitting again is no use where one key has most of the rows.
-                let next = if table.has_dominant_key() && depth > 0 { DEEPEST } else { depth + 1 };
-                let buckets = self.split(table.into_batches(), inputs, depth, &task).await?;
-                pending.extend(buckets.into_iter().map(|bucket| (bucket, next)));
-            } else {
-                return Err(Failure {
-                    statement: Some(self.meter.label.clone()),
-                    ..Failure::out_of_memory("a single bag")
-                });
+                self.give(table, &task, &mut out).await?;
+                continue;
             }
+            let is_hot = table.has_dominant_key();
+            if depth == DEEPEST || (is_hot && self.overflow == Overflow::SplitUnlessHot) {
+                return Err(Failure::hot_key(&self.meter.label));
+            }
+            // Splitting again is no use where one key has most of the rows.
+            let next = if is_hot && depth > 0 { DEEPEST } else { depth + 1 };
+            let buckets = self.split(table.into_batches(), inputs, depth, &task).await?;
+            pending.extend(buckets.into_iter().map(|bucket| (bucket, next)));
         }
         Ok(())
     }
 }
 
 impl Gather {
+    async fn give(&self, table: Table<'_>, task: &Task, out: &mut Sink) -> Result<()> {
+        let mut groups = self.meter.work(|| Ok(table.into_groups()))?;
+        while let Some(batch) = self.meter.work(|| groups.next(task.batch_rows()))? {
+            out.send(batch).await;
+        }
+        Ok(())
+    }
+
     /// For each bucket, its rows of each input.
     async fn split(
         &self,

@@ -1,16 +1,13 @@
 //! The rows of a GROUP in memory, and the bags that are made of them.
 
-use std::sync::Arc;
-
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{Int64Type, Schema as ArrowSchema};
-use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
-use datafusion_physical_plan::aggregates::order::GroupOrdering;
+use arrow::datatypes::Int64Type;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
-use pigbook_data::{Bags, Column, Error, Result, Type, key, layout};
+use pigbook_data::{Bags, Column, Result, Type, layout};
 
 use super::Gather;
+use crate::operator::numbering::Numbering;
 use crate::pipeline::POSITION_BITS;
 
 /// A row's group, its place in a bag, and the copy of it that a batch of bags holds.
@@ -18,7 +15,7 @@ const BYTES_A_ROW: usize = 16;
 
 pub(super) struct Table<'a> {
     gather: &'a Gather,
-    groups: Box<dyn GroupValues>,
+    groups: Numbering,
     batches: Vec<Batch>,
     /// For each group, the batch and row whose key stands for it.
     founders: Vec<(u32, u32)>,
@@ -33,34 +30,18 @@ struct Batch {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(gather: &'a Gather) -> Result<Self> {
-        let schema = ArrowSchema::new(layout::fields(gather.key.iter().map(key::equality_type)));
-        let groups =
-            new_group_values(Arc::new(schema), &GroupOrdering::None).map_err(Error::bug)?;
-        Ok(Self {
-            gather,
-            groups,
-            batches: Vec::new(),
-            founders: Vec::new(),
-            batch_bytes: 0,
-            scratch: Vec::new(),
-        })
+    pub fn new(gather: &'a Gather) -> Self {
+        let (batches, founders, scratch) = Default::default();
+        Self { gather, groups: Numbering::new(), batches, founders, batch_bytes: 0, scratch }
     }
 
     pub fn insert(&mut self, input: usize, rows: RecordBatch) -> Result<()> {
         if rows.num_rows() == 0 {
             return Ok(());
         }
-        self.groups
-            .intern(&self.gather.inputs[input].keys(&rows), &mut self.scratch)
-            .map_err(Error::bug)?;
-        let known = self.founders.len();
-        self.founders.resize(self.groups.len(), (0, 0));
-        for (row, &group) in
-            self.scratch.iter().enumerate().rev().filter(|(_, group)| **group >= known)
-        {
-            self.founders[group] = (self.batches.len() as u32, row as u32);
-        }
+        let keys = self.gather.inputs[input].keys(&rows);
+        let founders = self.groups.assign(&keys, rows.num_rows(), &mut self.scratch)?;
+        self.founders.extend(founders.into_iter().map(|row| (self.batches.len() as u32, row)));
         self.batch_bytes += get_record_batch_memory_size(&rows) + rows.num_rows() * BYTES_A_ROW;
         self.batches.push(Batch {
             input,
@@ -72,7 +53,7 @@ impl<'a> Table<'a> {
 
     pub fn bytes(&self) -> usize {
         self.batch_bytes
-            + self.groups.size()
+            + self.groups.bytes()
             + self.founders.len() * 8 * (1 + self.gather.inputs.len())
     }
 
@@ -122,8 +103,12 @@ impl<'a> Table<'a> {
                 start += run.len();
             }
         }
-        runs.sort_unstable_by_key(|run| run.0);
         let mut total = 0;
+        if self.gather.inputs[input].items.columns().iter().all(|ty| *ty == Type::Null) {
+            ends.iter_mut().for_each(|end| (*end, total) = (total + *end, total + *end));
+            return Members { offsets: ends, places: Vec::new() };
+        }
+        runs.sort_unstable_by_key(|run| run.0);
         ends.iter_mut().for_each(|end| (*end, total) = (total, total + *end));
         let mut places = vec![(0, 0); total];
         for (_, at, rows) in runs {
@@ -140,6 +125,7 @@ impl<'a> Table<'a> {
 /// The rows of one input, group after group.
 struct Members {
     offsets: Vec<usize>,
+    /// Empty where the bags are only counted.
     places: Vec<(u32, u32)>,
 }
 
@@ -172,10 +158,15 @@ impl Groups<'_> {
         }
         for (input, members) in self.members.iter().enumerate() {
             let offsets = &members.offsets[start..=self.given];
-            let places = &members.places[offsets[0]..offsets[offsets.len() - 1]];
+            let span = offsets[0]..offsets[offsets.len() - 1];
             let schema = &self.gather.inputs[input].items;
-            let column = |at| {
-                self.pick(&schema.column(at), |batch| (batch.input == input).then_some(at), places)
+            let column = |at| match schema.column(at) {
+                Type::Null => Ok(Column::nulls(Type::Null, span.len())),
+                ty => self.pick(
+                    &ty,
+                    |batch| (batch.input == input).then_some(at),
+                    &members.places[span.clone()],
+                ),
             };
             let items = (0..schema.width()).map(column).collect::<Result<_>>()?;
             let offsets =
@@ -197,9 +188,6 @@ impl Groups<'_> {
         places: &[(u32, u32)],
     ) -> Result<Column> {
         let none = Column::nulls(ty.clone(), 0);
-        if *ty == Type::Null {
-            return Ok(Column::nulls(Type::Null, places.len()));
-        }
         let sources = self
             .batches
             .iter()

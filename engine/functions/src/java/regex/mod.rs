@@ -7,7 +7,6 @@ mod replacement;
 mod translate;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
@@ -25,14 +24,16 @@ pub(crate) enum Extent {
     Whole,
 }
 
-/// A compiled pattern and the groups of its last match. Clones share the compiled form.
+/// A compiled pattern and the groups of its last match. A clone has scratch space of its own, so
+/// threads do not contend.
 #[derive(Clone)]
 pub(crate) struct Pattern {
-    compiled: Arc<Compiled>,
+    compiled: Compiled,
     groups: Vec<Option<Range<usize>>>,
     slots: Option<regex::CaptureLocations>,
 }
 
+#[derive(Clone)]
 struct Compiled {
     source: String,
     engine: Engine,
@@ -43,6 +44,7 @@ struct Compiled {
     group_names: Vec<(String, usize)>,
 }
 
+#[derive(Clone)]
 enum Engine {
     Literal(Box<Finder<'static>>),
     Automaton(regex::Regex),
@@ -50,6 +52,7 @@ enum Engine {
 }
 
 /// A whole-text pattern of the shape `.*text.*`, where either `.*` may be missing.
+#[derive(Clone)]
 struct Shortcut {
     text: Finder<'static>,
     any_before: bool,
@@ -83,11 +86,7 @@ impl Pattern {
             shortcut: Shortcut::of(source).filter(|_| extent == Extent::Whole),
             group_names: general.group_names,
         };
-        Ok(Self {
-            compiled: Arc::new(compiled),
-            groups: vec![None; general.groups + 1],
-            slots: None,
-        })
+        Ok(Self { compiled, groups: vec![None; general.groups + 1], slots: None })
     }
 
     /// Whether a search can run into the limit on backtracking.

@@ -1,0 +1,1 @@
+SELECT query, info, count(*), sum(seconds) FROM log GROUP BY ALL

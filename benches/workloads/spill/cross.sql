@@ -1,0 +1,1 @@
+SELECT query, other FROM log, (SELECT DISTINCT action AS other FROM log)

@@ -1,0 +1,1 @@
+SELECT action, count(DISTINCT query), sum(seconds), max(info) FROM log GROUP BY action

@@ -1,0 +1,1 @@
+SELECT log.*, n FROM log JOIN (SELECT action, count(*) AS n FROM log GROUP BY action) USING (action)

@@ -1,0 +1,1 @@
+SELECT v."user", v.query, w.day, w.info FROM log v JOIN log w USING (ip)

@@ -1,0 +1,1 @@
+FROM log ORDER BY query, ip, "user"
