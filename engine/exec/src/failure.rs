@@ -19,6 +19,7 @@ pub struct Failure {
 pub(crate) enum Shortage {
     Rows,
     Bag,
+    JoinKey,
 }
 
 impl Failure {
@@ -26,14 +27,17 @@ impl Failure {
         move |error| Self { statement: Some(label.clone()), ..error.into() }
     }
 
-    pub(crate) fn hot_key(group: &Label) -> Self {
-        Self { statement: Some(group.clone()), ..Self::out_of_memory(Shortage::Bag) }
+    pub(crate) fn out_of_memory(shortage: Shortage, statement: &Label) -> Self {
+        Self { statement: Some(statement.clone()), ..shortage.into() }
     }
+}
 
-    fn out_of_memory(shortage: Shortage) -> Self {
+impl From<Shortage> for Failure {
+    fn from(shortage: Shortage) -> Self {
         let cause = match shortage {
             Shortage::Rows => "this work",
             Shortage::Bag => "a single bag",
+            Shortage::JoinKey => "a single key with many rows on both sides",
         };
         let error =
             Error::new(format!("{cause} does not fit in the memory that pigbook.memory allows"))
@@ -76,7 +80,7 @@ impl From<DataFusionError> for Failure {
             }
         }
         match error.find_root() {
-            DataFusionError::ResourcesExhausted(_) => Self::out_of_memory(Shortage::Rows),
+            DataFusionError::ResourcesExhausted(_) => Shortage::Rows.into(),
             other => Error::bug(other.strip_backtrace()).into(),
         }
     }

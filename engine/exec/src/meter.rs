@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use datafusion_physical_plan::ExecutionPlan;
 use pigbook_data::Error;
 use pigbook_plan::Label;
 
@@ -34,6 +35,12 @@ impl Count {
 }
 
 impl Meter {
+    /// DataFusion's operators keep their own time.
+    pub(crate) fn add_time_of(&self, plan: &dyn ExecutionPlan) {
+        self.nanoseconds
+            .add(plan.metrics().and_then(|metrics| metrics.elapsed_compute()).unwrap_or(0));
+    }
+
     pub(crate) fn new(label: &Label) -> Self {
         Self {
             label: label.clone(),

@@ -201,9 +201,7 @@ impl Run<'_> {
                 continue;
             }
             for (plan, meter) in &job.planner.notes.timed {
-                meter
-                    .nanoseconds
-                    .add(plan.metrics().and_then(|metrics| metrics.elapsed_compute()).unwrap_or(0));
+                meter.add_time_of(&**plan);
             }
             self.meters.append(&mut job.planner.notes.meters);
             return result;

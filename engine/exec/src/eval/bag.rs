@@ -150,7 +150,7 @@ pub(super) fn fold(fold: Fold, column: &Column) -> Result<Column> {
     let bags = column.bags()?;
     let mut accumulator = fold.accumulator(bags.items[0].ty());
     accumulator.update(&bags.items[0], &bags.owners(), bags.len());
-    accumulator.take(None)?.with_nulls(bags.nulls.as_ref())
+    accumulator.finish()?.with_nulls(bags.nulls.as_ref())
 }
 
 pub(super) fn or_empty(column: Column) -> Result<Column> {

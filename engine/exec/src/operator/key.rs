@@ -24,7 +24,7 @@ pub(crate) fn order_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> 
     }
 }
 
-pub(super) fn column(index: usize) -> Arc<dyn PhysicalExpr> {
+fn column(index: usize) -> Arc<dyn PhysicalExpr> {
     Arc::new(expressions::Column::new(&index.to_string(), index))
 }
 

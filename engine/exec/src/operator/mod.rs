@@ -2,9 +2,9 @@
 
 mod cross;
 mod exchange;
-mod fold;
 mod gather;
 mod held;
+mod join;
 mod key;
 mod numbering;
 mod rank;
@@ -13,6 +13,7 @@ mod scan;
 mod settle;
 mod share;
 mod sort;
+mod spill;
 mod steps;
 mod store;
 mod stream;
@@ -33,8 +34,8 @@ use pigbook_data::{Schema, layout};
 
 pub(crate) use cross::Cross;
 pub(crate) use exchange::{Concatenate, each_partition};
-pub(crate) use fold::aggregate_function;
 pub(crate) use gather::{Gather, GatherInput, Overflow};
+pub(crate) use join::{Join, JoinSide};
 pub(crate) use key::{equality_key, order_key};
 pub(crate) use rank::Rank;
 pub(crate) use reduce::{Reduce, Stage};

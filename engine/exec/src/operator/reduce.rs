@@ -1,17 +1,19 @@
-//! Hash aggregation in memory. Its batches have the parts of the key, and then a column for each fold.
+//! Hash aggregation. Its batches have the parts of the key, and then a column for each fold.
 
 use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use futures::TryStreamExt;
+use datafusion_execution::SendableRecordBatchStream;
+use futures::{StreamExt, TryStreamExt, stream};
 use pigbook_data::{Column, Schema, key, layout};
 use pigbook_functions::aggregate::{Accumulator, Fold};
 
-use super::held::reserve;
 use super::numbering::Numbering;
+use super::spill::{Allowance, Bucket, DEEPEST, split};
 use super::{Operator, Sink, Task};
-use crate::failure::Result;
+use crate::Failure;
+use crate::failure::{Result, Shortage};
 use crate::meter::Meter;
 
 /// After so many rows, a partial aggregation that has merged few of them stops trying.
@@ -27,6 +29,7 @@ pub(crate) enum Stage {
     Final,
 }
 
+#[derive(Clone)]
 pub(crate) struct Reduce {
     pub input: Schema,
     pub keys: usize,
@@ -47,32 +50,85 @@ struct Groups {
 
 impl Operator for Reduce {
     async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
-        let is_partial = self.stage == Stage::Partial;
-        let (mut batches, reservation) = (task.read(0)?, reserve(&task.context, is_partial));
-        let (mut groups, mut is_worthwhile) = (self.groups(), true);
-        while let Some(batch) = batches.try_next().await? {
-            let columns = Column::of_batch(&self.input, &batch);
-            if !is_worthwhile {
-                out.send(self.each_alone(&columns, batch.num_rows())?).await;
-                continue;
-            }
-            self.meter.work(|| self.add(&mut groups, &columns, batch.num_rows()))?;
-            let fits = reservation.try_resize(groups.bytes());
-            is_worthwhile = !is_partial
-                || groups.rows < TRIAL_ROWS
-                || 10 * groups.numbering.len() < 7 * groups.rows;
-            if is_partial && !(is_worthwhile && fits.is_ok()) {
-                self.give(std::mem::replace(&mut groups, self.groups()), &task, &mut out).await?;
-                reservation.free();
-            } else {
-                fits?;
-            }
+        if self.stage == Stage::Partial {
+            return self.partially(&task, &mut out).await;
         }
-        self.give(groups, &task, &mut out).await
+        let of_buckets = Self { input: self.results(), stage: Stage::Final, ..Self::clone(&self) };
+        let mut pending = vec![(task.read(0)?, 0)];
+        while let Some((batches, depth)) = pending.pop() {
+            let reduce = if depth == 0 { &self } else { &of_buckets };
+            let buckets = reduce.wholly(batches, depth, &task, &mut out).await?;
+            pending.extend(buckets.into_iter().map(|bucket| (bucket.batches, depth + 1)));
+        }
+        Ok(())
     }
 }
 
 impl Reduce {
+    pub fn results(&self) -> Schema {
+        let mut types = self.input.columns();
+        for (ty, fold) in types[self.keys..].iter_mut().zip(&self.folds) {
+            *ty = fold.result_type(ty);
+        }
+        Schema::of_types(types)
+    }
+
+    async fn partially(&self, task: &Task, out: &mut Sink) -> Result<()> {
+        let (mut batches, allowance) = (task.read(0)?, Allowance::new(&task.context, true));
+        let (mut groups, mut is_worthwhile) = (self.groups(), true);
+        while is_worthwhile && let Some(batch) = batches.try_next().await? {
+            self.meter.work(|| self.add(&mut groups, &batch))?;
+            is_worthwhile =
+                groups.rows < TRIAL_ROWS || 10 * groups.numbering.len() < 7 * groups.rows;
+            if !allowance.covers(groups.bytes()) {
+                is_worthwhile = 10 * groups.numbering.len() < 7 * groups.rows;
+                std::mem::replace(&mut groups, self.groups()).give(task, out).await?;
+            }
+        }
+        groups.give(task, out).await?;
+        drop(allowance);
+        if !is_worthwhile {
+            while let Some(batch) = batches.try_next().await? {
+                out.send(self.each_alone(&batch)?).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the results, or else leaves them in buckets that are yet to be merged.
+    async fn wholly(
+        &self,
+        mut batches: SendableRecordBatchStream,
+        depth: u64,
+        task: &Task,
+        out: &mut Sink,
+    ) -> Result<Vec<Bucket>> {
+        let (mut groups, allowance) =
+            (self.groups(), Allowance::new(&task.context, depth < DEEPEST));
+        while let Some(batch) = batches.try_next().await? {
+            self.meter.work(|| self.add(&mut groups, &batch))?;
+            if allowance.covers(groups.bytes()) {
+                continue;
+            }
+            if depth == DEEPEST {
+                return Err(Failure::out_of_memory(Shortage::Rows, &self.meter.label));
+            }
+            let so_far = groups.into_batches(task.batch_rows())?;
+            let rest = batches.map(|batch| Ok(self.each_alone(&batch?)?));
+            let all = stream::iter(so_far).map(Ok).chain(rest);
+            return split(
+                all,
+                &self.results(),
+                &Vec::from_iter(0..self.keys),
+                depth,
+                &task.context,
+            )
+            .await;
+        }
+        groups.give(task, out).await?;
+        Ok(Vec::new())
+    }
+
     fn groups(&self) -> Groups {
         let results = self
             .folds
@@ -89,12 +145,8 @@ impl Reduce {
         }
     }
 
-    fn add(
-        &self,
-        groups: &mut Groups,
-        columns: &[Column],
-        rows: usize,
-    ) -> pigbook_data::Result<()> {
+    fn add(&self, groups: &mut Groups, batch: &RecordBatch) -> pigbook_data::Result<()> {
+        let (columns, rows) = (Column::of_batch(&self.input, batch), batch.num_rows());
         let (keys, values) = columns.split_at(self.keys);
         let comparable: Vec<ArrayRef> = keys.iter().map(key::for_equality).collect();
         let founders =
@@ -118,7 +170,12 @@ impl Reduce {
         Ok(())
     }
 
-    fn each_alone(&self, columns: &[Column], rows: usize) -> Result<RecordBatch> {
+    /// The results for each row as a group of its own.
+    fn each_alone(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        if self.stage == Stage::Final {
+            return Ok(batch.clone());
+        }
+        let (columns, rows) = (Column::of_batch(&self.input, batch), batch.num_rows());
         let (keys, values) = columns.split_at(self.keys);
         let results = self.folds.iter().zip(values).map(|(fold, values)| fold.of_each(values));
         Ok(layout::batch(
@@ -126,19 +183,28 @@ impl Reduce {
             rows,
         )?)
     }
+}
 
-    async fn give(&self, groups: Groups, task: &Task, out: &mut Sink) -> Result<()> {
-        let Groups { numbering, keys, results, .. } = groups;
+impl Groups {
+    async fn give(self, task: &Task, out: &mut Sink) -> Result<()> {
+        for batch in self.into_batches(task.batch_rows())? {
+            out.send(batch).await;
+        }
+        Ok(())
+    }
+
+    fn into_batches(self, batch_rows: usize) -> Result<Vec<RecordBatch>> {
+        let Self { numbering, keys, results, .. } = self;
         drop(numbering);
         let results = results
             .into_iter()
-            .map(|mut result| result.take(None))
+            .map(Accumulator::finish)
             .collect::<pigbook_data::Result<Vec<_>>>()?;
-        let (mut pieces, mut given) = (keys.into_iter().peekable(), 0);
+        let (mut pieces, mut given, mut batches) = (keys.into_iter().peekable(), 0, Vec::new());
         while pieces.peek().is_some() {
             let mut rows = 0;
             let mut fills = |piece: &Vec<ArrayRef>| {
-                let has_room = rows == 0 || rows + piece[0].len() <= task.batch_rows();
+                let has_room = rows == 0 || rows + piece[0].len() <= batch_rows;
                 rows += if has_room { piece[0].len() } else { 0 };
                 has_room
             };
@@ -154,15 +220,13 @@ impl Reduce {
                     .take(&UInt32Array::from_iter_values(given as u32..(given + rows) as u32))?
                     .into_array())
             });
-            let arrays = (0..self.keys).map(joined).chain(folded).collect::<Result<_>>()?;
-            out.send(layout::batch(arrays, rows)?).await;
+            let arrays = (0..run[0].len()).map(joined).chain(folded).collect::<Result<_>>()?;
+            batches.push(layout::batch(arrays, rows)?);
             given += rows;
         }
-        Ok(())
+        Ok(batches)
     }
-}
 
-impl Groups {
     fn bytes(&self) -> usize {
         self.numbering.bytes()
             + self.key_bytes

@@ -2,20 +2,16 @@
 
 use std::sync::Arc;
 
-use datafusion_common::{JoinType, NullEquality};
-use datafusion_physical_expr::PhysicalSortExpr;
+use datafusion_common::JoinType;
 use datafusion_physical_plan::coalesce_partitions::CoalescePartitionsExec;
-use datafusion_physical_plan::joins::{HashJoinExecBuilder, PartitionMode, SortMergeJoinExec};
 use pigbook_data::{Schema, Type};
 use pigbook_plan::{Expr, ExprKind, JoinKind, Relation};
 
 use super::flow::{Flow, Size, picked};
-use super::order::sorted_partitions;
 use super::{Planner, concatenated, share};
-use crate::eval::sort_options;
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Cross, Plan, equality_key};
+use crate::operator::{self, Cross, Join, JoinSide, Plan};
 
 /// Rows of text take about so many times their size in a hash table.
 const TABLE_OVERHEAD: f64 = 4.0;
@@ -60,37 +56,26 @@ impl Planner<'_> {
         let width = relation.inputs[0].schema.width();
         let position = |at: usize| if at < width { starts[0] + at } else { starts[1] + at - width };
 
-        let flow = if !self.may_hold(small.size.rows * TABLE_OVERHEAD) {
-            self.notes.methods.push((
-                relation.clone(),
-                "sorts and merges both sides, which may spill to disk".to_owned(),
-            ));
-            Flow::of_plan(self.merge_join(small, large, kind, meter)?, both.clone(), size)
-        } else {
-            let built = &relation.inputs[usize::from(swapped)].label;
-            let built = if *built == relation.label { "the join so far" } else { &built.alias };
-            self.notes.methods.push((
-                relation.clone(),
-                format!("hash join, with a table of the smaller side, {built}"),
-            ));
-            let is_small = size.work < super::SORTED_BYTES as f64;
-            let wanted = (0..relation.schema.width())
-                .filter(|&at| relation.schema.column(at) != Type::Null)
-                .map(position);
-            let mut kept: Vec<usize> = wanted
-                .chain(key_positions.iter().flatten().copied().filter(|_| is_small))
-                .collect();
-            kept.sort_unstable();
-            kept.dedup();
-            let flow = self.hash_join(small, large, kind, &kept, meter)?;
-            let restore = |at| {
-                kept.binary_search(&at)
-                    .map_or(Expr::null(Type::Null), |nth| Expr::column(&flow.schema, nth))
-            };
-            let restored = (0..both.width()).map(restore).collect();
-            let flow = flow.prepare(restored, meter);
-            if is_small { self.in_key_order(flow, &key_positions) } else { flow }
+        let built = &relation.inputs[usize::from(swapped)].label;
+        let built = if *built == relation.label { "the join so far" } else { &built.alias };
+        let method = format!("hash join, with a table of the smaller side, {built}");
+        self.notes.methods.push((relation.clone(), method));
+        let is_small = size.work < super::SORTED_BYTES as f64;
+        let wanted = (0..relation.schema.width())
+            .filter(|&at| relation.schema.column(at) != Type::Null)
+            .map(position);
+        let mut kept: Vec<usize> =
+            wanted.chain(key_positions.iter().flatten().copied().filter(|_| is_small)).collect();
+        kept.sort_unstable();
+        kept.dedup();
+        let flow = self.hash_join(small, large, kind, &kept, meter)?;
+        let restore = |at| {
+            kept.binary_search(&at)
+                .map_or(Expr::null(Type::Null), |nth| Expr::column(&flow.schema, nth))
         };
+        let restored = (0..both.width()).map(restore).collect();
+        let flow = flow.prepare(restored, meter);
+        let flow = if is_small { self.in_key_order(flow, &key_positions) } else { flow };
         let step = picked(&relation.schema, &flow.schema, position);
         Ok(flow.step(step, meter))
     }
@@ -120,60 +105,30 @@ impl Planner<'_> {
         kept: &[usize],
         meter: &Arc<Meter>,
     ) -> Result<Flow> {
-        self.notes.holds_all_rows = true;
-        let (size, on) = (small.size.and(large.size), key_pairs(&small, &large));
+        let size = small.size.and(large.size);
         let partitions = self.partitions(size);
+        // A batch needs some column, even where only its rows are counted.
+        let kept = if kept.is_empty() { vec![0] } else { kept.to_vec() };
         let both = [small.schema.columns(), large.schema.columns()].concat();
-        let (mode, small, large) = if partitions == 1 {
-            (PartitionMode::CollectLeft, concatenated(small.plan, &small.schema), large.plan)
-        } else if small.size.rows < BROADCAST_BYTES {
-            (
-                PartitionMode::CollectLeft,
-                Arc::new(CoalescePartitionsExec::new(small.plan)) as Plan,
-                large.plan,
-            )
+        let schema = Schema::of_types(kept.iter().map(|&at| both[at].clone()));
+        let sides = [&small, &large]
+            .map(|side| JoinSide { schema: side.schema.clone(), keys: side.keys.clone() });
+        let join = Join { sides, kind, kept, meter: meter.clone() };
+        let plan = if small.size.rows < BROADCAST_BYTES
+            && self.may_hold(small.size.rows * TABLE_OVERHEAD)
+        {
+            self.notes.holds_all_rows = true;
+            let small = match partitions {
+                1 => concatenated(small.plan, &small.schema),
+                _ => Arc::new(CoalescePartitionsExec::new(small.plan)),
+            };
+            self.timed(join.in_memory(small, large.plan)?, meter)
         } else {
             let exchange =
                 |side: Side| self.exchange(side.plan, &side.schema, &side.keys, partitions);
-            (PartitionMode::Partitioned, exchange(small)?, exchange(large)?)
+            operator::node(join, vec![exchange(small)?, exchange(large)?], &schema, partitions)
         };
-        // A batch needs some column, even where only its rows are counted.
-        let kept = if kept.is_empty() { &[0] } else { kept };
-        let join = HashJoinExecBuilder::new(small, large, on, kind)
-            .with_partition_mode(mode)
-            .with_projection(Some(kept.to_vec()));
-        let schema = Schema::of_types(kept.iter().map(|&at| both[at].clone()));
-        Ok(Flow::of_plan(self.timed(join.build()?, meter), schema, size))
-    }
-
-    fn merge_join(
-        &mut self,
-        small: Side,
-        large: Side,
-        kind: JoinType,
-        meter: &Arc<Meter>,
-    ) -> Result<Plan> {
-        let (partitions, on) =
-            (self.partitions(small.size.and(large.size)), key_pairs(&small, &large));
-        let mut sorted = |side: Side| -> Result<Plan> {
-            let order = side.keys.iter().map(|&at| {
-                PhysicalSortExpr::new(equality_key(&side.schema, at), sort_options(false))
-            });
-            let plan = self.exchange(side.plan, &side.schema, &side.keys, partitions)?;
-            Ok(self.timed(sorted_partitions(plan, order.collect())?, meter))
-        };
-        let (small, large, options) =
-            (sorted(small)?, sorted(large)?, vec![sort_options(false); on.len()]);
-        let join = SortMergeJoinExec::try_new(
-            small,
-            large,
-            on,
-            None,
-            kind,
-            options,
-            NullEquality::NullEqualsNothing,
-        );
-        Ok(self.timed(join?, meter))
+        Ok(Flow::of_plan(plan, schema, size))
     }
 
     /// An outer join's key is on whichever side has the row.
@@ -209,12 +164,4 @@ impl Planner<'_> {
         );
         Ok(Flow::of_plan(plan, both, size).step(step, meter))
     }
-}
-
-fn key_pairs(a: &Side, b: &Side) -> datafusion_physical_plan::joins::JoinOn {
-    a.keys
-        .iter()
-        .zip(&b.keys)
-        .map(|(&x, &y)| (equality_key(&a.schema, x), equality_key(&b.schema, y)))
-        .collect()
 }

@@ -47,7 +47,7 @@ pub(crate) struct Planner<'a> {
 /// Where earlier attempts ran out of memory.
 #[derive(Clone, Default)]
 pub(crate) struct Shortages {
-    /// In a join, sort or aggregation.
+    /// In a sort, or a join with one table for all threads.
     pub must_spill: bool,
     /// In the GROUPs of these statements, most of whose rows have one key.
     pub hot: HashSet<Label>,

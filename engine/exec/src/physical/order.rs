@@ -14,7 +14,7 @@ use crate::Failure;
 use crate::eval::{self, sort_options};
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Concatenate, Plan, Rank, Sort, order_key};
+use crate::operator::{self, Concatenate, Rank, Sort, order_key};
 
 /// A top-k cannot spill, so a larger LIMIT takes the start of a full sort.
 const LARGEST_TOP: usize = 100_000;
@@ -52,8 +52,9 @@ impl Planner<'_> {
         let order = directed.map(|(at, descending)| {
             PhysicalSortExpr::new(order_key(&schema, at), sort_options(descending))
         });
-        let sort = sorted_partitions(plan, order.collect())?.with_fetch(top);
-        let order = sort.expr().clone();
+        let order = LexOrdering::new(order).ok_or_else(|| Error::bug("a sort has no key"))?;
+        let sort =
+            SortExec::new(order.clone(), plan).with_preserve_partitioning(true).with_fetch(top);
         let mut plan = self.timed(sort, meter);
         if operator::partitions(&plan) > 1 {
             plan = self.timed(SortPreservingMergeExec::new(order, plan), meter);
@@ -115,9 +116,4 @@ impl Planner<'_> {
         let step = picked(&schema, &schema, |at| at);
         Ok(Flow::of_plan(plan, schema, size).step(step, meter))
     }
-}
-
-pub(super) fn sorted_partitions(plan: Plan, order: Vec<PhysicalSortExpr>) -> Result<SortExec> {
-    let order = LexOrdering::new(order).ok_or_else(|| Error::bug("a sort has no key"))?;
-    Ok(SortExec::new(order, plan).with_preserve_partitioning(true))
 }

@@ -16,8 +16,6 @@ pub enum Fold {
     Sum,
     Min,
     Max,
-    /// One value to stand for many that are equal as keys, such as 1.0 and 1.00.
-    First,
 }
 
 /// The running results of a [`Fold`] for groups numbered from zero.
@@ -30,8 +28,7 @@ pub trait Accumulator: Send {
         self.update(results, groups, total);
     }
 
-    /// Removes the results of the first `count` groups, or of all.
-    fn take(&mut self, count: Option<usize>) -> Result<Column>;
+    fn finish(self: Box<Self>) -> Result<Column>;
 
     /// The memory in use, in bytes.
     fn size(&self) -> usize;
@@ -82,11 +79,6 @@ fn greatest<T: Copy + Into<f64>>(a: T, b: T) -> T {
     if key::of_double(b.into()) > key::of_double(a.into()) { b } else { a }
 }
 
-fn take_first<T>(all: &mut Vec<T>, count: Option<usize>) -> Vec<T> {
-    let rest = all.split_off(count.unwrap_or(all.len()));
-    std::mem::replace(all, rest)
-}
-
 #[derive(Default)]
 struct Counts(Vec<i64>);
 
@@ -105,8 +97,8 @@ impl Accumulator for Counts {
         groups.iter().zip(counts).for_each(|(&group, count)| self.0[group] += count);
     }
 
-    fn take(&mut self, count: Option<usize>) -> Result<Column> {
-        Ok(Column::from_array(Type::Long, Int64Array::from(take_first(&mut self.0, count))))
+    fn finish(self: Box<Self>) -> Result<Column> {
+        Ok(Column::from_array(Type::Long, Int64Array::from(self.0)))
     }
 
     fn size(&self) -> usize {
@@ -151,11 +143,10 @@ where
         }
     }
 
-    fn take(&mut self, count: Option<usize>) -> Result<Column> {
-        let seen = take_first(&mut self.seen, count);
-        let nulls = seen.contains(&false).then(|| seen.into());
-        let results = PrimitiveArray::<T>::new(take_first(&mut self.results, count).into(), nulls);
-        Ok(Column::from_array(self.ty.clone(), results))
+    fn finish(self: Box<Self>) -> Result<Column> {
+        let nulls = self.seen.contains(&false).then(|| self.seen[..].into());
+        let results = PrimitiveArray::<T>::new(self.results.into(), nulls);
+        Ok(Column::from_array(self.ty, results))
     }
 
     fn size(&self) -> usize {
@@ -180,7 +171,7 @@ impl Values {
             (Fold::Min, _) => Ordering::Less,
             (Fold::Max, _) => Ordering::Greater,
             (Fold::Sum, _) => return sum(result, values.value(row)),
-            _ => return None,
+            (Fold::Count, _) => return None,
         };
         let order = match result {
             Value::Chararray(text) => key::compare_text(values.strings().value(row), text),
@@ -212,10 +203,8 @@ impl Accumulator for Values {
         }
     }
 
-    fn take(&mut self, count: Option<usize>) -> Result<Column> {
-        let taken = take_first(&mut self.results, count);
-        self.heap = self.heap / (taken.len() + self.results.len()).max(1) * self.results.len();
-        Column::from_values(&self.ty, &taken)
+    fn finish(self: Box<Self>) -> Result<Column> {
+        Column::from_values(&self.ty, &self.results)
     }
 
     fn size(&self) -> usize {

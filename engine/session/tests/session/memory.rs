@@ -46,6 +46,9 @@ fn every_operator_that_holds_rows_spills() {
         "GROUP a BY key",
         "COGROUP a BY key, b BY other",
         "JOIN a BY n, b BY m",
+        "JOIN a BY (key, n % 4) FULL, b BY (other, m % 3)",
+        "JOIN a BY (n < 90000 ? 7 : n) LEFT, b BY m * 7",
+        "JOIN a BY n * 7 LEFT, b BY (m < 90000 ? 7 : m)",
     ] {
         let ample = stored(&mut bench, "4g", operator);
         assert!(

@@ -1,28 +1,22 @@
-//! GROUP and COGROUP with real bags. What does not fit in memory is split by key into files, which
-//! are then gathered one after another.
+//! GROUP and COGROUP with real bags.
 
 mod table;
 
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, UInt32Array};
-use arrow::compute;
-use datafusion_common::hash_utils::{QualityRandomState, create_hashes};
+use arrow::array::RecordBatch;
 use datafusion_execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use pigbook_data::{Column, Env, Schema, Type, key};
+use pigbook_data::{Column, Schema, Type, key};
 use table::Table;
 
-use super::held::{read_spill, reserve, spill_manager};
+use super::spill::{Allowance, DEEPEST, split};
 use super::{Operator, Sink, Task};
 use crate::Failure;
-use crate::failure::Result;
+use crate::failure::{Result, Shortage};
 use crate::meter::Meter;
 
-const BUCKETS: usize = 16;
-/// After so many splits, what is still too large is a single bag.
-const DEEPEST: u64 = 3;
 /// What reads a piece makes copies of it that no reservation covers.
 const PIECE_BYTES: usize = 32 << 20;
 
@@ -32,7 +26,6 @@ pub(crate) struct Gather {
     pub inputs: Vec<GatherInput>,
     pub overflow: Overflow,
     pub meter: Arc<Meter>,
-    pub env: Env,
 }
 
 /// What to do when the rows do not fit in memory.
@@ -68,12 +61,12 @@ impl Operator for Gather {
         let mut pending = vec![(inputs, 0)];
         while let Some((mut inputs, depth)) = pending.pop() {
             let mut table = Table::new(&self);
-            let reservation = reserve(&task.context, depth < DEEPEST);
+            let allowance = Allowance::new(&task.context, depth < DEEPEST);
             let mut fits = true;
             for (input, batches) in inputs.iter_mut().enumerate() {
                 while fits && let Some(batch) = batches.try_next().await? {
                     self.meter.work(|| table.insert(input, batch))?;
-                    fits = reservation.try_resize(table.bytes()).is_ok();
+                    fits = allowance.covers(table.bytes());
                     if self.overflow == Overflow::GivePieces
                         && (!fits || table.bytes() > PIECE_BYTES)
                     {
@@ -93,7 +86,7 @@ impl Operator for Gather {
             }
             let is_hot = table.has_dominant_key();
             if depth == DEEPEST || (is_hot && self.overflow == Overflow::SplitUnlessHot) {
-                return Err(Failure::hot_key(&self.meter.label));
+                return Err(Failure::out_of_memory(Shortage::Bag, &self.meter.label));
             }
             // Splitting again is no use where one key has most of the rows.
             let next = if is_hot && depth > 0 { DEEPEST } else { depth + 1 };
@@ -121,38 +114,14 @@ impl Gather {
         depth: u64,
         task: &Task,
     ) -> Result<Vec<Vec<SendableRecordBatchStream>>> {
-        let mut buckets: Vec<Vec<_>> = (0..BUCKETS).map(|_| Vec::new()).collect();
+        let mut all: Vec<Vec<_>> = Vec::new();
         for ((input, read), unread) in self.inputs.iter().zip(read).zip(unread) {
-            let spills = spill_manager(unread.schema(), &task.context);
-            let files = (0..BUCKETS).map(|_| Ok(spills.create_in_progress_file("grouping")?));
-            let mut files = files.collect::<Result<Vec<_>>>()?;
-            let mut batches = stream::iter(read).map(Ok).chain(unread);
-            while let Some(batch) = batches.try_next().await? {
-                self.env.check_interrupt()?;
-                let mut hashes = vec![0; batch.num_rows()];
-                create_hashes(
-                    input.keys(&batch),
-                    &QualityRandomState::with_seed(depth + 1),
-                    &mut hashes,
-                )?;
-                let mut rows = vec![Vec::new(); BUCKETS];
-                hashes
-                    .iter()
-                    .enumerate()
-                    .for_each(|(row, &hash)| rows[hash as usize % BUCKETS].push(row as u32));
-                for (file, rows) in files.iter_mut().zip(rows).filter(|(_, rows)| !rows.is_empty())
-                {
-                    file.append_batch(&compute::take_record_batch(
-                        &batch,
-                        &UInt32Array::from(rows),
-                    )?)?;
-                }
-            }
-            for (bucket, mut file) in buckets.iter_mut().zip(files) {
-                bucket.push(read_spill(&spills, file.finish()?)?);
-            }
+            let batches = stream::iter(read).map(Ok).chain(unread);
+            let buckets = split(batches, &input.schema, &input.key, depth, &task.context).await?;
+            all.resize_with(buckets.len(), Vec::new);
+            all.iter_mut().zip(buckets).for_each(|(inputs, bucket)| inputs.push(bucket.batches));
         }
-        Ok(buckets)
+        Ok(all)
     }
 }
 

@@ -1,0 +1,138 @@
+//! A JOIN of two large sides: DataFusion's hash join, on as many of the keys as fit in memory.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion_common::JoinType;
+use datafusion_execution::{SendableRecordBatchStream, TaskContext};
+use datafusion_physical_plan::ExecutionPlan;
+use datafusion_physical_plan::joins::{HashJoinExec, HashJoinExecBuilder, PartitionMode};
+use datafusion_physical_plan::spill::get_record_batch_memory_size;
+use futures::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
+use pigbook_data::{Error, Rows, Schema, layout};
+
+use super::spill::{Allowance, DEEPEST, split};
+use super::{Given, Operator, Plan, Sink, Task, equality_key, node};
+use crate::Failure;
+use crate::failure::{Result, Shortage};
+use crate::meter::Meter;
+
+/// A row's hash, its slot in the table, and its link to the next with that key.
+const BYTES_A_ROW: usize = 40;
+
+#[derive(Clone)]
+pub(crate) struct Join {
+    /// The table is made of the first.
+    pub sides: [JoinSide; 2],
+    pub kind: JoinType,
+    /// The columns that it gives, of those of both sides.
+    pub kept: Vec<usize>,
+    pub meter: Arc<Meter>,
+}
+
+#[derive(Clone)]
+pub(crate) struct JoinSide {
+    pub schema: Schema,
+    pub keys: Vec<usize>,
+}
+
+impl Operator for Join {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let mut pending = vec![(Self::clone(&self), task.read(0)?, task.read(1)?, 0)];
+        while let Some((join, mut small, large, depth)) = pending.pop() {
+            let allowance = Allowance::new(&task.context, depth < DEEPEST);
+            let (mut held, mut bytes, mut fits) = (Vec::new(), 0, true);
+            while fits && let Some(batch) = small.try_next().await? {
+                // The table has a copy of the rows.
+                bytes += 2 * get_record_batch_memory_size(&batch) + batch.num_rows() * BYTES_A_ROW;
+                fits = allowance.covers(bytes);
+                held.push(batch);
+            }
+            if fits {
+                join.give(held, large, &task, &mut out).await?;
+                continue;
+            }
+            if depth == DEEPEST {
+                return Err(Failure::out_of_memory(Shortage::JoinKey, &self.meter.label));
+            }
+            let ([first, second], context) = (&join.sides, &task.context);
+            let small = stream::iter(held).map(Ok).chain(small);
+            let small = split(small, &first.schema, &first.keys, depth, context).await?;
+            drop(allowance);
+            let large = split(large, &second.schema, &second.keys, depth, context).await?;
+            // A hot key is usually so on just one side, which need not be the larger.
+            pending.extend(small.into_iter().zip(large).map(|(small, large)| {
+                match small.bytes <= large.bytes {
+                    true => (join.clone(), small.batches, large.batches, depth + 1),
+                    false => (join.swapped(), large.batches, small.batches, depth + 1),
+                }
+            }));
+        }
+        Ok(())
+    }
+}
+
+impl Join {
+    /// Makes one table of all of `small`, which must be one partition, and cannot spill.
+    pub fn in_memory(&self, small: Plan, large: Plan) -> Result<HashJoinExec> {
+        let [first, second] = &self.sides;
+        let pair = |(&a, &b)| (equality_key(&first.schema, a), equality_key(&second.schema, b));
+        let on = first.keys.iter().zip(&second.keys).map(pair).collect();
+        let join = HashJoinExecBuilder::new(small, large, on, self.kind)
+            .with_partition_mode(PartitionMode::CollectLeft)
+            .with_projection(Some(self.kept.clone()));
+        Ok(join.build()?)
+    }
+
+    async fn give(
+        &self,
+        small: Vec<RecordBatch>,
+        large: SendableRecordBatchStream,
+        task: &Task,
+        out: &mut Sink,
+    ) -> Result<()> {
+        let small = node(Given(Rows::new(small)), Vec::new(), &self.sides[0].schema, 1);
+        let large = node(Arriving(Mutex::new(Some(large))), Vec::new(), &self.sides[1].schema, 1);
+        let join = self.in_memory(small, large)?;
+        // The table's memory is already reserved, so this has a pool without a limit.
+        let context =
+            TaskContext::default().with_session_config(task.context.session_config().clone());
+        let mut batches = join.execute(0, Arc::new(context))?;
+        while let Some(batch) = batches.try_next().await? {
+            out.send(layout::batch(batch.columns().to_vec(), batch.num_rows())?).await;
+        }
+        self.meter.add_time_of(&join);
+        Ok(())
+    }
+
+    fn swapped(&self) -> Self {
+        let [first, second] = self.sides.clone();
+        let (before, after) = (first.schema.width(), second.schema.width());
+        let kept = self.kept.iter().map(|at| (at + after) % (before + after)).collect();
+        Self { sides: [second, first], kind: self.kind.swap(), kept, meter: self.meter.clone() }
+    }
+}
+
+/// A stream that is already running, as a plan.
+struct Arriving(Mutex<Option<SendableRecordBatchStream>>);
+
+impl Operator for Arriving {
+    async fn run(self: Arc<Self>, _: Task, mut out: Sink) -> Result<()> {
+        let batches = self.0.lock().take().ok_or_else(|| Error::bug("a stream is read twice"))?;
+        out.forward(batches).await
+    }
+}
+
+impl fmt::Display for Arriving {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Arriving")
+    }
+}
+
+impl fmt::Display for Join {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Join: {}, with a hash table for each partition", self.kind)
+    }
+}
