@@ -1,6 +1,7 @@
 """A front end for tests, on real sockets."""
 
 import re
+import uuid
 from dataclasses import dataclass
 
 # Only a hang takes this long.
@@ -33,6 +34,8 @@ class Driver:
     def __init__(self, manager):
         self.manager = manager
         self.client = manager.client()
+        # The session is the client's address, and those of one manager would all have the same.
+        self.client.session.session = str(uuid.uuid4())
         self.client.start_channels()
         self.client.wait_for_ready(timeout=PATIENCE)
         self.heard = []
