@@ -65,6 +65,7 @@ def summarise(out: str) -> tuple[object, ...]:
     sums of fractions, so large ones are compared as text.
     """
     duckdb.execute(f"""
+        SET enable_progress_bar = false;
         CREATE VIEW lines AS FROM read_csv('{out}/**/part-*', delim='\x01', quote='',
             header=false, auto_detect=false, columns={{line: TEXT}});
         CREATE MACRO magnitude(x) AS floor(log(abs(x) + 1));

@@ -27,6 +27,7 @@ TEXT_TABLES = {
     "wide": ("wide.tsv", TABS, " ".join(f"c{at}:INT" for at in range(100))),
 }
 MACROS = """
+    SET enable_progress_bar = false;
     CREATE OR REPLACE MACRO even(i, salt, n) AS (hash(i::TEXT || '/' || salt) % n)::BIGINT;
     CREATE OR REPLACE MACRO skewed(i, salt, n)
         AS floor(pow(even(i, salt, 1000003) / 1000003, 4) * n)::BIGINT;

@@ -11,9 +11,16 @@ use crate::{library, reference};
 
 const BUILTIN: &str = "org.apache.pig.builtin.";
 
-/// Builtins that only hand over to Hive or to Java's reflection.
-const JAVA_BRIDGES: &[&str] =
-    &["HiveUDF", "HiveUDAF", "HiveUDTF", "InvokerGenerator", "GenericInvoker"];
+/// Pig's functions that hand over to Hive, to Java's reflection or to a list of search engines.
+const UNSUPPORTED: &[&str] = &[
+    "HiveUDF",
+    "HiveUDAF",
+    "HiveUDTF",
+    "InvokerGenerator",
+    "GenericInvoker",
+    "SearchEngineExtractor",
+    "SearchTermExtractor",
+];
 
 /// What users of SQL and other languages write, and Pig's name for it.
 const FOREIGN_NAMES: &[(&str, &str)] = &[
@@ -101,8 +108,8 @@ pub(crate) fn callable_name(class: &str) -> &str {
 }
 
 fn unknown(name: &str) -> Error {
-    if JAVA_BRIDGES.contains(&callable_name(name)) {
-        return Error::new(format!("{} is not supported", callable_name(name)))
+    if UNSUPPORTED.contains(&simple_name(name)) {
+        return Error::new(format!("{} is not supported", simple_name(name)))
             .hint("use a builtin, an invoker such as InvokeForString, or a function of your own");
     }
     let error = Error::new(format!("there is no function named `{name}`"));

@@ -14,6 +14,9 @@ const PACKAGES: [&str; 7] = [
     "pigbook",
 ];
 
+const UNSUPPORTED: [&str; 6] =
+    ["AccumuloStorage", "HBaseStorage", "HCatLoader", "HCatStorer", "OrcStorage", "TrevniStorage"];
+
 /// A name, the most arguments that it takes, and what makes its format of them. The name is short,
 /// unless another class has that short name.
 pub type Class<T> = (&'static str, usize, fn(&[&str]) -> Result<T>);
@@ -27,6 +30,10 @@ pub fn instantiate<T>(
 ) -> Result<(String, T)> {
     let (short, known) = (class.rsplit('.').next().unwrap_or(class), namesake(classes, class));
     let Some((name, most, make)) = known.filter(|_| is_known(classes, class)) else {
+        if UNSUPPORTED.contains(&short) {
+            let hint = "export the data as Parquet, Avro or text, which Pigbook reads and writes";
+            return Err(Error::new(format!("{short} is not supported")).hint(hint));
+        }
         let names: Vec<_> = short_names(classes).collect();
         let hint = match known.map(|(name, ..)| name).or_else(|| suggest(short, &names)) {
             Some(meant) => format!("did you mean `{meant}`?"),

@@ -203,8 +203,8 @@ impl Binder<'_> {
             if first.ty.same_layout(&ty) {
                 return first.clone();
             }
-            // Unlike a cast, an aggregate fails on text that is no number.
-            let required = first.ty.is_bytearray();
+            // Text that is no number is null to a cast and to AVG, but fails the others.
+            let required = first.ty.is_bytearray() && aggregate != Aggregate::Avg;
             Expr::new(
                 ty,
                 ExprKind::Cast { subject: subject.as_str().into(), required },

@@ -64,3 +64,7 @@ SET pigbook.memory 'lots';
 
 SET pigbook.strict true;
 r = LOAD 'grades.tsv' AS (name:int);
+
+r = LOAD 'table' USING org.apache.hive.hcatalog.pig.HCatLoader();
+
+r = FOREACH grades GENERATE HiveUDF(name);
