@@ -70,8 +70,7 @@ impl Engine {
             .build_arc()?;
         let config = SessionConfig::new()
             .with_batch_size(self.options.batch_rows)
-            .with_target_partitions(self.options.threads)
-            .with_sort_spill_reservation_bytes((free / 16 / self.options.threads).min(10 << 20));
+            .with_target_partitions(self.options.threads);
         let (scalar, higher_order, aggregate, window) = Default::default();
         Ok(Arc::new(TaskContext::new(
             None,

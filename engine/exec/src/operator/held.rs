@@ -1,11 +1,12 @@
 //! Batches that wait to be read again: in memory while there is room, and then on disk.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion_execution::memory_pool::{MemoryConsumer, MemoryReservation};
-use datafusion_execution::{SendableRecordBatchStream, SpillFile, TaskContext};
+use datafusion_execution::{RecordBatchStream, SendableRecordBatchStream, SpillFile, TaskContext};
 use datafusion_physical_plan::SpillManager;
 use datafusion_physical_plan::metrics::{ExecutionPlanMetricsSet, SpillMetrics};
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
@@ -14,7 +15,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::failure::Result;
 
-pub(super) struct Held {
+pub(crate) struct Held {
     batches: Vec<RecordBatch>,
     _reservation: MemoryReservation,
     spills: SpillManager,
@@ -23,7 +24,7 @@ pub(super) struct Held {
 
 impl Held {
     pub async fn collect(
-        mut input: SendableRecordBatchStream,
+        mut input: Pin<Box<dyn RecordBatchStream + Send + '_>>,
         context: Arc<TaskContext>,
     ) -> Result<Self> {
         let spills = spill_manager(input.schema(), &context);

@@ -44,6 +44,11 @@ impl Allowance {
     }
 }
 
+/// For one input of one task.
+pub(super) fn most_files(context: &TaskContext) -> usize {
+    (OPEN_FILES / context.session_config().target_partitions()).max(8)
+}
+
 /// The rows of some of the keys.
 pub(super) struct Bucket {
     pub batches: SendableRecordBatchStream,
@@ -58,7 +63,7 @@ pub(super) async fn split(
     depth: u64,
     context: &TaskContext,
 ) -> Result<Vec<Bucket>> {
-    let count = (OPEN_FILES / context.session_config().target_partitions()).max(8);
+    let count = most_files(context);
     let spills = spill_manager(layout::batch_schema(schema), context);
     let file = |_| Ok((spills.create_in_progress_file("splitting by key")?, 0));
     let mut files = (0..count).map(file).collect::<Result<Vec<_>>>()?;

@@ -14,7 +14,9 @@ use crate::Failure;
 use crate::eval::{self, sort_options};
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Concatenate, Rank, Sort, order_key};
+use crate::operator::{
+    self, Concatenate, ContinueRanks, Plan, Rank, Sort, SpillingSort, order_key,
+};
 
 /// A top-k cannot spill, so a larger LIMIT takes the start of a full sort.
 const LARGEST_TOP: usize = 100_000;
@@ -33,34 +35,47 @@ impl Planner<'_> {
         let values: Vec<Expr> = keys.iter().map(|key| key.value.clone()).collect();
         let (flow, positions) =
             self.flow(&relation.inputs[0])?.with_keys(&relation.schema.columns(), &values, meter);
+        let keys: Vec<_> =
+            positions.into_iter().zip(keys.iter().map(|key| key.descending)).collect();
         let size = flow.size;
-        if top.is_none() && self.may_hold(size.rows * SORT_OVERHEAD) {
-            self.notes.holds_all_rows = true;
-            let (partitions, output) = (self.partitions(size), relation.schema.clone());
-            let keys = positions.into_iter().zip(keys.iter().map(|key| key.descending)).collect();
-            let (input, meter, env) = (flow.schema.clone(), meter.clone(), self.env.clone());
-            let sort =
-                Sort { input, keys, output, partitions, meter, env, divided: Default::default() };
-            let plan = operator::node(sort, vec![self.finish(flow)], &relation.schema, partitions);
-            return Ok(Flow::of_plan(plan, relation.schema.clone(), size));
-        }
+        let (plan, schema) = match top {
+            Some(most) => self.top(flow, keys, most, meter)?,
+            None => {
+                let (input, output) = (flow.schema.clone(), relation.schema.clone());
+                let (meter, env, divided) = (meter.clone(), self.env.clone(), Default::default());
+                let (inputs, partitions) = (vec![self.finish(flow)], self.partitions(size));
+                let sort =
+                    Sort { input: input.clone(), keys, output, partitions, meter, env, divided };
+                if self.may_hold(size.rows * SORT_OVERHEAD) {
+                    self.notes.holds_all_rows = true;
+                    let plan = operator::node(sort, inputs, &relation.schema, partitions);
+                    return Ok(Flow::of_plan(plan, relation.schema.clone(), size));
+                }
+                let order = ordering(&input, &sort.keys)?;
+                let sort = SpillingSort { sort: Sort { output: input.clone(), ..sort }, order };
+                (operator::node(sort, inputs, &input, 1), input)
+            }
+        };
+        let step = picked(&relation.schema, &schema, |at| at);
+        Ok(Flow::of_plan(plan, schema, size).step(step, meter))
+    }
+
+    fn top(
+        &mut self,
+        flow: Flow,
+        mut keys: Vec<(usize, bool)>,
+        most: usize,
+        meter: &Arc<Meter>,
+    ) -> Result<(Plan, Schema)> {
         let (plan, schema) = self.numbered(flow);
-        let directed = positions
-            .into_iter()
-            .zip(keys.iter().map(|key| key.descending))
-            .chain([(schema.width() - 1, false)]);
-        let order = directed.map(|(at, descending)| {
-            PhysicalSortExpr::new(order_key(&schema, at), sort_options(descending))
-        });
-        let order = LexOrdering::new(order).ok_or_else(|| Error::bug("a sort has no key"))?;
-        let sort =
-            SortExec::new(order.clone(), plan).with_preserve_partitioning(true).with_fetch(top);
-        let mut plan = self.timed(sort, meter);
+        keys.push((schema.width() - 1, false));
+        let order = ordering(&schema, &keys)?;
+        let sort = SortExec::new(order.clone(), plan).with_preserve_partitioning(true);
+        let mut plan = self.timed(sort.with_fetch(Some(most)), meter);
         if operator::partitions(&plan) > 1 {
             plan = self.timed(SortPreservingMergeExec::new(order, plan), meter);
         }
-        let step = picked(&relation.schema, &schema, |at| at);
-        Ok(Flow::of_plan(plan, schema, size).step(step, meter))
+        Ok((plan, schema))
     }
 
     pub(super) fn limit(
@@ -105,15 +120,25 @@ impl Planner<'_> {
     ) -> Result<Flow> {
         let flow = self.flow(&relation.inputs[0])?;
         let (input, size) = (flow.schema.clone(), flow.size);
-        let plan = concatenated(self.finish(flow), &input);
-        let schema = Schema::of_types(relation.schema.columns());
-        let plan = operator::node(
-            Rank { input, ties, dense, env: self.env.clone() },
-            vec![plan],
-            &schema,
-            1,
-        );
+        // A sort never parts ties. With no sort, rows stream on one thread, which suits a preview.
+        let plan = self.finish(flow);
+        let plan = if ties.is_empty() { concatenated(plan, &input) } else { plan };
+        let (schema, partitions) =
+            (Schema::of_types(relation.schema.columns()), operator::partitions(&plan));
+        let rank = Rank { input, ties, dense, env: self.env.clone() };
+        let mut plan = operator::node(rank, vec![plan], &schema, partitions);
+        if partitions > 1 {
+            let continued = ContinueRanks { dense, partitions: Default::default() };
+            plan = operator::node(continued, vec![plan], &schema, partitions);
+        }
         let step = picked(&schema, &schema, |at| at);
         Ok(Flow::of_plan(plan, schema, size).step(step, meter))
     }
+}
+
+/// Each key is a column, with whether it descends.
+fn ordering(schema: &Schema, keys: &[(usize, bool)]) -> Result<LexOrdering> {
+    let key =
+        |&(at, descending)| PhysicalSortExpr::new(order_key(schema, at), sort_options(descending));
+    Ok(LexOrdering::new(keys.iter().map(key)).ok_or_else(|| Error::bug("a sort has no key"))?)
 }

@@ -41,6 +41,8 @@ fn every_operator_that_holds_rows_spills() {
     let mut bench = bench();
     for operator in [
         "ORDER a BY key DESC",
+        "RANK a BY key DESC",
+        "RANK a BY key DENSE",
         "DISTINCT (FOREACH a GENERATE text)",
         "FOREACH (GROUP a BY text) GENERATE group, SUM(a.n)",
         "GROUP a BY key",

@@ -1,6 +1,8 @@
 //! ORDER for rows that fit in memory. Each partition sorts and gives one range of the keys, so
 //! there is no merge, and whatever comes next still runs on every core.
 
+mod spilling;
+
 use std::fmt;
 use std::hint::black_box;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::TryStreamExt;
 use pigbook_data::{Column, Env, Error, Schema, Type, layout};
+pub(crate) use spilling::SpillingSort;
 use tokio::task::JoinSet;
 
 use super::held::reserve;
@@ -54,7 +57,31 @@ impl Operator for Sort {
         let (held, stretches) = &*self.divided.get(self.clone().divide(task.clone())).await?;
         let own: Vec<&[Place]> =
             stretches.iter().map(|stretch| &stretch[task.partition][..]).collect();
-        let mut places = own.concat();
+        for batch in self.sorted(held, own.concat(), task.batch_rows())? {
+            let batch = batch?;
+            self.meter.rows.add(batch.num_rows());
+            out.send(batch).await;
+        }
+        Ok(())
+    }
+}
+
+impl Held {
+    /// The key, batch and position of each row.
+    fn rows(&self) -> impl Iterator<Item = (&[u8], usize, usize)> {
+        self.keys.iter().zip(&self.batches).enumerate().flat_map(|(at, (keys, batch))| {
+            (0..batch.num_rows()).map(move |row| (keys.bytes(row), at, row))
+        })
+    }
+}
+
+impl Sort {
+    fn sorted(
+        &self,
+        held: &Held,
+        mut places: Vec<Place>,
+        batch_rows: usize,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
         self.meter.work(|| sort_places(&mut places, &held.keys, &self.env))?;
         let sources =
             |at| held.batches.iter().map(|batch| &**batch.column(at)).collect::<Vec<&dyn Array>>();
@@ -65,27 +92,36 @@ impl Operator for Sort {
             .enumerate()
             .map(|(at, ty)| (ty, sources(at)))
             .collect();
-        for places in places.chunks(task.batch_rows()) {
-            let picks: Vec<_> = places.iter().map(|place| place.position()).collect();
+        Ok((0..places.len()).step_by(batch_rows).map(move |start| {
+            let picks: Vec<_> =
+                places[start..].iter().take(batch_rows).map(|place| place.position()).collect();
             let pick = |(ty, sources): &(Type, Vec<&dyn Array>)| match ty {
                 Type::Null => Ok(Column::nulls(Type::Null, picks.len()).into_array()),
                 Type::Chararray | Type::Raw => scattered_texts(ty, sources, &picks),
                 _ => Ok(Column::interleave(ty, sources, &picks)?.into_array()),
             };
-            let batch = self.meter.work(|| {
-                layout::batch(
-                    columns.iter().map(pick).collect::<pigbook_data::Result<_>>()?,
-                    picks.len(),
-                )
-            })?;
-            self.meter.rows.add(batch.num_rows());
-            out.send(batch).await;
-        }
-        Ok(())
+            self.meter.work(|| {
+                let arrays = columns.iter().map(pick).collect::<pigbook_data::Result<_>>()?;
+                layout::batch(arrays, picks.len())
+            })
+        }))
     }
-}
 
-impl Sort {
+    /// Gives the bytes that the batch takes.
+    fn add(&self, held: &mut Held, batch: RecordBatch) -> Result<usize> {
+        if batch.num_rows() == 0 {
+            return Ok(0);
+        }
+        let columns = Column::of_batch(&self.input, &batch);
+        let keys = self.keys.iter().map(|&(at, descending)| (&columns[at], descending));
+        let keys = self.meter.work(|| Comparable::new(keys))?;
+        let bytes =
+            get_record_batch_memory_size(&batch) + keys.size() + batch.num_rows() * BYTES_A_ROW;
+        held.keys.push(keys);
+        held.batches.push(batch);
+        Ok(bytes)
+    }
+
     async fn divide(self: Arc<Self>, task: Task) -> Result<Divided> {
         let mut held = Held::default();
         for part in each_partition(&task.inputs[0], &task.context, |batches| {
@@ -127,21 +163,7 @@ impl Sort {
     ) -> Result<Held> {
         let mut held = Held::default();
         while let Some(batch) = input.try_next().await? {
-            if batch.num_rows() > 0 {
-                let columns = Column::of_batch(&self.input, &batch);
-                let keys = self.meter.work(|| {
-                    Comparable::new(
-                        self.keys.iter().map(|&(at, descending)| (&columns[at], descending)),
-                    )
-                })?;
-                reservation.try_grow(
-                    get_record_batch_memory_size(&batch)
-                        + keys.size()
-                        + batch.num_rows() * BYTES_A_ROW,
-                )?;
-                held.keys.push(keys);
-                held.batches.push(batch);
-            }
+            reservation.try_grow(self.add(&mut held, batch)?)?;
         }
         Ok(Held { _reservations: vec![reservation], ..held })
     }
@@ -150,12 +172,7 @@ impl Sort {
     fn bounds(&self, held: &Held) -> Vec<Vec<u8>> {
         let rows: usize = held.batches.iter().map(RecordBatch::num_rows).sum();
         let step = (rows / SAMPLES_A_PARTITION / self.partitions).max(1);
-        let all = held
-            .keys
-            .iter()
-            .zip(&held.batches)
-            .flat_map(|(keys, batch)| (0..batch.num_rows()).map(move |row| (keys, row)));
-        let mut sample: Vec<&[u8]> = all.step_by(step).map(|(keys, row)| keys.bytes(row)).collect();
+        let mut sample: Vec<&[u8]> = held.rows().step_by(step).map(|(key, ..)| key).collect();
         sample.sort_unstable();
         (1..self.partitions)
             .filter_map(|at| Some(sample.get(at * sample.len() / self.partitions)?.to_vec()))
