@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,23 +34,38 @@ class Measurement:
     answer: Answer
 
 
+@dataclass
+class Run:
+    seconds: float
+    megabytes: int
+    printed: str
+    out: Path
+
+
+@contextmanager
+def timed(command: Command) -> Iterator[Run]:
+    """Runs the command with a new output folder, which lasts as long as the context."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        out = Path(folder) / "out"
+        start = time.perf_counter()
+        process = subprocess.Popen(command(out), stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed = time.perf_counter() - start
+        log.seek(0)
+        if status:
+            sys.exit(f"{command(out)} failed:\n{log.read()[-800:]}")
+        yield Run(elapsed, usage.ru_maxrss // 1024, log.read(), out)
+
+
 def measure(command: Command, runs: int, times_itself: bool = False) -> Measurement:
-    """The median time and the largest peak of several runs, each with a new output folder."""
+    """The median time and the largest peak of several runs."""
     seconds, peaks = [], []
-    for run in range(runs):
-        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-            out = Path(folder) / "out"
-            start = time.perf_counter()
-            process = subprocess.Popen(command(out), stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            elapsed = time.perf_counter() - start
-            log.seek(0)
-            if status:
-                sys.exit(f"{command(out)} failed:\n{log.read()[-800:]}")
-            seconds.append(float(log.read().split()[-1]) if times_itself else elapsed)
-            peaks.append(usage.ru_maxrss // 1024)
-            if run == 0:
-                answer = fingerprint(out)
+    for number in range(runs):
+        with timed(command) as run:
+            seconds.append(float(run.printed.split()[-1]) if times_itself else run.seconds)
+            peaks.append(run.megabytes)
+            if number == 0:
+                answer = fingerprint(run.out)
     return Measurement(statistics.median(seconds), max(peaks), answer)
 
 

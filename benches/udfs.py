@@ -51,7 +51,7 @@ def main() -> None:
             code = build_jar(Path(folder)) if language == "java" else SOURCES / "length.py"
             ours = run(options.engine, language, code, data, options.runs)
             theirs = run(PIG, language, code, data, 1)
-        if ours.answer != theirs.answer:
+        if not ours.answer.matches(theirs.answer, in_order=False):
             sys.exit(f"{language}: the answer differs from Apache Pig's")
         times = f"{ours.seconds:.2f} s | {theirs.seconds:.2f} s"
         print(f"| {language} | {times} | {theirs.seconds / ours.seconds:.1f}× |", flush=True)

@@ -1,4 +1,4 @@
-"""A cluster's salary report, with its paths unedited, on a generated file of the real one's size."""
+"""A cluster's salary report, with its paths unedited, on a generated file of the real size."""
 
 import csv
 import random

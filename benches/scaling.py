@@ -1,0 +1,47 @@
+"""Times the core workloads on one thread and two, on few rows and ten times as many, and tiny."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from measure import timed
+from tables import WORKLOADS, folder_for
+
+ROOT = Path(__file__).resolve().parents[1]
+TINY_ROWS = 76_943
+
+
+def seconds(engine: Path, script: Path, cases: list[tuple[int, int]], runs: int) -> list[float]:
+    """The median for each pair of rows and threads. They take turns, so noise hits all alike."""
+
+    def once(rows: int, threads: int) -> float:
+        flags = [f"-Dpigbook.threads={threads}", "-p", f"in={folder_for(rows, set())}"]
+        with timed(lambda out: [engine, *flags, "-p", f"out={out}", script]) as run:
+            return run.seconds
+
+    rounds = [[once(*case) for case in cases] for _ in range(runs)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--engine", type=Path, default=ROOT / "target/release/pigbook")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    cases = [(5_000_000, 1), (5_000_000, 2), (2_000_000, 2), (20_000_000, 2)]
+    gains, growths = [], []
+    print("| workload | 1 thread over 2 | 20 million rows over 2 million |\n| --- | --- | --- |")
+    for script in sorted((WORKLOADS / "core").glob("*.pig")):
+        one, two, few, many = seconds(options.engine, script, cases, options.runs)
+        gains.append(one / two)
+        growths.append(many / few)
+        print(f"| {script.stem} | {gains[-1]:.2f}× | {growths[-1]:.1f}× |", flush=True)
+    print(f"| geometric mean | {geometric_mean(gains):.2f}× | {geometric_mean(growths):.1f}× |")
+    [tiny] = seconds(options.engine, WORKLOADS / "core/salaries.pig", [(TINY_ROWS, 2)], 21)
+    print(f"\nsalaries on {TINY_ROWS:,} rows: {1000 * tiny:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
