@@ -61,8 +61,9 @@ def lab(jupyter, browser, tmp_path):
         yield Lab(context, f"http://127.0.0.1:{port}", token, tmp_path)
     finally:
         context.close()
-        server.terminate()
-        server.wait(PATIENCE)
+        # JupyterLab can hang as it exits. Its kernels end by themselves once it is gone.
+        server.kill()
+        server.wait()
 
 
 def wait_for(port, server):
