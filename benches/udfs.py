@@ -45,6 +45,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="of Pigbook; Apache Pig runs once")
     options = parser.parse_args()
     data = folder_for(options.rows, set())
+    os.environ["PIG_BENCHMARK"] = "1"
     print("| function | Pigbook | Apache Pig | speed-up |\n| --- | --- | --- | --- |")
     for language in options.languages or ["python", "java"]:
         with tempfile.TemporaryDirectory() as folder:
