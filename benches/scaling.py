@@ -11,6 +11,10 @@ from tables import WORKLOADS, folder_for
 
 ROOT = Path(__file__).resolve().parents[1]
 TINY_ROWS = 76_943
+COMPARISONS = {
+    "1 thread over 2": [(5_000_000, 1), (5_000_000, 2)],
+    "20 million rows over 2 million": [(20_000_000, 2), (2_000_000, 2)],
+}
 
 
 def seconds(engine: Path, script: Path, cases: list[tuple[int, int]], runs: int) -> list[float]:
@@ -30,15 +34,14 @@ def main() -> None:
     parser.add_argument("--engine", type=Path, default=ROOT / "target/release/pigbook")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    cases = [(5_000_000, 1), (5_000_000, 2), (2_000_000, 2), (20_000_000, 2)]
-    gains, growths = [], []
-    print("| workload | 1 thread over 2 | 20 million rows over 2 million |\n| --- | --- | --- |")
-    for script in sorted((WORKLOADS / "core").glob("*.pig")):
-        one, two, few, many = seconds(options.engine, script, cases, options.runs)
-        gains.append(one / two)
-        growths.append(many / few)
-        print(f"| {script.stem} | {gains[-1]:.2f}× | {growths[-1]:.1f}× |", flush=True)
-    print(f"| geometric mean | {geometric_mean(gains):.2f}× | {geometric_mean(growths):.1f}× |")
+    scripts = sorted((WORKLOADS / "core").glob("*.pig"))
+    # One comparison after the other, so that the large runs cannot disturb the first.
+    for title, cases in COMPARISONS.items():
+        times = [seconds(options.engine, script, cases, options.runs) for script in scripts]
+        ratios = [first / second for first, second in times]
+        print(f"{title}: {geometric_mean(ratios):.2f}×")
+        for script, ratio in zip(scripts, ratios, strict=True):
+            print(f"  {script.stem}: {ratio:.2f}×", flush=True)
     [tiny] = seconds(options.engine, WORKLOADS / "core/salaries.pig", [(TINY_ROWS, 2)], 21)
     print(f"\nsalaries on {TINY_ROWS:,} rows: {1000 * tiny:.0f} ms")
 
