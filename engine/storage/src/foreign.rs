@@ -43,9 +43,11 @@ impl<T: ?Sized> Foreign<T> {
     }
 
     pub fn code(&self) -> Result<&T> {
-        let elsewhere =
-            || Error::new("a loader or storer from a jar cannot run on another machine");
-        self.code.as_deref().ok_or_else(elsewhere)
+        self.code.as_deref().ok_or_else(|| Error::bug("a loader or storer has lost its code"))
+    }
+
+    pub fn identity(&self) -> &str {
+        &self.identity
     }
 }
 

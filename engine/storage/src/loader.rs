@@ -96,6 +96,21 @@ impl Loader {
         Self { name: name.to_owned(), format, ..Self::default() }
     }
 
+    /// What [`Self::foreign`] was given. A user's loader is serialised as this, without its code.
+    pub fn foreign_identity(&self) -> Option<&str> {
+        match &self.format {
+            Format::Foreign(foreign, _) => Some(foreign.identity()),
+            _ => None,
+        }
+    }
+
+    /// Gives a user's loader its code again.
+    pub fn revive(&mut self, code: Arc<dyn ForeignLoader>) {
+        if let Format::Foreign(foreign, _) = &mut self.format {
+            *foreign = Foreign::new(foreign.identity().to_owned(), code);
+        }
+    }
+
     pub fn is_known(class: &str) -> bool {
         is_known(CLASSES, class)
     }

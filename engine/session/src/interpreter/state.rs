@@ -48,8 +48,8 @@ impl State {
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<Option<Diagnostic>> {
+        self.catalog.files.set(key, value).map_err(diagnostic)?;
         match key {
-            "pigbook.mount" => self.catalog.files.set_mounts(value).map_err(diagnostic)?,
             "pig.default.load.func" => self.catalog.default_loader = Some(value.to_owned()),
             "pig.default.store.func" => self.catalog.default_storer = Some(value.to_owned()),
             "pig.import.search.path" => self.parser.set_import_search_path(value),

@@ -47,6 +47,14 @@ impl FileSystem {
         Self { home: Some(home), ..self }
     }
 
+    /// Takes note of a session's setting, if it bears on files.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        match key {
+            "pigbook.mount" => self.set_mounts(value),
+            _ => Ok(()),
+        }
+    }
+
     /// Replaces the mounts by those of a `pigbook.mount` value: `/user/hue=./data,/logs=/mnt/logs`.
     pub fn set_mounts(&mut self, setting: &str) -> Result<()> {
         let mut mounts = Vec::new();
