@@ -20,6 +20,11 @@ pub struct InputFile {
 }
 
 impl InputFile {
+    /// Where the file is, if that is on this machine's own disk.
+    pub fn local_path(&self) -> Option<&Path> {
+        Some(&self.path)
+    }
+
     /// The first file that is not empty, if there is one.
     pub(crate) fn first_of(files: &[Self]) -> Option<&Self> {
         files.iter().find(|file| file.bytes > 0).or(files.first())

@@ -10,7 +10,7 @@ mod location;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use pigbook_data::{Error, Result};
+use pigbook_data::{Env, Error, Result};
 
 pub use list::InputFile;
 pub use location::Location;
@@ -87,6 +87,16 @@ impl FileSystem {
             return Err(Error::new(format!("'{written}' is larger than 64 MiB")));
         }
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+
+    /// A path on this machine with the contents of a script, jar or other file of code.
+    pub fn fetch(&self, written: &str) -> Result<PathBuf> {
+        self.resolve(written)
+    }
+
+    /// As [`Self::fetch`], for each file of a folder, glob or list.
+    pub fn fetch_all(&self, written: &str, env: &Env) -> Result<Vec<PathBuf>> {
+        Ok(self.list(&self.locate(written)?, env)?.into_iter().map(|file| file.path).collect())
     }
 
     pub fn exists(&self, written: &str) -> bool {

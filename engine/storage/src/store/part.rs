@@ -48,6 +48,11 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// The folder that takes the parts, if it is on this machine's own disk.
+    pub fn local_folder(&self) -> Option<&Path> {
+        Some(&self.folder)
+    }
+
     /// Opens a file under a name that no other task has.
     pub fn part(&self) -> Result<PartWriter> {
         let (sink, _) = self.storer.plan(&self.target, &self.schema)?;

@@ -84,10 +84,11 @@ fn locate(files: &FileSystem, written: &str, env: &Env) -> Result<Vec<PathBuf>> 
     if let Some(coordinates) = written.strip_prefix("ivy://") {
         return maven::fetch(&format!("'{written}'"), &[coordinates], env);
     }
-    let listed = files.list(&files.locate(written)?, env)?;
-    let is_one = listed.len() == 1;
-    let paths = listed.into_iter().map(|file| file.path);
-    Ok(paths.filter(|path| is_one || path.extension() == Some("jar".as_ref())).collect())
+    let mut paths = files.fetch_all(written, env)?;
+    if paths.len() > 1 {
+        paths.retain(|path| path.extension() == Some("jar".as_ref()));
+    }
+    Ok(paths)
 }
 
 impl Jar {

@@ -35,7 +35,7 @@ impl Script {
             return Err(Error::new(format!("functions in {language} are not supported"))
                 .hint("the languages are python, jython, javascript, jruby and groovy"));
         };
-        let (text, path) = (files.read_text(written)?, files.resolve(written)?);
+        let (text, path) = (files.read_text(written)?, files.fetch(written)?);
         Ok(Self { path, text, language, interpreter })
     }
 }

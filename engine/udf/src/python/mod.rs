@@ -1,6 +1,7 @@
 //! Functions in Python, which run on CPython 3. Each registered file has workers of its own.
 
 mod interpreter;
+mod neighbours;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::interpreter::python_driver;
+pub(crate) use self::interpreter::worker;
+pub(crate) use self::neighbours::neighbours;
 use crate::Call;
 use crate::function::Binding;
 use crate::workers::{Program, Workers};
@@ -66,7 +69,7 @@ impl Dialect {
 
 impl Source {
     pub fn of_file(files: &FileSystem, written: &str, dialect: Dialect) -> Result<Self> {
-        let (text, path) = (files.read_text(written)?, files.resolve(written)?);
+        let (text, path) = (files.read_text(written)?, files.fetch(written)?);
         let folder = files.working_folder().to_owned();
         let name = path.strip_prefix(&folder).unwrap_or(&path).display().to_string();
         Ok(Self { name, path: Some(path), text, dialect, folder })
