@@ -47,7 +47,7 @@ pub fn converse(settings: &Settings) -> Result<ExitCode> {
             Some(source) => source,
             None => {
                 let Some(text) = read_statement(&mut prompt)? else { break };
-                prompt.add_history_entry(text.trim_end())?;
+                prompt.add_history_entry(pigbook_session::mask_secrets(text.trim_end()))?;
                 let _ = prompt.append_history(&history);
                 Source { name: "grunt".into(), text }
             }

@@ -149,10 +149,11 @@ impl Cells {
 
     fn start(&mut self, cell: Cell, channels: &Channels) {
         let Options { code, silent, store_history, .. } = &cell.options;
+        let shown = pigbook_session::mask_secrets(code);
         if *silent != Some(true) && *store_history != Some(false) {
-            self.history.add(code);
+            self.history.add(&shown);
         }
-        cell.publish("execute_input", &self.numbered(json!({ "code": code })), channels);
+        cell.publish("execute_input", &self.numbered(json!({ "code": shown })), channels);
         // If the worker is gone, `wakeup` reports it.
         let _ = self
             .worker

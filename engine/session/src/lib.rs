@@ -37,6 +37,7 @@ mod interpreter;
 mod look;
 mod message;
 mod outline;
+mod placement;
 mod session;
 mod settings;
 mod shell;
@@ -45,6 +46,7 @@ pub use assist::Completions;
 pub use event::*;
 pub use pigbook_data::{BagType, Field, MapType, Schema, Type, Value};
 pub use pigbook_syntax::is_complete;
+pub use pigbook_syntax::secrets::mask as mask_secrets;
 pub use session::{Handle, Mode, Outcome, Session};
 
 type Result<T, E = pigbook_syntax::Diagnostic> = std::result::Result<T, E>;

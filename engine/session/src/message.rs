@@ -8,7 +8,7 @@ use crate::Message;
 
 impl Message {
     pub(crate) fn new(diagnostic: &Diagnostic, sources: &Sources) -> Self {
-        let headline = Diagnostic::error(None, &diagnostic.message).render(sources);
+        let headline = Diagnostic::error(None, diagnostic.headline(sources)).render(sources);
         Self {
             severity: diagnostic.severity,
             summary: headline.strip_prefix("error: ").unwrap_or(&headline).to_owned(),

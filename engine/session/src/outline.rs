@@ -66,7 +66,7 @@ pub(crate) fn operator(label: &Label, sources: &Sources) -> String {
 }
 
 pub(crate) fn statement(label: &Label, sources: &Sources) -> String {
-    let text = sources.text(label.span);
+    let text = pigbook_syntax::secrets::mask(sources.text(label.span));
     let end = if text.ends_with('}') { "" } else { ";" };
     match (shown_alias(&label.alias), operator(label, sources).as_str()) {
         ("", _) | (_, "SPLIT" | "ASSERT") => format!("{text}{end}"),

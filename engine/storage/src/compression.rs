@@ -10,7 +10,7 @@ use pigbook_data::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::InputFile;
-use crate::files::disk;
+use crate::files::{Source, disk};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Codec {
@@ -111,7 +111,7 @@ pub fn unpack(file: &InputFile) -> Result<(Box<dyn Read + Send>, Meter)> {
     let meter = Meter::default();
     // An empty file is no archive, but tools leave them for empty parts.
     let codec = if file.bytes == 0 { Codec::None } else { Codec::of(&file.path) };
-    let reader = codec.reader(Metered(disk::open(&file.path)?, meter.clone()));
+    let reader = codec.reader(Metered(file.open()?, meter.clone()));
     Ok((reader.map_err(|error| read_failure(file, &error))?, meter))
 }
 
@@ -123,6 +123,9 @@ pub fn unpack_start(file: &InputFile, most: u64) -> Result<Vec<u8>> {
 }
 
 pub fn read_failure(file: &InputFile, error: &io::Error) -> pigbook_data::Error {
+    if let Some(outage) = file.outage() {
+        return outage;
+    }
     let failure = file.unreadable(disk::cause(error));
     match Codec::of(&file.path) {
         Codec::None => failure,
@@ -140,7 +143,7 @@ impl Meter {
     }
 }
 
-struct Metered(File, Meter);
+struct Metered(Box<dyn Source>, Meter);
 
 impl Read for Metered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

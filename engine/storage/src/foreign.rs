@@ -8,7 +8,10 @@ use std::sync::Arc;
 use pigbook_data::{Env, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 
+use crate::files::{Place, transfer};
 use crate::loader::Scan;
+use crate::schema_file::SCHEMA_FILE;
+use crate::store::Scratch;
 use crate::{Chunks, InputFile, Phase, binary};
 
 pub trait ForeignLoader: Send + Sync {
@@ -55,11 +58,29 @@ impl Foreign<dyn ForeignLoader> {
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
         let failure = |error| Error::new(format!("cannot use a temporary file: {error}"));
         let records = tempfile::NamedTempFile::new().map_err(failure)?;
-        self.code()?.load(&scan.file.path, records.path(), scan.env)?;
-        let bytes = records.as_file().metadata().map_err(failure)?.len();
-        let file = InputFile { path: records.path().to_owned(), bytes, ..scan.file.clone() };
+        match scan.file.local_path() {
+            Some(path) => self.code()?.load(path, records.path(), scan.env)?,
+            None => self.load_copy(scan.file, records.path(), scan.env)?,
+        }
+        let records = Place::local(records.path().to_owned());
+        let file = InputFile::new(&records, scan.file.name.clone(), &records.status()?)?;
         // The reader opens the file at once, and so outlasts its name.
-        binary::read(Scan { file: &file, range: 0..bytes, ..scan })
+        binary::read(Scan { file: &file, range: 0..file.bytes, ..scan })
+    }
+
+    /// The copy has the file's own name, by which a loader may choose its codec.
+    fn load_copy(&self, file: &InputFile, into: &Path, env: &Env) -> Result<()> {
+        let (scratch, place) = (Scratch::temporary()?, file.place());
+        let copy = scratch.folder().join(place.path.file_name().unwrap_or("file".as_ref()));
+        file.read_ahead();
+        transfer::download(&place, &copy)?;
+        if let Some(schema) = place.companion(SCHEMA_FILE)?.filter(|it| it.path != place.path) {
+            transfer::download(&schema, &copy.with_file_name(SCHEMA_FILE))?;
+        }
+        self.code()?.load(&copy, into, env).map_err(|error| Error {
+            message: error.message.replace(&*copy.to_string_lossy(), &file.name),
+            ..error
+        })
     }
 }
 
@@ -81,6 +102,7 @@ impl<T: ?Sized> Eq for Foreign<T> {}
 
 impl<T: ?Sized> fmt::Debug for Foreign<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.identity)
+        // The identity holds the session's properties, and so its keys.
+        f.debug_struct("Foreign").finish_non_exhaustive()
     }
 }

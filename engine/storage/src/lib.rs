@@ -17,6 +17,7 @@ mod loader;
 mod options;
 mod parquet;
 mod piggybank;
+mod remote;
 mod schema_file;
 mod store;
 mod text;

@@ -128,13 +128,13 @@ impl Loader {
     /// whose element says what an untyped field holds. Missing files are an error here only
     /// for a loader that can do nothing without a look at them.
     pub fn schema(&self, files: &FileSystem, location: &Location) -> Result<Schema> {
-        let model = || files.first_file(location).ok_or_else(|| files.no_files(location));
+        let model = || files.model(location);
         match &self.format {
             Format::Delimited(format) => format.schema(files, location),
             Format::Json(format) => format.schema(files, location),
             Format::Avro(format) => format.schema(model),
             Format::Parquet(format) => format.schema(model),
-            Format::Binary => binary::schema(files.first_file(location).as_ref()),
+            Format::Binary => binary::schema(files.first_file(location)?.as_ref()),
             Format::Xml(_) | Format::Regex(_) => Ok(Schema::unknown(Element::Raw)),
             Format::FixedWidth(format) => Ok(format.schema.clone()),
             Format::Auto(format) => format.schema(&model()?),
@@ -184,14 +184,20 @@ impl Loader {
         chunk_rows: usize,
         env: &Env,
     ) -> Result<Chunks> {
+        let file = &file.watching(env);
         let splits = self.splits(file);
+        // A format that could not be told would pass for one that does not split.
+        if let Some(outage) = file.outage() {
+            return Err(outage);
+        }
         if (range.is_empty() && file.bytes > 0) || (range.start > 0 && !splits) {
             return Ok(Box::new(std::iter::empty()));
         }
         if !splits {
             range.end = file.bytes;
         }
-        let (model, bounds) = (self.model.as_ref().unwrap_or(file), &self.bounds);
+        let model = self.model.as_ref().map(|model| model.watching(env));
+        let (model, bounds) = (model.as_ref().unwrap_or(file), &self.bounds);
         let scan = Scan { file, model, range, bounds, schema, chunk_rows: chunk_rows.max(1), env };
         match &self.format {
             Format::Delimited(format) => format.read(scan),

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use pigbook_data::{BagType, Element, Error, Field, MapType, Result, Schema, Type};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{LARGEST_COMPANION, disk};
+use crate::files::LARGEST_COMPANION;
 use crate::{FileSystem, InputFile, Location};
 
-const SCHEMA_FILE: &str = ".pig_schema";
+pub const SCHEMA_FILE: &str = ".pig_schema";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -35,14 +35,11 @@ pub fn find(files: &FileSystem, location: &Location, element: Element) -> Result
 
 /// The schema that was stored with the rows of `file`.
 pub fn beside(file: &InputFile, element: Element) -> Result<Option<Schema>> {
-    let path = file.path.with_file_name(SCHEMA_FILE);
-    if !disk::exists(&path) {
-        return Ok(None);
-    }
-    parse(&path.to_string_lossy(), &disk::read_start(&path, LARGEST_COMPANION)?, element)
+    let Some(place) = file.place().companion(SCHEMA_FILE)? else { return Ok(None) };
+    parse(&place.to_string(), &place.read_start(LARGEST_COMPANION)?, element)
 }
 
-fn parse(name: &str, json: &[u8], element: Element) -> Result<Option<Schema>> {
+pub fn parse(name: &str, json: &[u8], element: Element) -> Result<Option<Schema>> {
     let invalid = |cause: String| Error::new(format!("'{name}' is not a valid schema: {cause}"));
     let stored = serde_json::from_slice(json).map_err(|error| invalid(error.to_string()))?;
     let schema = read_schema(Some(&stored), element).map_err(invalid)?;

@@ -19,6 +19,7 @@ mod parameters;
 mod preprocess;
 mod render;
 mod script;
+pub mod secrets;
 mod sources;
 mod words;
 

@@ -5,12 +5,14 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::sources::Trace;
-use crate::{Diagnostic, Severity, Sources};
+use crate::{Diagnostic, Severity, Sources, secrets};
 
 /// Bytes of a long line that are kept before the place, and of the place and after it.
 const CONTEXT_BYTES: usize = 70;
 const MOST_MESSAGE_BYTES: usize = 4000;
 const MOST_MACRO_CALLS: usize = 4;
+/// Shorter text would be found in the words of a message.
+const SHORTEST_SECRET: usize = 6;
 
 impl Diagnostic {
     /// Plain text, with no line break at the end.
@@ -23,17 +25,37 @@ impl Diagnostic {
         self.draw(sources, &Renderer::styled())
     }
 
+    /// The cause alone, as it is drawn.
+    pub fn headline(&self, sources: &Sources) -> String {
+        let mut message = self.message.clone();
+        // A syntax error may quote a secret without the name that marks it as one.
+        if let Some(trace) = self.span.and_then(|span| sources.trace(span)) {
+            for secret in secrets::find(trace.text).into_iter().filter(|it| meets(&trace, it)) {
+                let typed = &trace.text[trace.range.start.max(secret.start)..];
+                let length = trace.range.end.min(secret.end) - trace.range.start.max(secret.start);
+                for quoted in [&trace.text[secret], typed.get(..length).unwrap_or_default()] {
+                    if quoted.len() >= SHORTEST_SECRET && !quoted.starts_with('$') {
+                        message = message.replace(quoted, secrets::MASK);
+                    }
+                }
+            }
+        }
+        inert(&message)
+    }
+
     fn draw(&self, sources: &Sources, renderer: &Renderer) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let mut group = Group::with_title(level.secondary_title(inert(&self.message)));
+        let trace = self.span.and_then(|span| sources.trace(span));
+        let secrets = trace.as_ref().map(|trace| secrets::find(trace.text)).unwrap_or_default();
+        let mut group = Group::with_title(level.secondary_title(self.headline(sources)));
         let mut notes = Vec::new();
-        if let Some(trace) = self.span.and_then(|span| sources.trace(span)) {
-            group = group.element(snippet(&trace));
-            notes = origin_notes(sources, &trace);
+        if let Some(trace) = &trace {
+            group = group.element(snippet(trace, &secrets));
+            notes = origin_notes(sources, trace, &secrets);
         }
         for note in notes.iter().chain(&self.notes) {
             group = group.element(Level::NOTE.message(inert(note)));
@@ -45,13 +67,21 @@ impl Diagnostic {
     }
 }
 
-/// The first line of the place, cut where it is long.
-fn snippet<'a>(trace: &Trace<'a>) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let text = trace.text;
-    let start = text.floor_char_boundary(trace.range.start);
+fn meets(trace: &Trace, secret: &Range<usize>) -> bool {
+    secret.start < trace.range.end && trace.range.start < secret.end
+}
+
+/// The first line of the place, without its secrets, and cut where it is long.
+fn snippet<'a>(
+    trace: &Trace<'a>,
+    secrets: &[Range<usize>],
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    let text = &secrets::replace(trace.text, secrets);
+    let moved = |offset| secrets::offset_after_masking(offset, secrets);
+    let start = text.floor_char_boundary(moved(trace.range.start));
     let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
     let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |at| start + at);
-    let end = text.floor_char_boundary(trace.range.end.clamp(start, line_end));
+    let end = text.floor_char_boundary(moved(trace.range.end).clamp(start, line_end));
     let (line, place) = excerpt(&text[line_start..line_end], start - line_start..end - line_start);
     Snippet::source(line)
         .line_start(text[..line_start].matches('\n').count() + 1)
@@ -76,9 +106,10 @@ fn excerpt(line: &str, place: Range<usize>) -> (String, Range<usize>) {
 }
 
 /// Notes on the parameter and the macro calls that the place was reached through.
-fn origin_notes(sources: &Sources, trace: &Trace) -> Vec<String> {
-    let parameter = trace.parameter.map(|(name, value)| {
-        let (value, _) = excerpt(value, 0..0);
+fn origin_notes(sources: &Sources, trace: &Trace, secrets: &[Range<usize>]) -> Vec<String> {
+    let is_secret = |name| secrets::is_secret(name) || secrets.iter().any(|it| meets(trace, it));
+    let parameter = trace.parameter.filter(|(name, _)| !is_secret(name)).map(|(name, value)| {
+        let (value, _) = excerpt(&secrets::mask(value), 0..0);
         format!("`{name}` stands for `{value}` here")
     });
     let calls = std::iter::successors(trace.call, |call| sources.trace(call.span)?.call);
@@ -88,8 +119,9 @@ fn origin_notes(sources: &Sources, trace: &Trace) -> Vec<String> {
     parameter.into_iter().chain(calls).collect()
 }
 
-/// The text, cut where it is huge, with what could steer a terminal made visible.
+/// The text without its secrets, cut where it is huge, with what could steer a terminal made visible.
 fn inert(text: &str) -> String {
+    let text = secrets::mask(text);
     let kept = &text[..text.floor_char_boundary(MOST_MESSAGE_BYTES)];
     let mut shown = String::with_capacity(kept.len());
     for char in kept.chars() {

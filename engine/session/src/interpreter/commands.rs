@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use pigbook_data::Env;
-use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::{Command, Text};
+use pigbook_syntax::secrets::mask;
+use pigbook_syntax::{Diagnostic, Span};
 
 use super::Interpreter;
 use crate::message::diagnostic;
@@ -55,6 +56,20 @@ impl Interpreter<'_> {
         Ok(())
     }
 
+    /// Lets an interrupt stop the calls that `work` makes to remote stores.
+    pub(super) fn watching_files<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.state.catalog.files.watch(self.interrupted.clone());
+        let result = work(self);
+        self.state.catalog.files.watch(outer);
+        result
+    }
+
+    /// Keeps a statement for `history`.
+    pub(super) fn remember(&mut self, statement: Span) {
+        let text = mask(self.state.parser.sources().text(statement));
+        self.state.history.push(format!("{text};"));
+    }
+
     fn file_command(&mut self, name: &str, words: &[&str]) -> Result<()> {
         if name != "Cd" {
             self.run_waiting()?;
@@ -62,7 +77,10 @@ impl Interpreter<'_> {
         let env = self.env();
         let mut out =
             io::BufWriter::with_capacity(64 << 10, Printer { events: self.events, env: &env });
-        let result = self.state.catalog.files.command(name, words, &mut out);
+        let files = &mut self.state.catalog.files;
+        let outer = files.watch(env.interrupted.clone());
+        let result = files.command(name, words, &mut out);
+        files.watch(outer);
         drop(out);
         env.check_interrupt().and(result).map_err(diagnostic)
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use pigbook_plan::{Relation, inputs_first};
 use pigbook_syntax::ast::{self, Statement, StatementKind};
+use pigbook_syntax::secrets::{MASK, is_secret, mask};
 use pigbook_syntax::{Diagnostic, Severity};
 
 use super::Interpreter;
@@ -16,7 +17,7 @@ impl Interpreter<'_> {
         if self.binder().loads(statement).iter().any(|location| self.is_awaited(location)) {
             self.run_waiting()?;
         }
-        let defined = match self.binder().statement(statement) {
+        let defined = match self.watching_files(|this| this.binder().statement(statement)) {
             Err(error)
                 if self.is_batch && !error.is_wrong_name && !assigned(statement).is_empty() =>
             {
@@ -33,7 +34,7 @@ impl Interpreter<'_> {
             }
         }
         self.state.catalog.define(statement);
-        self.state.history.push(format!("{};", self.state.parser.sources().text(statement.span)));
+        self.remember(statement.span);
         Ok(())
     }
 
@@ -97,12 +98,12 @@ impl Interpreter<'_> {
                 warning.into_iter().for_each(|warning| self.tell(&warning.or_at(key.span)));
             }
             (Some(ast::Text { value: key, .. }), None) => match self.state.settings.get(key) {
-                Some(value) => self.print(format!("{key}={value}")),
+                Some(value) => self.print(property(key, value)),
                 None => self.print(format!("{key} is not defined")),
             },
             (None, _) => {
                 for (key, value) in self.state.settings.given.clone() {
-                    self.print(format!("{key}={value}"));
+                    self.print(property(&key, &value));
                 }
             }
         }
@@ -117,21 +118,26 @@ impl Interpreter<'_> {
     ) -> Result<()> {
         let name = path.value.rsplit('/').next().unwrap_or_default();
         if language.is_none()
-            && !self.state.catalog.files.exists(&path.value)
             && ["piggybank", "tutorial"].iter().any(|built_in| name.starts_with(built_in))
+            && !self.watching_files(|this| this.state.catalog.files.exists(&path.value))
         {
             return Ok(());
         }
-        self.need(format!("the code in {}", path.value));
+        self.need(format!("the code in {}", mask(&path.value)));
         let (language, namespace) = (language.map(|it| &*it.value), namespace.map(|it| &*it.text));
-        let catalog = &mut self.state.catalog;
-        let registered =
-            catalog.registry.register(&catalog.files, &path.value, language, namespace);
+        let registered = self.watching_files(|this| {
+            let catalog = &mut this.state.catalog;
+            catalog.registry.register(&catalog.files, &path.value, language, namespace)
+        });
         for warning in registered.map_err(|error| diagnostic(error).or_at(path.span))? {
             self.tell(&message::warning(warning).or_at(path.span));
         }
         Ok(())
     }
+}
+
+fn property(key: &str, value: &str) -> String {
+    format!("{key}={}", if is_secret(key) { MASK.into() } else { mask(value) })
 }
 
 /// The relations that a statement reads.

@@ -3,6 +3,7 @@
 use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::ScriptCall;
 use pigbook_syntax::limits::MAX_EXPANSION_DEPTH;
+use pigbook_syntax::secrets::mask;
 
 use super::Interpreter;
 use crate::Result;
@@ -14,7 +15,7 @@ impl Interpreter<'_> {
     }
 
     pub fn read_parameter_file(&mut self, path: &str) -> Result<()> {
-        let text = self.state.catalog.files.read_text(path).map_err(diagnostic)?;
+        let text = self.read_text(path).map_err(diagnostic)?;
         self.with_parser(|parser, host| parser.read_parameter_file(path, &text, host))
     }
 
@@ -26,11 +27,10 @@ impl Interpreter<'_> {
                 format!("scripts run each other more than {MAX_EXPANSION_DEPTH} deep"),
             ));
         }
-        let text =
-            self.state.catalog.files.read_text(&call.path.value).map_err(at(call.path.span))?;
+        let text = self.read_text(&call.path.value).map_err(at(call.path.span))?;
         let outer = self.state.parser.definitions().clone();
         let statements =
-            self.give_parameters(call).and_then(|()| self.parse(&call.path.value, &text));
+            self.give_parameters(call).and_then(|()| self.parse(&mask(&call.path.value), &text));
         self.depth += 1;
         let result = statements.and_then(|statements| self.statements(&statements));
         self.depth -= 1;
@@ -57,6 +57,10 @@ impl Interpreter<'_> {
         let inner = std::mem::replace(&mut self.state.catalog, outer);
         self.state.catalog.files = inner.files;
         result
+    }
+
+    fn read_text(&mut self, path: &str) -> pigbook_data::Result<String> {
+        self.watching_files(|this| this.state.catalog.files.read_text(path))
     }
 
     fn give_parameters(&mut self, call: &ScriptCall) -> Result<()> {

@@ -4,6 +4,7 @@ use pigbook_data::Env;
 use pigbook_exec::StoreTask;
 use pigbook_plan::{Op, Relation, inputs_first};
 use pigbook_storage::{FileSystem, InputFile, Location, Output, Storer};
+use pigbook_syntax::secrets::mask;
 use pigbook_syntax::{Diagnostic, Span, ast};
 
 use super::Interpreter;
@@ -31,11 +32,15 @@ pub(crate) struct Stored {
 
 impl Interpreter<'_> {
     pub(super) fn store(&mut self, store: &ast::Store, span: Span) -> Result<()> {
+        self.watching_files(|this| this.enqueue(store, span))
+    }
+
+    fn enqueue(&mut self, store: &ast::Store, span: Span) -> Result<()> {
         let (alias, relation) = self.named(&store.input)?;
         let (catalog, at_path) = (&self.state.catalog, at(store.path.span));
         let storer = catalog.storer(store.using.as_ref(), store.path.span)?;
         let location = catalog.files.locate(&store.path.value).map_err(&at_path)?;
-        let path = catalog.files.resolve(&store.path.value).map_err(&at_path)?;
+        let path = location.output_name().map_err(&at_path)?;
         if let Some(survey) = &mut self.survey {
             survey.results.push(relation);
             return Ok(());
@@ -49,13 +54,13 @@ impl Interpreter<'_> {
             self.run_waiting()?;
         }
         let files = &self.state.catalog.files;
-        let earlier = self.state.stored.get(&path).filter(|_| files.exists(&store.path.value));
+        let earlier = self.state.stored.get(&path).filter(|_| Output::exists(files, &location));
         let objection = earlier.and_then(|earlier| earlier.objection(&alias, files, &location));
         let replaces_own = earlier.is_some() && objection.is_none();
         let overwrite = self.state.settings.overwrite || replaces_own;
         Output::check(files, &location, &storer, overwrite)
             .map_err(|error| objection.into_iter().fold(at_path(error), Diagnostic::note))?;
-        self.state.history.push(format!("{};", self.state.parser.sources().text(span)));
+        self.remember(span);
         self.waiting.push(Waiting {
             alias,
             relation,
@@ -75,7 +80,7 @@ impl Interpreter<'_> {
         let Some(using) = using else { return storer.to_string() };
         let definition = self.state.catalog.resolve(&using.name.text, &using.arguments);
         let quoted = |text: &String| {
-            let text = text.replace('\\', r"\\").replace('\'', r"\'").replace('\n', r"\n");
+            let text = mask(text).replace('\\', r"\\").replace('\'', r"\'").replace('\n', r"\n");
             format!("'{}'", text.replace('$', r"\u0024"))
         };
         let arguments: Vec<String> = definition.arguments.iter().map(quoted).collect();
@@ -92,6 +97,10 @@ impl Interpreter<'_> {
         if self.waiting.is_empty() || self.survey.is_some() {
             return Ok(());
         }
+        self.watching_files(Self::run_stores)
+    }
+
+    fn run_stores(&mut self) -> Result<()> {
         let (waiting, stop_on_failure) =
             (std::mem::take(&mut self.waiting), self.state.settings.stop_on_failure);
         let (results, report) = self.running(|run, _| {

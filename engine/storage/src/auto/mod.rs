@@ -27,7 +27,6 @@ use options::Format;
 
 use crate::avro::Avro;
 use crate::compression::{self, Codec};
-use crate::files::disk;
 use crate::loader::Scan;
 use crate::parquet::ParquetLoader;
 use crate::{Chunks, InputFile};
@@ -82,7 +81,7 @@ impl Auto {
         if let Some(format) = self.format.or_else(|| Format::named(&inner_extension(&file.path))) {
             return Ok(format);
         }
-        Ok(match disk::read_start(&file.path, 4)?.as_slice() {
+        Ok(match file.read_start(4)?.as_slice() {
             b"PAR1" => Format::Parquet,
             b"Obj\x01" => Format::Avro,
             b"PK\x03\x04" => Format::Xlsx,

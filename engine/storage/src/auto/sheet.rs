@@ -1,6 +1,5 @@
 //! One sheet of a workbook, as the text that its cells would have in a CSV file.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use super::Auto;
 use super::numbers::Mark;
 use super::source::Blocks;
 use crate::InputFile;
-use crate::files::disk;
+use crate::files::Source;
 use crate::text::{Block, Origin, Syntax, Table};
 use crate::typed::{damaged, decode};
 
@@ -20,8 +19,8 @@ const LARGEST_SHEET: usize = 512 << 20;
 const MOST_COLUMNS: u32 = 16_384;
 
 pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
-    let source = BufReader::new(disk::open(&file.path)?);
-    let mut book: Xlsx<BufReader<File>> = decode(file, FORMAT, || Xlsx::new(source))?;
+    let source = BufReader::new(file.open()?);
+    let mut book: Xlsx<BufReader<Box<dyn Source>>> = decode(file, FORMAT, || Xlsx::new(source))?;
     let name = choose(&book, auto, file, env)?;
     let mut cells = decode(file, FORMAT, || book.worksheet_cells_reader(&name))?;
     let (mut table, mut last) = (Table::default(), None);
@@ -58,7 +57,7 @@ pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
 }
 
 fn choose(
-    book: &Xlsx<BufReader<File>>,
+    book: &Xlsx<BufReader<Box<dyn Source>>>,
     auto: &Auto,
     file: &InputFile,
     env: &Env,

@@ -3,15 +3,14 @@
 //! `arrow-avro` decodes the records. The blocks are found here, because its reader cannot start
 //! within a file, takes a file that is cut short for a whole one, and unpacks without a limit.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::Range;
 
 use pigbook_data::Result;
 
 use crate::InputFile;
 use crate::compression::Codec;
-use crate::files::disk;
+use crate::files::{Source, disk};
 use crate::typed::damaged;
 
 pub const FORMAT: &str = "Avro";
@@ -32,13 +31,13 @@ pub struct Container {
     pub schema: Vec<u8>,
     codec: String,
     marker: Marker,
-    reader: BufReader<File>,
+    reader: BufReader<Box<dyn Source>>,
     file: InputFile,
 }
 
 impl Container {
     pub fn open(file: &InputFile) -> Result<Self> {
-        let reader = BufReader::new(disk::open(&file.path)?);
+        let reader = BufReader::new(file.open()?);
         let mut container = Self {
             schema: Vec::new(),
             codec: "null".into(),
@@ -54,6 +53,30 @@ impl Container {
             return Err(error.hint("write it again with deflate, snappy, bzip2 or zstandard"));
         }
         Ok(container)
+    }
+
+    /// Goes to the first block of a remote file that starts within `range`. Passing over those
+    /// before it one by one would fetch them all.
+    pub fn leap_to(&mut self, range: &Range<u64>) -> Result<()> {
+        let header = self.reader.stream_position().map_err(|cause| self.failure(&cause))?;
+        if self.file.object.is_none() || range.start <= header {
+            return Ok(());
+        }
+        let start = range.start - self.marker.len() as u64;
+        self.reader = BufReader::new(self.file.open_range(start..range.end)?);
+        self.pass_marker().map_err(|cause| self.failure(&cause))
+    }
+
+    fn pass_marker(&mut self) -> io::Result<()> {
+        let mut seen = Vec::new();
+        while !seen.ends_with(&self.marker) {
+            seen.drain(..seen.len().saturating_sub(self.marker.len()));
+            let last = self.marker[self.marker.len() - 1];
+            if self.reader.by_ref().take(1 << 20).read_until(last, &mut seen)? == 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The next blocks that start within `range`, as one, and the bytes of the file that they took.

@@ -48,6 +48,7 @@ impl Avro {
         let places = align(&names(&expected), &names(&own), scan.file, scan.env);
         warn_of_surplus(&places, &names(&own), scan.file, scan.env);
         let (target, range) = (Target::of(&scan), scan.range);
+        container.leap_to(&range)?;
         let mut next = move || {
             target.env.check_interrupt()?;
             let Some((block, bytes)) = container.next_within(&range)? else { return Ok(None) };

@@ -1,36 +1,36 @@
 //! Grunt's own file commands, and the operations that `fs` shares with them.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Write};
 
-use pigbook_data::{Env, Error, Result};
+use pigbook_data::{Error, Result};
 
 use super::list::matches;
 use super::location::is_glob;
-use super::{FileSystem, disk, name_of};
-use crate::store::Scratch;
+use super::resolve::Bare::{self, InDefaultStore, OnDisk};
+use super::{FileSystem, Place, disk, transfer};
 
 impl FileSystem {
     /// Runs one of Grunt's file commands (`ls`, `cat`, `cd`, `fs`, ...), writing what Pig prints.
     pub fn command(&mut self, name: &str, words: &[&str], out: &mut dyn Write) -> Result<()> {
         match (name.to_ascii_lowercase().as_str(), words) {
             ("fs", [command, words @ ..]) => self.hadoop_command(command, words, out),
-            ("pwd", []) => print(out, format_args!("file:{}", self.working_folder.display())),
+            ("pwd", []) => print(out, format_args!("{}", self.data_folder()?.url())),
             ("cd", [] | [_]) => self.change_folder(words.first().copied()),
             ("ls", [] | [_]) => self.print_listing(words.first().unwrap_or(&"."), out),
             ("cat", [_, ..]) => words.iter().try_for_each(|written| {
-                self.contents(written)?
-                    .iter()
-                    .try_for_each(|file| send(disk::open(file)?, file, out))
+                let files = self.contents(written)?;
+                files.iter().try_for_each(|file| send(file.open_at(0)?, file, out))
             }),
-            ("mkdir", [folder]) => disk::make_folders(&self.resolve(folder)?),
-            ("cp" | "copyfromlocal" | "copytolocal", [from, to]) => {
-                let from = self.existing(from)?;
-                self.copy(&from, &self.destination(&from, to)?, true)
-            }
-            ("mv", [from, to]) => {
-                let from = self.existing(from)?;
-                self.relocate(&from, &self.destination(&from, to)?, true)
+            ("mkdir", [folder]) => self.place(folder, InDefaultStore)?.make_folders(),
+            (name @ ("cp" | "copyfromlocal" | "copytolocal" | "mv"), [from, to]) => {
+                let [source, target] = sides(name);
+                let from = self.existing(from, source)?;
+                let to = self.destination(&from, to, target)?;
+                if name == "mv" {
+                    self.relocate(&from, &to, true)
+                } else {
+                    self.copy(&from, &to, true)
+                }
             }
             (name @ ("rm" | "rmf"), [_, ..]) => self.remove_named(words, name == "rmf"),
             _ => Err(Error::new(format!("these are not the arguments that `{name}` takes"))),
@@ -39,24 +39,29 @@ impl FileSystem {
 
     fn change_folder(&mut self, written: Option<&str>) -> Result<()> {
         let folder = match written {
-            Some(written) => self.existing(written)?,
-            None => self.home.clone().ok_or_else(|| Error::new("there is no home folder"))?,
+            Some(written) => self.existing(written, InDefaultStore)?,
+            None => (self.remote_home()?.or_else(|| self.home.clone().map(Place::local)))
+                .ok_or_else(|| Error::new("there is no home folder"))?,
         };
-        if !disk::is_folder(&folder) {
+        if !folder.is_folder()? {
             return Err(Error::new(format!("'{}' is not a folder", self.shown(&folder))));
         }
-        self.working_folder = folder;
+        if let Some(path) = folder.local_path() {
+            self.working_folder = path.to_owned();
+        }
+        self.entered = Some(folder);
         Ok(())
     }
 
     fn print_listing(&self, written: &str, out: &mut dyn Write) -> Result<()> {
-        for found in self.glob(written)? {
-            for path in within(found)? {
-                let details = match disk::status(&path) {
-                    Ok(status) if status.is_dir() => "\t<dir>".to_owned(),
-                    status => format!("<r 1>\t{}", status.map_or(0, |status| status.len())),
+        for found in self.glob(written, InDefaultStore)? {
+            for place in within(found)? {
+                let details = match place.status() {
+                    Ok(status) if status.is_folder => "\t<dir>".to_owned(),
+                    Ok(status) => format!("<r {}>\t{}", status.copies, status.bytes),
+                    Err(_) => "<r 1>\t0".to_owned(),
                 };
-                print(out, format_args!("file:{}{details}", path.display()))?;
+                print(out, format_args!("{}{details}", place.url()))?;
             }
         }
         Ok(())
@@ -64,77 +69,85 @@ impl FileSystem {
 
     /// Pig's `rm` takes no globs, so one that would have matched is pointed out and left alone.
     fn remove_named(&self, words: &[&str], may_be_missing: bool) -> Result<()> {
-        let mut paths = Vec::new();
+        let mut places = Vec::new();
         for written in words {
-            let path = self.resolve(written)?;
-            self.check_removable(&path, "delete")?;
-            if disk::exists(&path) {
-                paths.push(path);
+            let place = self.place(written, InDefaultStore)?;
+            self.check_removable(&place, "delete")?;
+            if let Some(found) = place.found()? {
+                places.push(found);
             } else if !may_be_missing && is_glob(written) {
                 let hint = format!("`rm` takes no globs; `fs -rm -r {written}` does");
-                return Err(self.missing(written, &path).hint(hint));
+                return Err(self.missing(written, &place).hint(hint));
             } else if !may_be_missing {
-                return Err(self.missing(written, &path));
+                return Err(self.missing(written, &place));
             }
         }
-        paths.iter().filter(|path| disk::exists(path)).try_for_each(|path| disk::remove(path))
+        places.iter().try_for_each(Place::remove)
     }
 
     /// What a glob matches, which must be something.
-    pub(super) fn glob(&self, written: &str) -> Result<Vec<PathBuf>> {
-        let entry = self.entry(written)?;
-        let paths = matches(&entry, &Env::default())?;
-        if paths.is_empty() { Err(self.nothing_at(&entry)) } else { Ok(paths) }
+    pub(super) fn glob(&self, written: &str, bare: Bare) -> Result<Vec<Place>> {
+        let entry = self.entry(written, bare)?;
+        let places = matches(&entry, &self.env())?;
+        if places.is_empty() { Err(self.nothing_at(&entry)) } else { Ok(places) }
     }
 
     /// The files that a glob matches, and those directly in the folders that it matches.
-    pub(super) fn contents(&self, written: &str) -> Result<Vec<PathBuf>> {
+    pub(super) fn contents(&self, written: &str) -> Result<Vec<Place>> {
         let mut files = Vec::new();
-        for found in self.glob(written)? {
-            let inside = within(found.clone())?.into_iter().filter(|path| !disk::is_folder(path));
+        for found in self.glob(written, InDefaultStore)? {
+            let inside = within(found.clone())?.into_iter().filter(|it| !it.may_be_folder());
             // Schemas and checksums lie beside the data under names that start with a dot.
-            files.extend(inside.filter(|path| *path == found || !name_of(path).starts_with('.')));
+            files.extend(inside.filter(|it| *it == found || !it.name().starts_with('.')));
         }
         Ok(files)
     }
 
+    /// The folder that `to` names, if it does. A bucket need not hold anything under such a name.
+    pub(super) fn receiving_folder(&self, to: &str, bare: Bare) -> Result<Option<Place>> {
+        let place = self.place(to, bare)?;
+        Ok(((place.remote.is_some() && to.ends_with('/')) || place.is_folder()?).then_some(place))
+    }
+
     /// Where `from` lands when it is sent to `to`: inside it, if that is a folder.
-    pub(super) fn destination(&self, from: &Path, to: &str) -> Result<PathBuf> {
-        let to = self.resolve(to)?;
-        Ok(if disk::is_folder(&to) { to.join(from.file_name().unwrap_or_default()) } else { to })
-    }
-
-    /// The copy appears whole or not at all.
-    pub(super) fn copy(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
-        self.check_destination(from, to, replace)?;
-        let scratch = Scratch::beside(to)?;
-        copy_tree(from, &scratch.result())?;
-        scratch.put_in_place(to, replace)
-    }
-
-    pub(super) fn relocate(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
-        self.check_removable(from, "move")?;
-        self.check_destination(from, to, replace)?;
-        to.parent().map(disk::make_folders).transpose()?;
-        match disk::rename(from, to) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                self.copy(from, to, replace).and_then(|()| disk::remove(from))
-            }
-            moved => moved.map_err(disk::failure("move", from)),
+    pub(super) fn destination(&self, from: &Place, to: &str, bare: Bare) -> Result<Place> {
+        match self.receiving_folder(to, bare)? {
+            Some(folder) => Ok(folder.join(from.path.file_name().unwrap_or_default())),
+            None => self.place(to, bare),
         }
     }
 
+    pub(super) fn copy(&self, from: &Place, to: &Place, replace: bool) -> Result<()> {
+        self.check_destination(from, to, replace)?;
+        transfer::copy(from, to, replace)
+    }
+
+    pub(super) fn relocate(&self, from: &Place, to: &Place, replace: bool) -> Result<()> {
+        self.check_removable(from, "move")?;
+        self.check_destination(from, to, replace)?;
+        transfer::relocate(from, to, replace)
+    }
+
     /// Only a file is ever replaced, and only by a file.
-    fn check_destination(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
-        let real_from = disk::real_path(from);
-        if to.ancestors().any(|above| disk::real_path(above).starts_with(&real_from)) {
+    fn check_destination(&self, from: &Place, to: &Place, replace: bool) -> Result<()> {
+        super::check_writable(to, "write")?;
+        let is_inside = match from.local_path().zip(to.local_path()) {
+            Some((from, to)) => {
+                let real_from = disk::real_path(from);
+                to.ancestors().any(|above| disk::real_path(above).starts_with(&real_from))
+            }
+            None => to.is_within(from),
+        };
+        if is_inside {
             let (from, to) = (self.shown(from), self.shown(to));
             return Err(Error::new(format!(
                 "'{from}' cannot go to '{to}', which is itself or inside it"
             )));
         }
-        if disk::exists(to) && (!replace || disk::is_folder(to) || disk::is_folder(from)) {
-            let to = self.shown(to);
+        let Some(to) = to.found()? else { return Ok(()) };
+        self.check_not_stray(&to, "overwrite")?;
+        if !replace || to.is_folder()? || from.is_folder()? {
+            let to = self.shown(&to);
             return Err(Error::new(format!("'{to}' already exists"))
                 .hint(format!("delete it first with `rmf {to}`")));
         }
@@ -142,25 +155,24 @@ impl FileSystem {
     }
 }
 
+/// Where the bare paths of a command's source and target lie. `name` is in lower case.
+pub(super) fn sides(name: &str) -> [Bare; 2] {
+    match name {
+        "copyfromlocal" | "movefromlocal" | "put" => [OnDisk, InDefaultStore],
+        "copytolocal" | "get" => [InDefaultStore, OnDisk],
+        _ => [InDefaultStore; 2],
+    }
+}
+
 /// What a folder holds, or a file itself.
-pub(super) fn within(path: PathBuf) -> Result<Vec<PathBuf>> {
-    if disk::is_folder(&path) { disk::children(&path) } else { Ok(vec![path]) }
+pub(super) fn within(found: Place) -> Result<Vec<Place>> {
+    if found.may_be_folder() { found.children() } else { Ok(vec![found]) }
 }
 
 pub(super) fn print(out: &mut dyn Write, line: std::fmt::Arguments) -> Result<()> {
     writeln!(out, "{line}").map_err(|error| Error::new(disk::cause(&error)))
 }
 
-pub(super) fn send(mut bytes: impl Read, path: &Path, out: &mut dyn Write) -> Result<()> {
-    io::copy(&mut bytes, out).map(drop).map_err(disk::failure("copy", path))
-}
-
-fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    if !disk::is_folder(from) {
-        return disk::copy(from, to);
-    }
-    disk::make_folders(to)?;
-    let copy_child =
-        |child: &PathBuf| copy_tree(child, &to.join(child.file_name().unwrap_or_default()));
-    disk::children(from)?.iter().try_for_each(copy_child)
+pub(super) fn send(mut bytes: impl Read, file: &Place, out: &mut dyn Write) -> Result<()> {
+    io::copy(&mut bytes, out).map(drop).map_err(disk::failure("copy", &file.path))
 }

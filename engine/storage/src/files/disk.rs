@@ -8,9 +8,12 @@ use pigbook_data::{Error, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::io::Errno;
 
-/// Words an error as "cannot `verb` 'path': cause".
+/// Words an error as "cannot `verb` 'path': cause", unless a remote read has worded it.
 pub fn failure<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
-    move |error| Error::new(format!("cannot {verb} '{}': {}", path.display(), cause(&error)))
+    move |error| match error.downcast() {
+        Ok(worded) => worded,
+        Err(error) => Error::new(format!("cannot {verb} '{}': {}", path.display(), cause(&error))),
+    }
 }
 
 /// An error's text, without the system's number for it.
@@ -70,6 +73,13 @@ pub fn read_start(path: &Path, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.take(most).read_to_end(&mut bytes).map_err(failure("read", path))?;
     Ok(bytes)
+}
+
+/// Refuses a pipe or a device, which does not know its size.
+pub fn check_ordinary(path: &Path) -> Result<()> {
+    let refusal =
+        || Error::new(format!("cannot copy '{}': it is no ordinary file", path.display()));
+    if status(path)?.is_file() { Ok(()) } else { Err(refusal()) }
 }
 
 /// The bytes of a file, or of all the files below a folder.

@@ -4,12 +4,42 @@ use std::path::Path;
 
 use pigbook_data::{Error, Result};
 
-use super::{FileSystem, disk};
+use super::{FileSystem, Place, disk};
+use crate::remote::Kind;
 
 impl FileSystem {
     /// Refuses the home folder, the working folder, and every folder above them. A parameter that
     /// is empty by mistake turns `rmf $ROOT/$DAY` into just such a path.
-    pub(crate) fn check_removable(&self, path: &Path, verb: &str) -> Result<()> {
+    pub(crate) fn check_removable(&self, place: &Place, verb: &str) -> Result<()> {
+        check_writable(place, verb)?;
+        let kept = match place.local_path() {
+            Some(path) => self.kept_on_disk(path),
+            None => self.kept_remotely(place),
+        };
+        let Some((is_itself, what)) = kept else { return self.check_not_stray(place, verb) };
+        let is = if is_itself { "is" } else { "holds" };
+        Err(Error::new(format!("refusing to {verb} '{place}': it {is} {what}"))
+            .hint("check that no parameter in the path is empty"))
+    }
+
+    /// Refuses a local path that a script for Hadoop meant to be on HDFS.
+    pub(crate) fn check_not_stray(&self, place: &Place, verb: &str) -> Result<()> {
+        if !place.is_stray {
+            return Ok(());
+        }
+        let mode = self.exectype.as_deref().unwrap_or_default();
+        let parent = place.path.parent().unwrap_or(&place.path).display();
+        Err(Error::new(format!(
+            "refusing to {verb} '{place}' on this machine: in the mode `{mode}` it means a path on HDFS"
+        ))
+        .hint(format!(
+            "name the cluster in fs.defaultFS, map the path with SET pigbook.mount \
+             '{parent}=./data', or write 'file:{place}' for the local one"
+        )))
+    }
+
+    /// Whether the path is itself a folder that must stay or only holds it, and which that is.
+    fn kept_on_disk(&self, path: &Path) -> Option<(bool, &'static str)> {
         // Only the link goes where the last component is one, so that one is not followed.
         let real = match path.parent().zip(path.file_name()) {
             Some((parent, name)) => disk::real_path(parent).join(name),
@@ -20,17 +50,30 @@ impl FileSystem {
             (self.home.as_ref(), "the home folder"),
             (Some(&self.first_folder), "the folder in which this run began"),
         ];
-        for (folder, what) in kept {
-            let Some(folder) = folder else { continue };
-            let real_folder = disk::real_path(folder);
-            if folder.starts_with(path) || real_folder.starts_with(&real) {
-                let is = if folder == path || real_folder == real { "is" } else { "holds" };
-                let message = format!("refusing to {verb} '{}': it {is} {what}", path.display());
-                return Err(
-                    Error::new(message).hint("check that no parameter in the path is empty")
-                );
-            }
-        }
-        Ok(())
+        kept.into_iter().find_map(|(folder, what)| {
+            let (folder, real_folder) = (folder?, disk::real_path(folder?));
+            (folder.starts_with(path) || real_folder.starts_with(&real))
+                .then(|| (folder == path || real_folder == real, what))
+        })
     }
+
+    fn kept_remotely(&self, place: &Place) -> Option<(bool, &'static str)> {
+        let server = &place.remote.as_ref()?.server;
+        let on_hdfs = (server.kind == Kind::Hdfs).then(|| place.at(self.config.home(server)));
+        let kept = [
+            (self.entered.clone(), "the working folder"),
+            (on_hdfs.or(self.remote_home().unwrap_or_default()), "the home folder"),
+            (Some(place.at("/")), "the whole bucket"),
+        ];
+        kept.into_iter().find_map(|(folder, what)| {
+            folder.filter(|it| it.is_within(place)).map(|it| (it.path == place.path, what))
+        })
+    }
+}
+
+pub(crate) fn check_writable(place: &Place, verb: &str) -> Result<()> {
+    if place.kind() == Some(Kind::Web) {
+        return Err(Error::new(format!("cannot {verb} '{place}': https is only for reading")));
+    }
+    Ok(())
 }

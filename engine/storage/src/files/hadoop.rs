@@ -1,15 +1,13 @@
 //! `fs -COMMAND`: the everyday part of Hadoop's shell.
 
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 
-use pigbook_data::datetime::{DateTime, Zone};
-use pigbook_data::{Env, Error, Result};
+use pigbook_data::{Error, Result};
 
-use super::commands::{print, send, within};
+use super::commands::{print, send, sides};
 use super::list::matches;
-use super::{FileSystem, disk};
+use super::resolve::Bare::{self, InDefaultStore, OnDisk};
+use super::{FileSystem, Place, disk, transfer};
 use crate::compression::Codec;
 use crate::store::Scratch;
 
@@ -49,7 +47,7 @@ impl FileSystem {
         let has = |option| options.contains(&option);
         match (name, operands) {
             ("-mkdir", _) => {
-                operands.iter().try_for_each(|it| disk::make_folders(&self.resolve(it)?))
+                operands.iter().try_for_each(|it| self.place(it, InDefaultStore)?.make_folders())
             }
             ("-touchz", _) => operands.iter().try_for_each(|written| self.touch(written)),
             ("-test", _) => operands.iter().try_for_each(|written| self.test(written, options)),
@@ -58,47 +56,57 @@ impl FileSystem {
             ("-cat" | "-text" | "-tail", _) => self.print_files(name, operands, out),
             ("-ls" | "-lsr" | "-du" | "-count", _) => self.report(name, options, operands, out),
             (_, [from @ .., to]) => {
-                let sources = self.glob_all(from)?;
-                if sources.len() > 1 && !disk::is_folder(&self.resolve(to)?) {
+                let [source, target] = sides(&name[1..].to_ascii_lowercase());
+                let sources = self.glob_all(from, source)?;
+                if sources.len() > 1 && self.receiving_folder(to, target)?.is_none() {
                     return Err(Error::new(format!(
                         "'{to}' must be a folder to take several files"
                     )));
                 }
                 sources.iter().try_for_each(|from| match name {
                     "-mv" | "-moveFromLocal" => {
-                        self.relocate(from, &self.destination(from, to)?, false)
+                        self.relocate(from, &self.destination(from, to, target)?, false)
                     }
-                    _ => self.copy(from, &self.destination(from, to)?, has("-f")),
+                    _ => self.copy(from, &self.destination(from, to, target)?, has("-f")),
                 })
             }
             (_, []) => Err(Error::bug(format!("fs {name} has no operands"))),
         }
     }
 
-    fn glob_all(&self, globs: &[&str]) -> Result<Vec<PathBuf>> {
-        Ok(globs.iter().map(|glob| self.glob(glob)).collect::<Result<Vec<_>>>()?.concat())
+    pub(super) fn glob_all(&self, globs: &[&str], bare: Bare) -> Result<Vec<Place>> {
+        Ok(globs.iter().map(|glob| self.glob(glob, bare)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn touch(&self, written: &str) -> Result<()> {
-        let path = self.resolve(written)?;
-        if disk::status(&path).is_ok_and(|status| status.len() > 0) {
+        let place = self.place(written, InDefaultStore)?;
+        let status = place.found()?.and_then(|found| found.status().ok());
+        if status.as_ref().is_some_and(|status| status.bytes > 0 || status.is_folder) {
             return Err(Error::new(format!("'{written}' already exists and is not an empty file")));
         }
-        disk::append(&path).map(drop)
+        match place.local_path() {
+            Some(path) => disk::append(path).map(drop),
+            None if status.is_some() => Ok(()),
+            None => {
+                let scratch = Scratch::temporary()?;
+                disk::write(&scratch.result(), &[])?;
+                self.copy(&Place::local(scratch.result()), &place, false)
+            }
+        }
     }
 
     fn test(&self, written: &str, options: &[&str]) -> Result<()> {
-        for path in self.glob(written)? {
-            let status = disk::status(&path)?;
+        for place in self.glob(written, InDefaultStore)? {
+            let status = place.status()?;
             let fault = options.iter().find_map(|&option| match option {
-                "-d" if !status.is_dir() => Some("not a folder"),
-                "-f" if !status.is_file() => Some("not a file"),
-                "-s" if status.len() == 0 => Some("empty"),
-                "-z" if status.len() > 0 => Some("not empty"),
+                "-d" if !status.is_folder => Some("not a folder"),
+                "-f" if !status.is_file => Some("not a file"),
+                "-s" if status.bytes == 0 => Some("empty"),
+                "-z" if status.bytes > 0 => Some("not empty"),
                 _ => None,
             });
             if let Some(fault) = fault {
-                return Err(Error::new(format!("'{}' is {fault}", self.shown(&path))));
+                return Err(Error::new(format!("'{}' is {fault}", self.shown(&place))));
             }
         }
         Ok(())
@@ -112,102 +120,70 @@ impl FileSystem {
         globs: &[&str],
         out: &mut dyn Write,
     ) -> Result<()> {
-        let mut paths = Vec::new();
+        let mut places = Vec::new();
         for glob in globs {
-            let may_be_missing = options.contains(&"-f");
-            paths.extend(if may_be_missing {
-                matches(&self.entry(glob)?, &Env::default())?
-            } else {
-                self.glob(glob)?
-            });
+            let entry = self.entry(glob, InDefaultStore)?;
+            self.check_not_stray(&entry.literal, "delete")?;
+            let found = matches(&entry, &self.env())?;
+            if found.is_empty() && !options.contains(&"-f") {
+                return Err(self.nothing_at(&entry));
+            }
+            places.extend(found);
         }
         let recursive = name == "-rmr" || options.contains(&"-r") || options.contains(&"-R");
-        for path in &paths {
-            self.check_removable(path, "delete")?;
-            let is_folder = disk::own_status(path).is_some_and(|status| status.is_dir());
+        for place in &places {
+            self.check_removable(place, "delete")?;
+            let is_folder = place.may_be_folder() && !place.is_link();
             let fault = match name {
-                "-rmdir" if !is_folder || !disk::children(path)?.is_empty() => {
-                    "not an empty folder"
-                }
+                "-rmdir" if !is_folder || !place.children()?.is_empty() => "not an empty folder",
                 "-rm" if is_folder && !recursive => "a folder",
                 _ => continue,
             };
-            return Err(Error::new(format!("'{}' is {fault}", self.shown(path)))
+            return Err(Error::new(format!("'{}' is {fault}", self.shown(place)))
                 .hint("`fs -rm -r` deletes a folder with all that it holds"));
         }
-        for path in paths.iter().filter(|path| disk::exists(path)) {
-            disk::remove(path)?;
+        for place in places.iter().filter(|place| place.local_path().is_none_or(disk::exists)) {
+            place.remove()?;
             if name != "-rmdir" {
-                print(out, format_args!("Deleted {}", self.shown(path)))?;
+                print(out, format_args!("Deleted {}", self.shown(place)))?;
             }
         }
         Ok(())
     }
 
     fn merge(&self, globs: &[&str], to: &str, add_newlines: bool) -> Result<()> {
-        let target = self.resolve(to)?;
-        if disk::is_folder(&target) {
+        let target = self.place(to, OnDisk)?;
+        super::check_writable(&target, "write")?;
+        if target.is_folder()? {
             return Err(Error::new(format!("'{to}' is a folder; name the file to write")));
         }
         let files = globs.iter().map(|glob| self.contents(glob)).collect::<Result<Vec<_>>>()?;
-        let scratch = Scratch::beside(&target)?;
+        let scratch = target.local_path().map_or_else(Scratch::temporary, Scratch::beside)?;
         let mut merged = disk::create(&scratch.result())?;
         for file in files.concat() {
-            send(disk::open(&file)?, &file, &mut merged)?;
+            send(file.open_at(0)?, &file, &mut merged)?;
             if add_newlines {
                 print(&mut merged, format_args!(""))?;
             }
         }
-        scratch.put_in_place(&target, true)
+        match target.local_path() {
+            Some(path) => scratch.put_in_place(path, true),
+            None => transfer::copy(&Place::local(scratch.result()), &target, true),
+        }
     }
 
     fn print_files(&self, name: &str, globs: &[&str], out: &mut dyn Write) -> Result<()> {
-        for path in self.glob_all(globs)? {
-            let status = disk::status(&path)?;
-            if status.is_dir() {
-                let folder = self.shown(&path);
+        for file in self.glob_all(globs, InDefaultStore)? {
+            let status = file.status()?;
+            if status.is_folder {
+                let folder = self.shown(&file);
                 return Err(Error::new(format!("'{folder}' is a folder"))
                     .hint(format!("write `fs {name} {folder}/*`")));
             }
-            let start = if name == "-tail" { status.len().saturating_sub(1024) } else { 0 };
-            let codec = if name == "-text" { Codec::of(&path) } else { Codec::None };
-            let bytes = codec.reader(disk::open_at(&path, start)?);
-            send(bytes.map_err(disk::failure("read", &path))?, &path, out)?;
-        }
-        Ok(())
-    }
-
-    fn report(
-        &self,
-        name: &str,
-        options: &[&str],
-        globs: &[&str],
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        let recursive = name == "-lsr" || options.contains(&"-R");
-        let itself = name == "-count" || options.contains(&"-s") || options.contains(&"-d");
-        for found in self.glob_all(globs)? {
-            let paths = match () {
-                () if itself => vec![found.clone()],
-                () if recursive && disk::is_folder(&found) => descendants(&found)?,
-                () => within(found.clone())?,
-            };
-            if name == "-ls"
-                && !itself
-                && !recursive
-                && disk::is_folder(&found)
-                && !paths.is_empty()
-            {
-                print(out, format_args!("Found {} items", paths.len()))?;
-            }
-            for path in &paths {
-                let facts = match name {
-                    "-du" => format!("{} ", usage(path)?[2]),
-                    "-count" => usage(path).map(|[a, b, c]| format!("{a:12} {b:12} {c:18}"))?,
-                    _ => long_listing(path),
-                };
-                print(out, format_args!("{facts} {}", self.shown(path)))?;
-            }
+            let start = if name == "-tail" { status.bytes.saturating_sub(1024) } else { 0 };
+            let codec = if name == "-text" { Codec::of(&file.path) } else { Codec::None };
+            let bytes = codec.reader(file.open_at(start)?);
+            send(bytes.map_err(disk::failure("read", &file.path))?, &file, out)?;
         }
         Ok(())
     }
@@ -232,47 +208,4 @@ fn arguments<'a>(name: &str, words: &'a [&'a str]) -> Result<(&'a [&'a str], &'a
             .hint(format!("write `fs {name}{known} {operands}`")));
     }
     Ok((options, if given.is_empty() { &["."] } else { given }))
-}
-
-fn descendants(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for child in disk::children(folder)? {
-        paths.push(child.clone());
-        if disk::own_status(&child).is_some_and(|status| status.is_dir()) {
-            paths.extend(descendants(&child)?);
-        }
-    }
-    Ok(paths)
-}
-
-/// The folders, files and bytes at and below a path.
-fn usage(path: &Path) -> Result<[u64; 3]> {
-    let below = if disk::is_folder(path) { descendants(path)? } else { Vec::new() };
-    let paths = below.iter().map(PathBuf::as_path).chain([path]);
-    Ok(paths.flat_map(disk::status).fold([0; 3], |[folders, files, bytes], status| {
-        if status.is_dir() {
-            [folders + 1, files, bytes]
-        } else {
-            [folders, files + 1, bytes + status.len()]
-        }
-    }))
-}
-
-fn long_listing(path: &Path) -> String {
-    let Some(status) = disk::status(path).ok().or_else(|| disk::own_status(path)) else {
-        return "?".into();
-    };
-    let right = |(at, letter): (usize, char)| {
-        if status.mode() & (0o400_u32 >> at) != 0 { letter } else { '-' }
-    };
-    let rights: String = "rwxrwxrwx".chars().enumerate().map(right).collect();
-    let (kind, copies) = if status.is_dir() { ('d', '-') } else { ('-', '1') };
-    let time = DateTime::new(status.mtime().saturating_mul(1000), Zone::system()).to_string();
-    let time = time.get(.."yyyy-MM-ddTHH:mm".len()).unwrap_or_default().replace('T', " ");
-    format!(
-        "{kind}{rights}   {copies} {} {} {:10} {time}",
-        status.uid(),
-        status.gid(),
-        status.len()
-    )
 }

@@ -1,71 +1,62 @@
 //! Finds the files of a location.
 
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::PathBuf;
 
 use pigbook_data::{Env, Error, Result, Warning};
-use serde::{Deserialize, Serialize};
 
 use super::location::{Entry, Pattern, is_glob, matcher};
-use super::{FileSystem, LARGEST_COMPANION, Location, disk, name_of, normalise};
+use super::{FileSystem, InputFile, LARGEST_COMPANION, Location, Place, disk};
+use crate::remote::{Interrupt, Kind};
 use crate::store::PRIVATE_PREFIX;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct InputFile {
-    pub path: PathBuf,
-    /// The path as messages show it.
-    pub name: String,
-    pub bytes: u64,
-    pub modified: Option<SystemTime>,
-}
-
-impl InputFile {
-    /// Where the file is, if that is on this machine's own disk.
-    pub fn local_path(&self) -> Option<&Path> {
-        Some(&self.path)
-    }
-
-    /// The first file that is not empty, if there is one.
-    pub(crate) fn first_of(files: &[Self]) -> Option<&Self> {
-        files.iter().find(|file| file.bytes > 0).or(files.first())
-    }
-
-    /// The error for a file that does not hold what its format promises.
-    pub(crate) fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(format!("cannot read '{}': {cause}", self.name))
-    }
-}
 
 impl FileSystem {
     /// The files that a LOAD reads, in order. A missing path is an error that names near matches.
     pub fn list(&self, location: &Location, env: &Env) -> Result<Vec<InputFile>> {
         let mut files = Vec::new();
         for entry in &location.entries {
-            let mut paths = matches(entry, env)?;
-            paths.retain(|path| *path == entry.literal || !is_hidden(path));
-            if paths.is_empty() {
-                return Err(self.nothing_at(entry));
+            let entry = entry.watching(&Interrupt::of(env));
+            let mut places = matches(&entry, env)?;
+            places.retain(|place| *place == entry.literal || !is_hidden(place));
+            if places.is_empty() {
+                return Err(self.nothing_at(&entry));
             }
-            for path in paths {
-                self.walk(path, &mut Vec::new(), &mut files, env)?;
+            for alike in places.chunk_by(|a, b| a.remote.is_some() && a.remote == b.remote) {
+                match alike {
+                    [local] if local.remote.is_none() => {
+                        self.walk(local, &mut Vec::new(), &mut files, env)?
+                    }
+                    _ => files.extend(self.remote_files(alike)?),
+                }
             }
         }
         if files.is_empty() {
             let warning = Warning::new(format!("'{location}' holds no files to load"));
             env.warnings.add(warning.hint("files whose names start with _ or . are passed over"));
         }
+        InputFile::link(&mut files);
         Ok(files)
     }
 
     /// The first file of a location, from which a loader takes its schema.
-    pub(crate) fn first_file(&self, location: &Location) -> Option<InputFile> {
-        InputFile::first_of(&self.list(location, &Env::default()).ok()?).cloned()
+    pub(crate) fn model(&self, location: &Location) -> Result<InputFile> {
+        let empty = || Error::new(format!("'{location}' holds no files to take a schema from"));
+        InputFile::first_of(&self.list(location, &self.env())?).cloned().ok_or_else(empty)
     }
 
-    /// Why [`Self::first_file`] found none.
-    pub(crate) fn no_files(&self, location: &Location) -> Error {
-        let empty = || Error::new(format!("'{location}' holds no files to take a schema from"));
-        self.list(location, &Env::default()).err().unwrap_or_else(empty)
+    /// As [`Self::model`], for a loader that can do without it. A store that is out of reach for a
+    /// moment must not pass for one with no files.
+    pub(crate) fn first_file(&self, location: &Location) -> Result<Option<InputFile>> {
+        for entry in location.entries.iter().filter(|entry| entry.literal.remote.is_some()) {
+            if matches(&entry.watching(&self.interrupt), &self.env())?.is_empty() {
+                return Ok(None);
+            }
+        }
+        match self.list(location, &self.env()) {
+            Err(error) if location.entries.iter().all(|it| it.literal.remote.is_some()) => {
+                Err(error)
+            }
+            files => Ok(InputFile::first_of(&files.unwrap_or_default()).cloned()),
+        }
     }
 
     /// The path and text of the file `name` in, or beside, the first thing at `location` to have one.
@@ -74,36 +65,45 @@ impl FileSystem {
         location: &Location,
         name: &str,
     ) -> Result<Option<(String, Vec<u8>)>> {
-        let env = Env::default();
-        let paths = location.entries.iter().flat_map(|entry| matches(entry, &env)).flatten();
-        let beside = |path: PathBuf| {
-            if disk::is_folder(&path) { path.join(name) } else { path.with_file_name(name) }
-        };
-        let Some(path) = paths.map(beside).find(|path| disk::status(path).is_ok()) else {
-            return Ok(None);
-        };
-        Ok(Some((self.shown(&path), disk::read_start(&path, LARGEST_COMPANION)?)))
+        for entry in location.entries.iter().filter(|it| it.literal.kind() != Some(Kind::Web)) {
+            let found = match matches(&entry.watching(&self.interrupt), &self.env()) {
+                Err(error) if entry.literal.remote.is_some() => return Err(error),
+                found => found.unwrap_or_default(),
+            };
+            let beside =
+                |it: &Place| if it.may_be_folder() { it.join(name) } else { it.beside(name) };
+            let mut wanted: Vec<_> = found.iter().map(beside).collect();
+            wanted.dedup();
+            if let Some(place) = Place::existing(&wanted)?.iter().find(|it| it.status().is_ok()) {
+                return Ok(Some((self.shown(place), place.read_start(LARGEST_COMPANION)?)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// For what runs outside a run of the engine.
+    pub(super) fn env(&self) -> Env {
+        Env { interrupted: self.interrupt.0.clone(), ..Env::default() }
     }
 
     /// `above` holds the folders that lead here, so that a link back to one is not followed.
     fn walk(
         &self,
-        path: PathBuf,
+        place: &Place,
         above: &mut Vec<PathBuf>,
         files: &mut Vec<InputFile>,
         env: &Env,
     ) -> Result<()> {
         env.check_interrupt()?;
-        let status = disk::status(&path)?;
-        if !status.is_dir() {
-            let (name, modified) = (self.shown(&path), status.modified().ok());
-            files.push(InputFile { path, name, bytes: status.len(), modified });
+        let status = place.status()?;
+        if !status.is_folder {
+            files.push(InputFile::new(place, self.shown(place), &status)?);
             return Ok(());
         }
-        let real = disk::real_path(&path);
+        let real = disk::real_path(&place.path);
         if !above.contains(&real) {
             above.push(real);
-            for child in disk::children(&path)?.into_iter().filter(|child| !is_hidden(child)) {
+            for child in place.children()?.iter().filter(|child| !is_hidden(child)) {
                 self.walk(child, above, files, env)?;
             }
             above.pop();
@@ -111,92 +111,58 @@ impl FileSystem {
         Ok(())
     }
 
-    pub(super) fn nothing_at(&self, entry: &Entry) -> Error {
-        let Some(pattern) = entry.patterns.first() else {
-            return self.missing(&entry.written, &entry.literal);
-        };
-        let tried = entry.literal.display();
-        let error = Error::new(format!("no file matches '{}' (tried {tried})", entry.written));
-        error.hint(self.near(&entry.written, &pattern.base.join(pattern.levels.join("/"))))
+    /// All the folders of one depth are listed side by side.
+    fn remote_files(&self, found: &[Place]) -> Result<Vec<InputFile>> {
+        let mut places = Place::descendants(found, |place| !is_hidden(place))?;
+        places.extend_from_slice(found);
+        places.retain(|place| !place.may_be_folder());
+        places.sort_by(|a, b| a.path.cmp(&b.path));
+        places
+            .iter()
+            .map(|place| InputFile::new(place, self.shown(place), &place.status()?))
+            .collect()
     }
+}
 
-    pub(super) fn missing(&self, written: &str, path: &Path) -> Error {
-        let tried = match path.to_str() {
-            Some(same) if same == written => String::new(),
-            _ => format!(" (tried {})", path.display()),
-        };
-        Error::new(format!("'{written}' does not exist{tried}")).hint(self.near(written, path))
-    }
-
-    /// What the writer of a missing path may have meant.
-    fn near(&self, written: &str, path: &Path) -> String {
-        if written.starts_with('~') {
-            return "Pig does not expand ~; write the home folder's path in full".into();
-        }
-        let folder = path.ancestors().find(|it| disk::is_folder(it)).unwrap_or(Path::new("/"));
-        let mut rest = path.strip_prefix(folder).unwrap_or(path).iter();
-        let wanted = rest.next().unwrap_or_default().to_string_lossy();
-        let siblings = disk::children(folder).unwrap_or_default();
-        let names: Vec<_> =
-            siblings.iter().filter(|it| !is_hidden(it)).map(|it| name_of(it)).collect();
-        let stem = |name: &str| name.trim().split('.').next().unwrap_or_default().to_lowercase();
-        let similar = pigbook_syntax::suggest(&wanted, &names)
-            .into_iter()
-            .chain(names.iter().filter(|name| stem(name) == stem(&wanted)))
-            .map(|name| normalise(&folder.join(&**name).join(rest.as_path())));
-        let here = self.working_folder.join(&*name_of(path));
-        if let Some(meant) = similar.chain([here]).find(|meant| disk::status(meant).is_ok()) {
-            return format!("did you mean '{}'?", self.shown(&meant));
-        }
-        if let Some(parent) = path.parent().filter(|it| *it != folder && written.starts_with('/')) {
-            let parent = parent.display();
-            return format!(
-                "to read a cluster's path from a folder, SET pigbook.mount '{parent}=./data'"
-            );
-        }
-        match names.len() {
-            0 => format!("'{}' holds no files", folder.display()),
-            1..=8 => format!("'{}' holds {}", folder.display(), names.join(", ")),
-            n => {
-                format!("'{}' holds {} and {} more", folder.display(), names[..6].join(", "), n - 6)
-            }
-        }
+impl Place {
+    /// The file `name` beside this one. A web server has no folders, and may answer any name.
+    pub(crate) fn companion(&self, name: &str) -> Result<Option<Self>> {
+        if self.kind() == Some(Kind::Web) { Ok(None) } else { self.beside(name).found() }
     }
 }
 
 /// The paths that an entry names, hidden ones included. A file that has the very name wins over
 /// the glob, so that `sales[1].csv` can be loaded.
-pub(super) fn matches(entry: &Entry, env: &Env) -> Result<Vec<PathBuf>> {
-    if disk::exists(&entry.literal) {
-        return Ok(vec![entry.literal.clone()]);
+pub(super) fn matches(entry: &Entry, env: &Env) -> Result<Vec<Place>> {
+    if let Some(literal) = entry.literal.found()? {
+        return Ok(vec![literal]);
     }
-    let mut paths = Vec::new();
+    let mut places = Vec::new();
     for pattern in &entry.patterns {
-        paths.extend(expand(pattern, env)?);
+        places.extend(expand(pattern, env)?);
     }
-    paths.sort();
-    paths.dedup();
-    Ok(paths)
+    places.sort_by(|a, b| a.path.cmp(&b.path));
+    places.dedup();
+    Place::existing(&places)
 }
 
-fn expand(pattern: &Pattern, env: &Env) -> Result<Vec<PathBuf>> {
-    let mut paths = vec![pattern.base.clone()];
+fn expand(pattern: &Pattern, env: &Env) -> Result<Vec<Place>> {
+    let mut places = vec![pattern.base.clone()];
     for level in &pattern.levels {
-        let glob = is_glob(level).then(|| matcher(level)).transpose()?;
-        for folder in std::mem::take(&mut paths).iter().filter(|path| disk::is_folder(path)) {
-            env.check_interrupt()?;
-            let Some(glob) = &glob else {
-                paths.push(normalise(&folder.join(level)));
-                continue;
-            };
+        env.check_interrupt()?;
+        if is_glob(level) {
+            let glob = matcher(level)?;
             let fits = |name: &str| glob.is_match(name) && !name.starts_with(PRIVATE_PREFIX);
-            paths.extend(disk::children(folder)?.into_iter().filter(|it| fits(&name_of(it))));
+            places = Place::children_of(&places)?;
+            places.retain(|place| fits(&place.name()));
+        } else {
+            places =
+                places.iter().filter(|it| it.may_be_folder()).map(|it| it.join(level)).collect();
         }
     }
-    paths.retain(|path| disk::exists(path));
-    Ok(paths)
+    Ok(places)
 }
 
-pub(super) fn is_hidden(path: &Path) -> bool {
-    name_of(path).starts_with(['.', '_'])
+pub(super) fn is_hidden(place: &Place) -> bool {
+    place.name().starts_with(['.', '_'])
 }

@@ -1,18 +1,21 @@
 //! Paths, globs and comma lists as a script writes them.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use globset::{Glob, GlobMatcher};
 use pigbook_data::{Error, Result};
+use pigbook_syntax::secrets::mask;
 use serde::{Deserialize, Serialize};
 
-use super::{FileSystem, normalise};
+use super::resolve::{Bare, is_on_web};
+use super::{FileSystem, Place};
+use crate::remote::Interrupt;
 
 const MOST_ALTERNATIVES: usize = 100_000;
 
 /// A path, glob or comma list, fixed against the working folder and mounts. `Display` gives it as
-/// it was written.
+/// it was written, less any keys.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     written: String,
@@ -24,7 +27,7 @@ pub struct Location {
 pub(super) struct Entry {
     pub written: String,
     /// The path if no character of it is special.
-    pub literal: PathBuf,
+    pub literal: Place,
     /// One for each way of choosing among braces; none where the entry is no glob.
     pub patterns: Vec<Pattern>,
 }
@@ -32,38 +35,44 @@ pub(super) struct Entry {
 /// A folder, whose own name is never a glob, and a glob for each level below it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Pattern {
-    pub base: PathBuf,
+    pub base: Place,
     pub levels: Vec<String>,
 }
 
 impl FileSystem {
     /// Touches no file.
     pub fn locate(&self, written: &str) -> Result<Location> {
-        let entries = split_outside_braces(written).into_iter().map(|path| self.entry(path));
-        Ok(Location { written: written.to_owned(), entries: entries.collect::<Result<_>>()? })
+        self.location(written, Bare::InDefaultStore)
     }
 
-    pub(super) fn entry(&self, written: &str) -> Result<Entry> {
+    pub(super) fn location(&self, written: &str, bare: Bare) -> Result<Location> {
+        let entries = split_list(written).into_iter().map(|path| self.entry(path, bare));
+        let entries: Vec<_> = entries.collect::<Result<_>>()?;
+        let shown: Vec<_> = entries.iter().map(|entry| entry.written.as_str()).collect();
+        Ok(Location { written: shown.join(","), entries })
+    }
+
+    pub(super) fn entry(&self, written: &str, bare: Bare) -> Result<Entry> {
         let mut patterns = Vec::new();
-        if is_glob(written) {
+        if is_glob(written) && !is_on_web(written) {
             for choice in expand_braces(written)? {
-                let (base, rest) = self.anchor(&choice)?;
+                let (base, rest) = self.anchor(&choice, bare)?;
                 let levels: Vec<&str> = rest.split('/').filter(|level| !level.is_empty()).collect();
                 let plain = levels.iter().take_while(|level| !is_glob(level)).count();
                 patterns.push(Pattern {
-                    base: normalise(&base.join(levels[..plain].join("/"))),
+                    base: self.descend(&base, &levels[..plain].join("/"), &choice, bare),
                     levels: levels[plain..].iter().map(|&level| level.to_owned()).collect(),
                 });
             }
         }
-        Ok(Entry { written: written.to_owned(), literal: self.resolve(written)?, patterns })
+        Ok(Entry { written: mask(written).into(), literal: self.place(written, bare)?, patterns })
     }
 }
 
 impl Location {
     /// Whether reading this location could meet what a STORE writes to `output`.
     pub fn may_read(&self, output: &Location) -> bool {
-        let meets = |entry: &Entry, output: &Path| {
+        let meets = |entry: &Entry, output: &Place| {
             is_nested(&entry.literal, output)
                 || entry.patterns.iter().any(|pattern| pattern.may_reach(output))
         };
@@ -71,13 +80,34 @@ impl Location {
         outputs.any(|output| self.entries.iter().any(|entry| meets(entry, &output.literal)))
     }
 
+    /// The whole path or URL that a STORE writes, however the script spelled it.
+    pub fn output_name(&self) -> Result<PathBuf> {
+        let place = self.as_output()?;
+        Ok(place.local_path().map_or_else(|| place.to_string().into(), PathBuf::from))
+    }
+
     /// The one path that a STORE writes.
-    pub(crate) fn as_output(&self) -> Result<&Path> {
+    pub(crate) fn as_output(&self) -> Result<&Place> {
         match &self.entries[..] {
             [entry] => Ok(&entry.literal),
             _ => Err(Error::new(format!("STORE writes to one place, but '{self}' is a list"))
                 .hint("take the comma out of the path")),
         }
+    }
+}
+
+impl FileSystem {
+    pub(crate) fn output(&self, location: &Location) -> Result<Place> {
+        Ok(location.as_output()?.watching(&self.interrupt))
+    }
+}
+
+impl Entry {
+    /// A location outlasts the run that made it.
+    pub fn watching(&self, interrupt: &Interrupt) -> Self {
+        let mut entry = Self { literal: self.literal.watching(interrupt), ..self.clone() };
+        entry.patterns.iter_mut().for_each(|it| it.base = it.base.watching(interrupt));
+        entry
     }
 }
 
@@ -88,9 +118,10 @@ impl fmt::Display for Location {
 }
 
 impl Pattern {
-    fn may_reach(&self, output: &Path) -> bool {
-        let Ok(below) = output.strip_prefix(&self.base) else {
-            return self.base.starts_with(output);
+    fn may_reach(&self, output: &Place) -> bool {
+        let below = output.path.strip_prefix(&self.base.path).ok();
+        let Some(below) = below.filter(|_| output.is_in_store_of(&self.base)) else {
+            return self.base.is_within(output);
         };
         let fits = |(level, name)| matcher(level).is_ok_and(|glob| glob.is_match(name));
         self.levels.iter().any(|level| level == "..")
@@ -109,8 +140,8 @@ pub(super) fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '[', '{', '\\'])
 }
 
-fn is_nested(a: &Path, b: &Path) -> bool {
-    a.starts_with(b) || b.starts_with(a)
+fn is_nested(a: &Place, b: &Place) -> bool {
+    a.is_within(b) || b.is_within(a)
 }
 
 /// The bytes of `text` that no backslash escapes, each with its place and its depth in braces.
@@ -128,6 +159,20 @@ fn with_depths(text: &str) -> impl Iterator<Item = (usize, u8, usize)> {
         }
         Some((at, byte, depth))
     })
+}
+
+/// A comma in the query of a URL belongs to it, unless another URL follows.
+fn split_list(text: &str) -> Vec<&str> {
+    let (mut items, mut end) = (Vec::<&str>::new(), 0);
+    for piece in split_outside_braces(text) {
+        let before = end;
+        end += piece.len() + 1;
+        match items.last_mut().filter(|last| is_on_web(last) && last.contains('?')) {
+            Some(last) if !piece.contains("://") => *last = &text[before - 1 - last.len()..end - 1],
+            _ => items.push(piece),
+        }
+    }
+    items
 }
 
 fn split_outside_braces(text: &str) -> Vec<&str> {

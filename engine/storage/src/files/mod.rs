@@ -1,32 +1,57 @@
-//! The one way to files. Only [`disk`] speaks to the operating system.
+//! The one way to files. Only [`disk`] speaks to the operating system, and only `remote` to servers.
 
 mod commands;
 pub(crate) mod disk;
+mod fetch;
 mod guard;
 mod hadoop;
+mod input;
 mod list;
 mod location;
+mod missing;
+mod place;
+mod report;
+mod resolve;
+mod status;
+pub(crate) mod transfer;
 
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
-use pigbook_data::{Env, Error, Result};
+use pigbook_data::{Error, Result};
 
-pub use list::InputFile;
+pub(crate) use guard::check_writable;
+pub use input::InputFile;
 pub use location::Location;
+pub(crate) use place::{Place, Source};
+pub(crate) use status::Status;
+
+use crate::remote::{Aside, Config, Interrupt};
+use crate::store::Scratch;
 
 /// The most that is read of a file that describes the others.
 pub(crate) const LARGEST_COMPANION: u64 = 16 << 20;
 
-/// The working folder, the mounts, and every operation on a path.
+/// The working folder, the mounts, the remote stores, and every operation on a path.
 #[derive(Clone, Debug)]
 pub struct FileSystem {
     working_folder: PathBuf,
     /// The working folder before any `cd`, which stays safe from deletion.
     first_folder: PathBuf,
     home: Option<PathBuf>,
-    /// Prefixes of written paths, longest first, and the folders that stand for them.
-    mounts: Vec<(String, PathBuf)>,
+    /// Prefixes of written paths, longest first, and the folders that stand for them. A prefix may
+    /// hold keys.
+    mounts: Aside<Vec<(String, PathBuf)>>,
+    /// Where the last `cd` led. Relative paths of data start there.
+    entered: Option<Place>,
+    config: Config,
+    /// The `-x` flag, in lower case.
+    exectype: Option<String>,
+    has_scheduler: bool,
+    interrupt: Interrupt,
+    /// Holds the copies of remote code for as long as any clone lives.
+    fetched: Arc<OnceLock<Result<Scratch>>>,
 }
 
 impl Default for FileSystem {
@@ -38,8 +63,18 @@ impl Default for FileSystem {
 impl FileSystem {
     pub fn new(working_folder: PathBuf) -> Self {
         let folder = normalise(&std::path::absolute(&working_folder).unwrap_or(working_folder));
-        let home = std::env::home_dir();
-        Self { first_folder: folder.clone(), working_folder: folder, home, mounts: Vec::new() }
+        Self {
+            first_folder: folder.clone(),
+            working_folder: folder,
+            home: std::env::home_dir(),
+            mounts: Aside::default(),
+            entered: None,
+            config: Config::new(),
+            exectype: None,
+            has_scheduler: false,
+            interrupt: Interrupt::default(),
+            fetched: Arc::default(),
+        }
     }
 
     /// Takes `home` for the user's home folder, in place of the one that the environment names.
@@ -50,9 +85,23 @@ impl FileSystem {
     /// Takes note of a session's setting, if it bears on files.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key {
-            "pigbook.mount" => self.set_mounts(value),
-            _ => Ok(()),
+            "pigbook.mount" => return self.set_mounts(value),
+            "pigbook.scheduler" => self.has_scheduler = !value.trim().is_empty(),
+            "exectype" => self.exectype = Some(value.trim().to_ascii_lowercase()),
+            "fs.defaultFS" | "fs.default.name" => self.set_default_store(key, value)?,
+            _ => self.config.set(key, value),
         }
+        Ok(())
+    }
+
+    fn set_default_store(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut changed = self.clone();
+        changed.config.set(key, value);
+        if changed.default_root()? != self.default_root().unwrap_or_default() {
+            changed.entered = None;
+        }
+        *self = changed;
+        Ok(())
     }
 
     /// Replaces the mounts by those of a `pigbook.mount` value: `/user/hue=./data,/logs=/mnt/logs`.
@@ -65,107 +114,29 @@ impl FileSystem {
                 return Err(Error::new(format!("'{mount}' is not a mount"))
                     .hint("write PATH=FOLDER, as in '/user/hue=./data'"));
             };
-            let folder = normalise(&self.working_folder.join(local_path(folder)?));
+            let folder = normalise(&self.working_folder.join(resolve::local_path(folder)?));
             mounts.push((prefix.trim_end_matches('/').to_owned(), folder));
         }
         mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
-        self.mounts = mounts;
+        self.mounts = Aside(mounts);
         Ok(())
     }
 
+    /// Has remote calls that are given no `Env` give way to this flag, and returns the one before.
+    pub fn watch(&mut self, interrupted: Arc<AtomicBool>) -> Arc<AtomicBool> {
+        std::mem::replace(&mut self.interrupt.0, interrupted)
+    }
+
+    /// On this machine, wherever the data is.
     pub fn working_folder(&self) -> &Path {
         &self.working_folder
     }
 
-    /// The whole of a script or other small file.
-    pub fn read_text(&self, written: &str) -> Result<String> {
-        const LONGEST: u64 = 64 << 20;
-        let path = self.existing(written)?;
-        let mut bytes = Vec::new();
-        let read = disk::open(&path)?.take(LONGEST + 1).read_to_end(&mut bytes);
-        if read.map_err(disk::failure("read", &path))? as u64 > LONGEST {
-            return Err(Error::new(format!("'{written}' is larger than 64 MiB")));
-        }
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    }
-
-    /// A path on this machine with the contents of a script, jar or other file of code.
-    pub fn fetch(&self, written: &str) -> Result<PathBuf> {
-        self.resolve(written)
-    }
-
-    /// As [`Self::fetch`], for each file of a folder, glob or list.
-    pub fn fetch_all(&self, written: &str, env: &Env) -> Result<Vec<PathBuf>> {
-        Ok(self.list(&self.locate(written)?, env)?.into_iter().map(|file| file.path).collect())
-    }
-
-    pub fn exists(&self, written: &str) -> bool {
-        self.resolve(written).is_ok_and(|path| disk::status(&path).is_ok())
-    }
-
-    /// The absolute path that one written path stands for, with no globbing.
-    pub fn resolve(&self, written: &str) -> Result<PathBuf> {
-        let (base, rest) = self.anchor(written)?;
-        Ok(normalise(&base.join(rest)))
-    }
-
-    fn existing(&self, written: &str) -> Result<PathBuf> {
-        let path = self.resolve(written)?;
-        if !disk::exists(&path) {
-            return Err(self.missing(written, &path));
-        }
-        Ok(path)
-    }
-
-    /// Splits a written path into the folder from which it starts and the text below that.
-    fn anchor<'a>(&self, written: &'a str) -> Result<(PathBuf, &'a str)> {
-        if written.trim().is_empty() {
-            return Err(Error::new("the path is empty"));
-        }
-        // A cluster's own URL names the same file as the bare path does.
-        let on_cluster = written
-            .strip_prefix("hdfs://")
-            .map(|rest| rest.find('/').map_or("/", |slash| &rest[slash..]));
-        for path in [written].into_iter().chain(on_cluster) {
-            for (prefix, folder) in &self.mounts {
-                if let Some(rest) = path.strip_prefix(prefix.as_str())
-                    && (rest.is_empty() || rest.starts_with('/'))
-                {
-                    return Ok((folder.clone(), rest.trim_start_matches('/')));
-                }
-            }
-        }
-        let path = local_path(written)?;
-        let base = if path.starts_with('/') { Path::new("/") } else { &self.working_folder };
-        Ok((base.to_owned(), path.trim_start_matches('/')))
-    }
-
     /// A path as messages show it: from the working folder, if it lies below that.
-    pub(crate) fn shown(&self, path: &Path) -> String {
-        let below = path.strip_prefix(&self.working_folder).ok();
-        below.filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
-    }
-}
-
-/// The path within a `file:` URL, or `written` itself where it is no URL.
-fn local_path(written: &str) -> Result<&str> {
-    if let Some(rest) = written.strip_prefix("file:").filter(|rest| rest.starts_with('/')) {
-        return Ok(rest
-            .strip_prefix("//localhost/")
-            .map_or(rest, |_| &rest["//localhost".len()..]));
-    }
-    let is_scheme = |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    match written.split_once("://") {
-        Some((scheme, rest)) if is_scheme(scheme) => {
-            let host = rest.split('/').next().unwrap_or_default();
-            Err(Error::new(format!(
-                "'{written}' is on {scheme}, and only local files are supported"
-            ))
-            .hint(format!(
-                "copy the data to a folder and SET pigbook.mount '{scheme}://{host}=./data'"
-            )))
-        }
-        _ => Ok(written),
+    pub(crate) fn shown(&self, place: &Place) -> String {
+        let below = place.local_path().and_then(|it| it.strip_prefix(&self.working_folder).ok());
+        let below = below.filter(|rest| !rest.as_os_str().is_empty());
+        below.map_or_else(|| place.to_string(), |rest| rest.display().to_string())
     }
 }
 

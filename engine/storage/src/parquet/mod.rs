@@ -2,6 +2,7 @@
 
 mod bounds;
 mod read;
+mod remote;
 mod write;
 
 pub use bounds::{Bound, Side};

@@ -2,14 +2,17 @@
 
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::Compression::{BROTLI, LZO};
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::ChunkReader;
 use pigbook_data::{Element, Field, Result, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::PIG_SCHEMA;
+use super::remote::Ranges;
 use crate::chunk::chunks;
 use crate::files::disk;
 use crate::loader::Scan;
@@ -75,13 +78,18 @@ impl ParquetLoader {
         let mut bytes_left = groups.len() as u64 * share;
 
         let mask = ProjectionMask::roots(footer.parquet_schema(), roots.iter().copied());
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
-            disk::open(&scan.file.path)?,
-            footer,
-        );
-        let builder =
-            builder.with_projection(mask).with_row_groups(groups).with_batch_size(scan.chunk_rows);
-        let mut reader = decode(scan.file, FORMAT, || builder.build())?;
+        let mut reader = match &scan.file.object {
+            None => batches(disk::open(&scan.file.path)?, footer, mask, groups, &scan)?,
+            Some(object) => {
+                let chunks = |&at: &usize| {
+                    let columns = all[at].columns().iter().enumerate();
+                    let wanted = columns.filter(|(leaf, _)| mask.leaf_included(*leaf));
+                    wanted.map(|(_, it)| it.byte_range()).map(|(at, size)| at..at + size).collect()
+                };
+                let ranges = Ranges::new(object, groups.iter().map(chunks).collect());
+                batches(ranges, footer, mask, groups, &scan)?
+            }
+        };
         let mut next = move || {
             let file = &target.file;
             let batch = decode(file, FORMAT, || reader.next().transpose())?;
@@ -133,10 +141,28 @@ impl ParquetLoader {
     }
 }
 
+fn batches(
+    source: impl ChunkReader + 'static,
+    footer: ArrowReaderMetadata,
+    mask: ProjectionMask,
+    groups: Vec<usize>,
+    scan: &Scan,
+) -> Result<ParquetRecordBatchReader> {
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer);
+    let builder =
+        builder.with_projection(mask).with_row_groups(groups).with_batch_size(scan.chunk_rows);
+    decode(scan.file, FORMAT, || builder.build())
+}
+
 fn footer(file: &InputFile) -> Result<ArrowReaderMetadata> {
-    let source = disk::open(&file.path)?;
-    let footer =
-        decode(file, FORMAT, || ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()))?;
+    fn load(file: &InputFile, source: impl ChunkReader) -> Result<ArrowReaderMetadata> {
+        decode(file, FORMAT, || ArrowReaderMetadata::load(&source, ArrowReaderOptions::new()))
+    }
+    file.read_ahead();
+    let footer = match &file.object {
+        Some(object) => load(file, Ranges::new(object, Vec::new()))?,
+        None => load(file, disk::open(&file.path)?)?,
+    };
     let groups = footer.metadata().row_groups();
     let rows: i128 = groups.iter().map(|group| i128::from(group.num_rows())).sum();
     if rows != footer.metadata().file_metadata().num_rows().into() {

@@ -1,9 +1,11 @@
-//! STORE: tasks write parts in a hidden folder, and one rename makes them the output.
+//! STORE: tasks write parts in a hidden folder, and a commit makes them the output.
 
 mod output;
 mod part;
+mod replace;
 mod rows;
 mod scratch;
+mod stage;
 mod storer;
 
 pub use output::{Output, Phase};
@@ -11,4 +13,8 @@ pub(crate) use part::{FileWriter, Layout, Sink};
 pub use part::{Part, PartWriter, Staging};
 pub(crate) use rows::{RowFormat, Rows};
 pub(crate) use scratch::{PRIVATE_PREFIX, Scratch};
+pub(crate) use stage::Stage;
 pub use storer::Storer;
+
+/// The empty file that marks an output as whole.
+const SUCCESS: &str = "_SUCCESS";

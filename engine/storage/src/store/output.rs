@@ -1,12 +1,13 @@
 //! The beginning and the commit of a STORE.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pigbook_data::{Env, Error, Result, Schema};
 
-use super::{Layout, PRIVATE_PREFIX, Part, Scratch, Staging, Storer};
-use crate::files::{disk, name_of};
-use crate::piggybank::MultiStorage;
+use super::replace::check_replaceable;
+use super::stage::Item;
+use super::{Layout, Part, SUCCESS, Scratch, Stage, Staging, Storer};
+use crate::files::{Place, Status, check_writable, disk, transfer};
 use crate::{FileSystem, Location};
 
 /// Up to this size a result is one file, because scripts move `part-r-00000` by name.
@@ -15,7 +16,10 @@ const LARGEST_JOINED: u64 = 16 << 20;
 /// A STORE in progress. Dropped without a commit, it leaves nothing behind.
 #[derive(Debug)]
 pub struct Output {
+    /// Beside a local target; for a remote one, where parts are joined.
     scratch: Scratch,
+    /// Beside a remote target.
+    stage: Option<Stage>,
     staging: Staging,
     files: FileSystem,
     location: Location,
@@ -30,6 +34,11 @@ pub enum Phase {
 }
 
 impl Output {
+    /// Whether anything is at the place that a STORE would write.
+    pub fn exists(files: &FileSystem, location: &Location) -> bool {
+        files.output(location).is_ok_and(|target| target.status().is_ok())
+    }
+
     /// Refuses an existing output, unless `overwrite` or the storer's own option allows it.
     pub fn check(
         files: &FileSystem,
@@ -37,23 +46,26 @@ impl Output {
         storer: &Storer,
         overwrite: bool,
     ) -> Result<()> {
-        let target = location.as_output()?;
-        let Some(status) = disk::own_status(target) else { return Ok(()) };
+        let target = files.output(location)?;
+        check_writable(&target, "write")?;
+        let is_there =
+            |found: &Place| found.local_path().is_none_or(|it| disk::own_status(it).is_some());
+        let Some(target) = &target.found()?.filter(is_there) else { return Ok(()) };
         if !(overwrite || storer.overwrites()) {
             let error = Error::new(format!("the output '{location}' already exists"));
-            return Err(match check_replaceable(files, location, target, status.is_dir()) {
+            return Err(match check_replaceable(files, location, target) {
                 Ok(()) => error.hint(format!(
                     "delete it first with `rmf {location}`, or SET pigbook.overwrite true to replace it"
                 )),
                 Err(_) => error.hint("STORE makes something new; give it another name"),
             });
         }
-        if !(status.is_dir() || status.is_file() || status.is_symlink()) {
+        if !(target.is_link() || target.status().is_ok_and(|it| it.is_folder || it.is_file)) {
             return Err(Error::new(format!(
                 "refusing to overwrite '{location}': it is no ordinary file"
             )));
         }
-        check_replaceable(files, location, target, status.is_dir())
+        check_replaceable(files, location, target)
     }
 
     /// Checks again, and makes the staging folder. `schema` has the relation's names and types.
@@ -65,12 +77,15 @@ impl Output {
         overwrite: bool,
     ) -> Result<Self> {
         Self::check(files, location, storer, overwrite)?;
-        let target = location.as_output()?.to_owned();
-        storer.plan(&target, schema)?;
-        let scratch = Scratch::beside(&target)?;
-        let folder = scratch.folder().to_owned();
+        let target = files.output(location)?;
+        storer.plan(&target.path, schema)?;
+        let scratch = target.local_path().map_or_else(Scratch::temporary, Scratch::beside)?;
+        let stage = target.remote.is_some().then(|| Stage::beside(&target)).transpose()?;
+        let local = || Place::local(scratch.folder().to_owned());
+        let folder = stage.as_ref().map_or_else(local, |stage| stage.folder().clone());
         Ok(Self {
             scratch,
+            stage,
             staging: Staging { folder, target, storer: storer.clone(), schema: schema.clone() },
             files: files.clone(),
             location: location.clone(),
@@ -82,108 +97,93 @@ impl Output {
         self.staging.clone()
     }
 
-    /// Names the parts in this order, adds `_SUCCESS`, and renames the whole into place. Empty
-    /// parts are left out and small ones are joined.
+    /// Names the parts in this order, adds `_SUCCESS`, and puts the whole in place. Empty parts are
+    /// left out and small ones are joined. No other part that was written reaches the output.
     pub fn commit(self, parts: Vec<Part>, phase: Phase, env: &Env) -> Result<()> {
         let Staging { target, storer, schema, .. } = &self.staging;
-        if let Some(foreign) = storer.as_foreign() {
-            let paths: Vec<PathBuf> = parts.into_iter().map(|part| part.path).collect();
-            let result = self.scratch.result();
+        let result = self.scratch.result();
+        let items = if let Some(foreign) = storer.as_foreign() {
+            let paths = self.at_hand(&self.staged(parts, true)?)?;
             foreign.code()?.store(&paths, schema, &result, phase, env)?;
             // A storer for a database or the like writes no files.
             if disk::own_status(&result).is_none() {
                 return Ok(());
             }
+            vec![(Place::local(result.clone()), PathBuf::new())]
         } else {
-            self.arrange(parts, phase)?;
-        }
+            self.arrange(parts, phase)?
+        };
         // Much may have happened to the target while the parts were written.
         Self::check(&self.files, &self.location, storer, self.overwrite)?;
-        self.scratch.put_in_place(target, self.overwrite)
-    }
-
-    fn arrange(&self, mut parts: Vec<Part>, phase: Phase) -> Result<()> {
-        let Staging { target, storer, schema, .. } = &self.staging;
-        let (sink, layout) = storer.plan(target, schema)?;
-        parts.retain(|part| part.records > 0);
-        if parts.is_empty() {
-            parts.push(self.staging.part()?.finish()?);
+        if let Some(stage) = self.stage {
+            return stage.publish(items, self.overwrite);
         }
-        let is_small = parts.iter().map(|part| part.bytes).sum::<u64>() <= LARGEST_JOINED;
-        let mut paths: Vec<PathBuf> = parts.into_iter().map(|part| part.path).collect();
-        if paths.len() > 1 && (is_small || !matches!(layout, Layout::Parts { .. })) {
-            sink.join(&paths)?;
-            paths.truncate(1);
-        }
-        let result = self.scratch.result();
-        let place =
-            |part: &Path, at: &Path| disk::rename(part, at).map_err(disk::failure("write", target));
-        if let Layout::Parts { suffix, companions } = &layout {
+        if items.first().is_some_and(|(_, name)| !name.as_os_str().is_empty()) {
             disk::make_folders(&result)?;
-            let phase = if phase == Phase::Map { 'm' } else { 'r' };
-            for (number, path) in paths.iter().enumerate() {
-                place(path, &result.join(format!("part-{phase}-{number:05}{suffix}")))?;
+        }
+        for (item, name) in items {
+            let to: PathBuf = result.iter().chain(&name).collect();
+            disk::rename(&item.path, &to).map_err(disk::failure("write", &target.path))?;
+        }
+        self.scratch.put_in_place(&target.path, self.overwrite)
+    }
+
+    /// The files of the output, each with its name there.
+    fn arrange(&self, mut parts: Vec<Part>, phase: Phase) -> Result<Vec<Item>> {
+        let Staging { target, storer, schema, .. } = &self.staging;
+        let (sink, layout) = storer.plan(&target.path, schema)?;
+        parts.retain(|part| part.records > 0);
+        let is_small = parts.iter().map(|part| part.bytes).sum::<u64>() <= LARGEST_JOINED;
+        let mut places = self.staged(parts, !matches!(layout, Layout::Tree))?;
+        if places.len() > 1 && (is_small || !matches!(layout, Layout::Parts { .. })) {
+            let mut paths = self.at_hand(&places)?;
+            sink.join(&paths)?;
+            places = vec![Place::local(paths.swap_remove(0))];
+        }
+        let phase = if phase == Phase::Map { 'm' } else { 'r' };
+        let name = |number| match &layout {
+            Layout::Parts { suffix, .. } => format!("part-{phase}-{number:05}{suffix}").into(),
+            Layout::Tree | Layout::File => PathBuf::new(),
+        };
+        let mut items: Vec<Item> = places.into_iter().zip((0..).map(name)).collect();
+        let companions = match layout {
+            Layout::Parts { companions, .. } => companions,
+            Layout::Tree => Vec::new(),
+            Layout::File => return Ok(items),
+        };
+        for (name, bytes) in companions.into_iter().chain([(SUCCESS, Vec::new())]) {
+            let path = self.scratch.folder().join(name);
+            disk::write(&path, &bytes)?;
+            items.push((Place::local(path), name.into()));
+        }
+        Ok(items)
+    }
+
+    /// Where the parts are; an empty one if there are none.
+    fn staged(&self, mut parts: Vec<Part>, are_files: bool) -> Result<Vec<Place>> {
+        // An empty part is not sent to a remote store.
+        parts.retain(|part| part.records > 0 || self.stage.is_none());
+        if parts.is_empty() {
+            let folder = Place::local(self.scratch.folder().to_owned());
+            let here = Staging { folder, ..self.staging() };
+            return Ok(vec![here.folder.join(here.part()?.finish()?.name)]);
+        }
+        let place = |part: Part| {
+            let place = self.staging.folder.join(part.name);
+            if are_files { place.knowing(Status::plain(false, part.bytes)) } else { place }
+        };
+        Ok(parts.into_iter().map(place).collect())
+    }
+
+    /// The parts on the local disk.
+    fn at_hand(&self, parts: &[Place]) -> Result<Vec<PathBuf>> {
+        let bring = |part: &Place| {
+            let path = self.scratch.folder().join(&*part.name());
+            if part.remote.is_some() {
+                transfer::download(&part.at(&part.path), &path)?;
             }
-            for (name, bytes) in companions {
-                disk::write(&result.join(name), bytes)?;
-            }
-        } else {
-            place(&paths[0], &result)?;
-        }
-        if !matches!(layout, Layout::File) {
-            disk::write(&result.join("_SUCCESS"), &[])?;
-        }
-        Ok(())
+            Ok(path)
+        };
+        parts.iter().map(bring).collect()
     }
-}
-
-fn check_replaceable(
-    files: &FileSystem,
-    location: &Location,
-    target: &Path,
-    is_folder: bool,
-) -> Result<()> {
-    files.check_removable(target, "overwrite")?;
-    let Some(foreign) = is_folder.then(|| foreign_file(target)).transpose()?.flatten() else {
-        return Ok(());
-    };
-    let foreign = files.shown(&foreign);
-    Err(Error::new(format!(
-        "refusing to overwrite '{location}': '{foreign}' is not the output of a STORE"
-    ))
-    .hint(format!("if it may all go, delete it first with `rmf {location}`")))
-}
-
-/// Something in `folder` that no STORE, ours or Pig's, would have put there.
-fn foreign_file(folder: &Path) -> Result<Option<PathBuf>> {
-    const MARKERS: [&str; 6] =
-        ["_SUCCESS", ".pig_schema", ".pig_header", ".pig_stats", "_metadata", "_common_metadata"];
-    let is_stored = |name: &str| name.starts_with("part-") || MARKERS.contains(&name);
-    for path in disk::children(folder)? {
-        let name = name_of(&path);
-        let checksummed = name.strip_prefix('.').and_then(|name| name.strip_suffix(".crc"));
-        let is_ours = name.starts_with(PRIVATE_PREFIX)
-            || (!disk::is_folder(&path) && is_stored(checksummed.unwrap_or(&name)))
-            || holds_one_key(&path)?;
-        if !is_ours {
-            return Ok(Some(path));
-        }
-    }
-    Ok(None)
-}
-
-/// Whether this is a folder that MultiStorage made for one of its keys.
-fn holds_one_key(folder: &Path) -> Result<bool> {
-    if !disk::own_status(folder).is_some_and(|status| status.is_dir()) {
-        return Ok(false);
-    }
-    let children = disk::children(folder)?;
-    for path in &children {
-        if !(MultiStorage::is_own_name(name_of(path).trim_end_matches(".crc"))
-            || holds_one_key(path)?)
-        {
-            return Ok(false);
-        }
-    }
-    Ok(!children.is_empty())
 }

@@ -6,8 +6,8 @@ use pigbook_data::{Column, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::Storer;
-use crate::files::disk;
+use super::{Scratch, Storer};
+use crate::files::{Place, disk};
 
 /// A format, ready to write rows of one schema.
 pub(crate) trait Sink: Send {
@@ -38,11 +38,11 @@ impl Layout {
     }
 }
 
-/// All that a task needs in order to write a part.
+/// All that a task needs in order to write a part, the keys of a remote store included.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Staging {
-    pub(super) folder: PathBuf,
-    pub(super) target: PathBuf,
+    pub(super) folder: Place,
+    pub(super) target: Place,
     pub(super) storer: Storer,
     pub(super) schema: Schema,
 }
@@ -50,48 +50,71 @@ pub struct Staging {
 impl Staging {
     /// The folder that takes the parts, if it is on this machine's own disk.
     pub fn local_folder(&self) -> Option<&Path> {
-        Some(&self.folder)
+        self.folder.local_path()
     }
 
     /// Opens a file under a name that no other task has.
     pub fn part(&self) -> Result<PartWriter> {
-        let (sink, _) = self.storer.plan(&self.target, &self.schema)?;
-        let path = self.folder.join(Uuid::new_v4().simple().to_string());
+        let (sink, _) = self.storer.plan(&self.target.path, &self.schema)?;
+        let name = Uuid::new_v4().simple().to_string();
+        let buffer = self.folder.remote.is_some().then(Scratch::temporary).transpose()?;
+        let path = buffer.as_ref().map_or(&*self.folder.path, Scratch::folder).join(&name);
         Ok(PartWriter {
             writer: sink.create(&path)?,
             path,
-            target: self.target.clone(),
+            staged: self.folder.join(&name),
+            target: self.target.to_string(),
             records: 0,
+            buffer,
         })
     }
 }
 
 pub struct PartWriter {
     writer: Box<dyn FileWriter>,
+    /// On the local disk.
     path: PathBuf,
-    target: PathBuf,
+    staged: Place,
+    target: String,
     records: u64,
+    /// Holds a part for a remote store until it is finished.
+    buffer: Option<Scratch>,
 }
 
 impl PartWriter {
     /// Writes the physical columns of a batch.
     pub fn write(&mut self, columns: &[Column]) -> Result<()> {
         self.records += columns.first().map_or(0, Column::len) as u64;
-        self.writer.write(columns).map_err(renaming(&self.path, &self.target))
+        self.writer.write(columns).map_err(renaming(&self.staged, &self.target))
     }
 
     pub fn finish(self) -> Result<Part> {
-        self.writer.finish().map_err(renaming(&self.path, &self.target))?;
-        Ok(Part { records: self.records, bytes: disk::size(&self.path)?, path: self.path })
+        let Self { writer, path, staged, target, records, buffer: _buffer } = self;
+        writer.finish().map_err(renaming(&staged, &target))?;
+        // The commit leaves out an empty part.
+        if records > 0 {
+            upload(&path, &staged).map_err(renaming(&staged, &target))?;
+        }
+        Ok(Part { records, bytes: disk::size(&path)?, name: staged.name().into() })
     }
 }
 
+fn upload(part: &Path, staged: &Place) -> Result<()> {
+    let Some(remote) = &staged.remote else { return Ok(()) };
+    let part = Place::local(part.to_owned());
+    let mut files = Place::descendants(std::slice::from_ref(&part), |_| true)?;
+    files.push(part.clone());
+    files.retain(|file| !file.may_be_folder());
+    let pair = |file: Place| {
+        let below = file.path.strip_prefix(&part.path).map_err(Error::bug)?;
+        Ok((staged.join(below).path, file.path))
+    };
+    remote.upload(files.into_iter().map(pair).collect::<Result<_>>()?)
+}
+
 /// Makes an error name the output, since the part's own path means nothing to the user.
-fn renaming(part: &Path, target: &Path) -> impl FnOnce(Error) -> Error {
-    move |error| Error {
-        message: error.message.replace(&*part.to_string_lossy(), &target.to_string_lossy()),
-        ..error
-    }
+fn renaming(part: &Place, target: &str) -> impl FnOnce(Error) -> Error {
+    move |error| Error { message: error.message.replace(&part.to_string(), target), ..error }
 }
 
 /// A finished part.
@@ -99,5 +122,6 @@ fn renaming(part: &Path, target: &Path) -> impl FnOnce(Error) -> Error {
 pub struct Part {
     pub records: u64,
     pub bytes: u64,
-    pub(super) path: PathBuf,
+    /// Within the staging folder.
+    pub(super) name: String,
 }

@@ -1,6 +1,7 @@
 //! A hidden folder in which something is made whole before it takes its place.
 
-use std::fs::File;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use pigbook_data::Result;
@@ -34,6 +35,14 @@ impl Scratch {
         let locked = parent.join(format!("{LOCKED_PREFIX}{id}"));
         disk::rename(&scratch.folder, &locked).map_err(disk::failure("write", target))?;
         scratch.folder = locked;
+        Ok(scratch)
+    }
+
+    /// For files on their way to or from a remote store, which other users may not read.
+    pub fn temporary() -> Result<Self> {
+        let scratch = Self::beside(&std::env::temp_dir().join("pigbook"))?;
+        let closed = fs::set_permissions(&scratch.folder, Permissions::from_mode(0o700));
+        closed.map_err(disk::failure("write", &scratch.folder))?;
         Ok(scratch)
     }
 

@@ -49,14 +49,16 @@ impl Delimited {
         else {
             return Ok(unknown);
         };
-        match schema_file::find(files, location, Element::Raw) {
+        let stored = files.companion(location, schema_file::SCHEMA_FILE)?;
+        match stored.map_or(Ok(None), |(name, json)| schema_file::parse(&name, &json, Element::Raw))
+        {
             Ok(Some(schema)) => {
                 let tag = (options.tag_file.then_some("INPUT_FILE_NAME"))
                     .or(options.tag_path.then_some("INPUT_FILE_PATH"))
                     .map(|name| Field::new(name, Type::Chararray));
                 Ok(Schema::closed(tag.into_iter().chain(schema.fields().iter().cloned())))
             }
-            Ok(None) if options.schema && files.first_file(location).is_some() => {
+            Ok(None) if options.schema && files.first_file(location)?.is_some() => {
                 Err(Error::new(format!("'{location}' has no .pig_schema file"))
                     .hint("leave out '-schema', and name the fields with AS"))
             }
@@ -78,9 +80,7 @@ impl Delimited {
         };
         let tag = match &self.kind {
             Kind::PigStorage(options) if options.tag_file => Some(name_of(&file.path).into_owned()),
-            Kind::PigStorage(options) if options.tag_path => {
-                Some(format!("file:{}", file.path.display()))
-            }
+            Kind::PigStorage(options) if options.tag_path => Some(file.place().url()),
             _ => None,
         };
         let examination = Examination::new(self.syntax, schema, tag.is_some());

@@ -10,7 +10,6 @@ use pigbook_data::{Env, Error, Result};
 
 use crate::InputFile;
 use crate::compression::{self, Codec, Meter};
-use crate::files::disk;
 
 /// Without a limit, a file with no line breaks or an unclosed quote would fill memory.
 pub const LONGEST_RECORD: usize = 64 << 20;
@@ -50,7 +49,7 @@ impl Lines {
         // The byte before the range tells whether a line starts with it.
         let position = range.start.saturating_sub(1);
         let (reader, meter): (Box<dyn Read + Send>, _) = match (Codec::of(&file.path), encoding) {
-            (Codec::None, None) => (Box::new(disk::open_at(&file.path, position)?), None),
+            (Codec::None, None) => (file.open_range(position..range.end)?, None),
             (_, None) => compression::unpack(file).map(|(bytes, meter)| (bytes, Some(meter)))?,
             _ => {
                 let (bytes, meter) = compression::unpack(file)?;

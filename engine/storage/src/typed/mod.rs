@@ -127,7 +127,8 @@ pub fn decode<T, E: std::fmt::Display>(
 }
 
 pub fn damaged(file: &InputFile, format: &str, cause: impl std::fmt::Display) -> Error {
-    file.unreadable(cause).hint(format!("the file is cut short or damaged, or is not {format}"))
+    let hint = format!("the file is cut short or damaged, or is not {format}");
+    file.outage().unwrap_or_else(|| file.unreadable(cause).hint(hint))
 }
 
 /// A map's entries in the order of the Java hash table from which Pig would write them.

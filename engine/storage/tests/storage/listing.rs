@@ -52,11 +52,11 @@ fn a_missing_path_names_what_was_tried_and_what_is_near() {
 #[test]
 fn mounts_stand_for_paths_and_urls() {
     let mut sandbox = tree();
-    fails(listed(&sandbox, "s3://bucket/20"), &["only local files", "'s3://bucket=./data'"]);
-    sandbox.files.set_mounts("/user/hue=./y, /user/hue/old=y/20, s3://bucket=y").unwrap();
+    fails(listed(&sandbox, "gs://bucket/20"), &["only hdfs, s3", "'gs://bucket=./data'"]);
+    sandbox.files.set_mounts("/user/hue=./y, /user/hue/old=y/20, gs://bucket=y").unwrap();
     let url = format!("file://{}", sandbox.path("y/20").display());
     for path in
-        ["/user/hue/20", "/user/hue/old/*", "hdfs://node:8020/user/hue/20", "s3://bucket/20", &url]
+        ["/user/hue/20", "/user/hue/old/*", "hdfs://node:8020/user/hue/20", "gs://bucket/20", &url]
     {
         assert_eq!(listed(&sandbox, path).unwrap(), "y/20/a1", "{path}");
     }

@@ -6,6 +6,7 @@ mod errors;
 mod limits;
 mod macros;
 mod parameters;
+mod secrets;
 mod trees;
 
 use std::collections::HashMap;

@@ -1,0 +1,74 @@
+//! The error for a path that is not there, with what may have been meant.
+
+use pigbook_data::{Error, Result};
+use pigbook_syntax::secrets::mask;
+
+use super::list::is_hidden;
+use super::location::Entry;
+use super::resolve::Bare;
+use super::{FileSystem, Place};
+use crate::remote::Kind;
+
+impl FileSystem {
+    pub(super) fn existing(&self, written: &str, bare: Bare) -> Result<Place> {
+        let place = self.place(written, bare)?;
+        place.found()?.ok_or_else(|| self.missing(written, &place))
+    }
+
+    pub(super) fn nothing_at(&self, entry: &Entry) -> Error {
+        let Some(pattern) = entry.patterns.first() else {
+            return self.missing(&entry.written, &entry.literal);
+        };
+        let (written, tried) = (&entry.written, &entry.literal);
+        let error = Error::new(format!("no file matches '{written}' (tried {tried})"));
+        let glob = pattern.base.at(pattern.base.path.join(pattern.levels.join("/")));
+        error.hint(self.near(written, &glob))
+    }
+
+    pub(super) fn missing(&self, written: &str, place: &Place) -> Error {
+        let written = mask(written);
+        if place.kind() == Some(Kind::Web) {
+            return Error::new(format!("'{written}' does not exist"));
+        }
+        let is_same = place.to_string() == written;
+        let tried = if is_same { String::new() } else { format!(" (tried {place})") };
+        Error::new(format!("'{written}' does not exist{tried}")).hint(self.near(&written, place))
+    }
+
+    /// What the writer of a missing path may have meant.
+    fn near(&self, written: &str, place: &Place) -> String {
+        if written.starts_with('~') {
+            return "Pig does not expand ~; write the home folder's path in full".into();
+        }
+        let path = &place.path;
+        let folder = path.ancestors().map(|it| place.at(it)).find(|it| it.is_folder() == Ok(true));
+        let folder = folder.unwrap_or_else(|| place.at("/"));
+        let mut rest = path.strip_prefix(&folder.path).unwrap_or(path).iter();
+        let wanted = rest.next().unwrap_or_default().to_string_lossy();
+        let siblings = folder.children().unwrap_or_default();
+        let names: Vec<_> = siblings.iter().filter(|it| !is_hidden(it)).map(Place::name).collect();
+        let stem = |name: &str| name.trim().split('.').next().unwrap_or_default().to_lowercase();
+        let similar = pigbook_syntax::suggest(&wanted, &names)
+            .into_iter()
+            .chain(names.iter().filter(|name| stem(name) == stem(&wanted)).take(8))
+            .map(|name| folder.join(&**name).join(rest.as_path()));
+        let here = Place::local(self.working_folder.join(&*place.name()));
+        if let Some(meant) = similar.chain([here]).find(|meant| meant.status().is_ok()) {
+            let is_elsewhere = !meant.is_in_store_of(place);
+            let meant = if is_elsewhere { meant.url() } else { self.shown(&meant) };
+            return format!("did you mean '{meant}'?");
+        }
+        let is_absolute = written.starts_with('/') && place.remote.is_none();
+        if let Some(parent) = path.parent().filter(|it| *it != folder.path && is_absolute) {
+            let parent = parent.display();
+            return format!(
+                "to read a cluster's path from a folder, SET pigbook.mount '{parent}=./data'"
+            );
+        }
+        match names.len() {
+            0 => format!("'{folder}' holds no files"),
+            1..=8 => format!("'{folder}' holds {}", names.join(", ")),
+            n => format!("'{folder}' holds {} and {} more", names[..6].join(", "), n - 6),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! An absolute path on the local disk or in a remote store, and what can be done with either.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pigbook_data::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Status, disk, name_of, normalise};
+use crate::remote::{Aside, Download, Interrupt, Kind, Object, Remote};
+
+/// The bytes of an open file.
+pub trait Source: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Source for T {}
+
+/// `Display` gives the path or the URL, with no keys.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub path: PathBuf,
+    pub remote: Option<Remote>,
+    /// Whether it is on the local disk only for want of the cluster that it was written for.
+    pub is_stray: bool,
+    /// What a remote listing has told, so that it need not be asked again.
+    #[serde(skip)]
+    known: Aside<Option<Arc<Status>>>,
+}
+
+impl Place {
+    pub fn local(path: PathBuf) -> Self {
+        Self { path, remote: None, is_stray: false, known: Aside(None) }
+    }
+
+    pub fn on(remote: Remote, path: PathBuf) -> Self {
+        Self { remote: Some(remote), ..Self::local(path) }
+    }
+
+    pub fn local_path(&self) -> Option<&Path> {
+        self.remote.is_none().then_some(&self.path)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.remote.as_ref().map(|remote| remote.server.kind)
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        name_of(&self.path)
+    }
+
+    /// As Pig prints it: with a scheme, even on the local disk.
+    pub fn url(&self) -> String {
+        if self.remote.is_some() { self.to_string() } else { format!("file:{self}") }
+    }
+
+    /// Another path in the same store.
+    pub fn at(&self, path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), known: Aside(None), remote: self.remote.clone(), ..*self }
+    }
+
+    pub fn join(&self, below: impl AsRef<Path>) -> Self {
+        self.at(normalise(&self.path.join(below)))
+    }
+
+    pub fn beside(&self, name: &str) -> Self {
+        self.at(self.path.with_file_name(name))
+    }
+
+    pub fn knowing(self, status: Status) -> Self {
+        Self { known: Aside(Some(Arc::new(status))), ..self }
+    }
+
+    pub fn watching(&self, interrupt: &Interrupt) -> Self {
+        let mut place = self.clone();
+        place.remote.iter_mut().for_each(|remote| remote.interrupt = interrupt.clone());
+        place
+    }
+
+    pub fn is_in_store_of(&self, other: &Self) -> bool {
+        match (&self.remote, &other.remote) {
+            (Some(ours), Some(theirs)) => ours.server.is_same_store(&theirs.server),
+            (ours, theirs) => ours == theirs,
+        }
+    }
+
+    /// Whether this is `folder` or lies below it.
+    pub fn is_within(&self, folder: &Self) -> bool {
+        self.is_in_store_of(folder) && self.path.starts_with(&folder.path)
+    }
+
+    /// Those of `places` that exist. Remote ones are looked up side by side.
+    pub fn existing(places: &[Self]) -> Result<Vec<Self>> {
+        let mut found = Vec::new();
+        for alike in places.chunk_by(|a, b| a.remote == b.remote) {
+            let Some(remote) = &alike[0].remote else {
+                found.extend(alike.iter().filter(|place| disk::exists(&place.path)).cloned());
+                continue;
+            };
+            let unknown = alike.iter().filter(|place| place.known.0.is_none());
+            let mut answers = remote.statuses(paths(unknown))?.into_iter();
+            found.extend(alike.iter().filter_map(|place| match place.known.0 {
+                Some(_) => Some(place.clone()),
+                None => Some(place.clone().knowing(answers.next()??)),
+            }));
+        }
+        Ok(found)
+    }
+
+    /// What each of `folders` holds, by name; nothing for one that is no folder.
+    pub fn children_of(folders: &[Self]) -> Result<Vec<Self>> {
+        let mut children = Vec::new();
+        for alike in folders.chunk_by(|a, b| a.remote == b.remote) {
+            let alike = alike.iter().filter(|folder| folder.may_be_folder());
+            let Some(remote) = alike.clone().find_map(|folder| folder.remote.as_ref()) else {
+                for folder in alike {
+                    children
+                        .extend(disk::children(&folder.path)?.into_iter().map(|it| folder.at(it)));
+                }
+                continue;
+            };
+            for (mut listing, folder) in
+                remote.children(paths(alike.clone()))?.into_iter().zip(alike)
+            {
+                listing.sort_by(|a, b| a.0.cmp(&b.0));
+                let child = |(name, status)| folder.at(folder.path.join(name)).knowing(status);
+                children.extend(listing.into_iter().map(child));
+            }
+        }
+        Ok(children)
+    }
+
+    /// All that lies below `folders` and is wanted, in the order of its paths. Links to folders
+    /// are not followed.
+    pub fn descendants(folders: &[Self], is_wanted: impl Fn(&Self) -> bool) -> Result<Vec<Self>> {
+        let (mut level, mut all) = (folders.to_vec(), Vec::new());
+        while !level.is_empty() {
+            level = Self::children_of(&level)?;
+            level.retain(&is_wanted);
+            all.extend_from_slice(&level);
+            level.retain(|place| place.may_be_folder() && !place.is_link());
+        }
+        all.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(all)
+    }
+
+    /// The same place if it exists, which then knows its status.
+    pub fn found(&self) -> Result<Option<Self>> {
+        Ok(Self::existing(std::slice::from_ref(self))?.pop())
+    }
+
+    pub fn children(&self) -> Result<Vec<Self>> {
+        Self::children_of(std::slice::from_ref(self))
+    }
+
+    /// Follows links.
+    pub fn status(&self) -> Result<Status> {
+        if self.remote.is_none() {
+            return disk::status(&self.path).map(Status::from);
+        }
+        let known = self.found()?.and_then(|found| found.known.0);
+        known
+            .map(Arc::unwrap_or_clone)
+            .ok_or_else(|| Error::new(format!("'{self}' does not exist")))
+    }
+
+    pub fn is_folder(&self) -> Result<bool> {
+        Ok(self.found()?.is_some_and(|found| found.may_be_folder()))
+    }
+
+    /// Asks nothing of a remote store, and so is exact only for what has been found.
+    pub fn may_be_folder(&self) -> bool {
+        match &self.remote {
+            None => disk::is_folder(&self.path),
+            Some(_) => self.known.0.as_ref().is_none_or(|status| status.is_folder),
+        }
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.local_path().is_some_and(Path::is_symlink)
+    }
+
+    /// The remote file as it is now.
+    pub fn object(&self) -> Result<Option<Object>> {
+        let Some(remote) = self.remote.clone() else { return Ok(None) };
+        let Status { bytes, modified, version, .. } = self.status()?;
+        let (path, outage) = (self.path.clone(), Aside::default());
+        Ok(Some(Object { remote, path, bytes, modified, version, outage }))
+    }
+
+    pub fn open_at(&self, offset: u64) -> Result<Box<dyn Source>> {
+        Ok(match self.object()? {
+            Some(object) => Box::new(Download::new(&object, offset..object.bytes)),
+            None => Box::new(disk::open_at(&self.path, offset)?),
+        })
+    }
+
+    /// Up to `most` bytes from the start of a file.
+    pub fn read_start(&self, most: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let read = self.open_at(0)?.take(most).read_to_end(&mut bytes);
+        read.map(|_| bytes).map_err(disk::failure("read", &self.path))
+    }
+
+    pub fn make_folders(&self) -> Result<()> {
+        match &self.remote {
+            Some(remote) => remote.make_folders(&self.path),
+            None => disk::make_folders(&self.path),
+        }
+    }
+
+    /// Deletes a file, a link, or a folder with all that it holds, unless it is gone already.
+    pub fn remove(&self) -> Result<()> {
+        match &self.remote {
+            Some(remote) => remote.remove(&self.path),
+            None if disk::exists(&self.path) => disk::remove(&self.path),
+            None => Ok(()),
+        }
+    }
+}
+
+fn paths<'a>(places: impl Iterator<Item = &'a Place>) -> Vec<PathBuf> {
+    places.map(|place| place.path.clone()).collect()
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.remote {
+            Some(remote) => f.write_str(&remote.server.url(&self.path)),
+            None => self.path.display().fmt(f),
+        }
+    }
+}

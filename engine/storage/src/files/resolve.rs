@@ -1,0 +1,150 @@
+//! From a path as a script writes it to the place that it means.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pigbook_data::{Error, Result};
+use pigbook_syntax::secrets::mask;
+
+use super::{FileSystem, Place};
+use crate::remote::{Kind, Remote, Server, split_url};
+
+/// Where a path with no scheme lies, outside the mounts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bare {
+    /// As data does.
+    InDefaultStore,
+    /// As code does, and the local side of a copy.
+    OnDisk,
+}
+
+impl FileSystem {
+    /// The path on this machine that one written path stands for, with no globbing.
+    pub fn resolve(&self, written: &str) -> Result<PathBuf> {
+        let place = self.place(written, Bare::OnDisk)?;
+        place.local_path().map(Path::to_owned).ok_or_else(|| not_local(written))
+    }
+
+    pub(super) fn place(&self, written: &str, bare: Bare) -> Result<Place> {
+        let (base, rest) = self.anchor(written, bare)?;
+        Ok(self.descend(&base, rest, written, bare))
+    }
+
+    /// The place that `rest` leads to from `base`, which `written` was split into.
+    pub(super) fn descend(&self, base: &Place, rest: &str, written: &str, bare: Bare) -> Place {
+        let mut place = base.join(rest);
+        let is_mounted = self.mounted(written).is_some() && place.is_within(base);
+        place.is_stray = bare == Bare::InDefaultStore
+            && self.stands_in_for_cluster()
+            && written.starts_with('/')
+            && place.remote.is_none()
+            && !is_mounted;
+        place
+    }
+
+    /// Splits a written path into the folder from which it starts and the text below that.
+    pub(super) fn anchor<'a>(&self, written: &'a str, bare: Bare) -> Result<(Place, &'a str)> {
+        if written.trim().is_empty() {
+            return Err(Error::new("the path is empty"));
+        }
+        if let Some((folder, rest)) = self.mounted(written) {
+            return Ok((Place::local(folder.to_owned()), rest));
+        }
+        if split_url(written).is_some() {
+            let (server, path) = self.config.server(written)?;
+            return Ok((self.root_of(server), path.trim_start_matches('/')));
+        }
+        let path = local_path(written)?;
+        let is_local = bare == Bare::OnDisk || path.len() < written.len();
+        let root = || Place::local("/".into());
+        let base = match (path.starts_with('/'), is_local) {
+            (true, true) => root(),
+            (true, false) => self.default_root()?.unwrap_or_else(root),
+            (false, true) => Place::local(self.working_folder.clone()),
+            (false, false) => self.data_folder()?,
+        };
+        Ok((base, path.trim_start_matches('/')))
+    }
+
+    /// Where the relative paths of data start.
+    pub(super) fn data_folder(&self) -> Result<Place> {
+        Ok(match &self.entered {
+            Some(Place { remote: Some(remote), path, .. }) => {
+                self.root_of(self.config.refresh(&remote.server)?).at(path)
+            }
+            Some(_) => Place::local(self.working_folder.clone()),
+            None => {
+                self.remote_home()?.unwrap_or_else(|| Place::local(self.working_folder.clone()))
+            }
+        })
+    }
+
+    /// The user's folder in the default store, if that is remote.
+    pub(super) fn remote_home(&self) -> Result<Option<Place>> {
+        let Some(root) = self.default_root()? else { return Ok(None) };
+        let Some(remote) = &root.remote else { return Ok(None) };
+        let home = self.config.home(&remote.server);
+        Ok(Some(match self.mounted(&home.to_string_lossy()) {
+            Some((folder, rest)) => Place::local(folder.to_owned()).join(rest),
+            None => root.at(home),
+        }))
+    }
+
+    pub(super) fn default_root(&self) -> Result<Option<Place>> {
+        let Some(url) = self.config.default_store(!self.is_local_mode())? else { return Ok(None) };
+        let (server, _) = self.config.server(url)?;
+        if server.kind == Kind::Web {
+            return Err(Error::new("fs.defaultFS must be on hdfs or s3a, which have folders"));
+        }
+        Ok(Some(self.root_of(server)))
+    }
+
+    fn root_of(&self, server: Server) -> Place {
+        let remote = Remote { server: Arc::new(server), interrupt: self.interrupt.clone() };
+        Place::on(remote, "/".into())
+    }
+
+    /// The folder of the mount that a path lies in, and the text below that.
+    fn mounted<'a>(&self, written: &'a str) -> Option<(&Path, &'a str)> {
+        // A cluster's own URL names the same file as the bare path does.
+        let on_cluster = split_url(written).filter(|url| url.scheme == "hdfs").map(|url| url.path);
+        [written].into_iter().chain(on_cluster).find_map(|path| {
+            self.mounts.0.iter().find_map(|(prefix, folder)| {
+                let rest = path.strip_prefix(prefix.as_str())?;
+                (rest.is_empty() || rest.starts_with('/'))
+                    .then(|| (folder.as_path(), rest.trim_start_matches('/')))
+            })
+        })
+    }
+
+    fn is_local_mode(&self) -> bool {
+        self.exectype.as_ref().is_some_and(|mode| mode.ends_with("local"))
+    }
+
+    /// Whether a script that asked for Hadoop is running here instead.
+    fn stands_in_for_cluster(&self) -> bool {
+        let asks_for_hadoop = |mode: &String| !mode.is_empty() && mode != "cluster";
+        self.exectype.as_ref().is_some_and(asks_for_hadoop)
+            && !self.is_local_mode()
+            && !self.has_scheduler
+    }
+}
+
+/// The path within a `file:` URL, or `written` itself where it is no URL.
+pub(super) fn local_path(written: &str) -> Result<&str> {
+    if let Some(rest) = written.strip_prefix("file:").filter(|rest| rest.starts_with('/')) {
+        return Ok(rest
+            .strip_prefix("//localhost/")
+            .map_or(rest, |_| &rest["//localhost".len()..]));
+    }
+    if split_url(written).is_some() { Err(not_local(written)) } else { Ok(written) }
+}
+
+fn not_local(written: &str) -> Error {
+    Error::new(format!("'{}' is remote, and only a local path can be used here", mask(written)))
+}
+
+/// Such a URL is one file, whatever characters it holds.
+pub(super) fn is_on_web(written: &str) -> bool {
+    split_url(written).is_some_and(|url| url.scheme.eq_ignore_ascii_case("https"))
+}

@@ -1,0 +1,48 @@
+//! What a file system knows of a path.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::time::SystemTime;
+
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub is_folder: bool,
+    /// A device or a pipe is neither.
+    pub is_file: bool,
+    pub bytes: u64,
+    pub modified: Option<SystemTime>,
+    /// What a remote store changes whenever the contents change.
+    pub version: String,
+    pub mode: u32,
+    /// The user and the group.
+    pub owners: String,
+    pub copies: u32,
+}
+
+impl Status {
+    /// For a store that has no owners or rights.
+    pub fn plain(is_folder: bool, bytes: u64) -> Self {
+        Self {
+            is_folder,
+            is_file: !is_folder,
+            bytes,
+            modified: None,
+            version: String::new(),
+            mode: if is_folder { 0o777 } else { 0o666 },
+            owners: "- -".into(),
+            copies: 1,
+        }
+    }
+}
+
+impl From<Metadata> for Status {
+    fn from(status: Metadata) -> Self {
+        Self {
+            is_file: status.is_file(),
+            modified: status.modified().ok(),
+            mode: status.mode(),
+            owners: format!("{} {}", status.uid(), status.gid()),
+            ..Self::plain(status.is_dir(), status.len())
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The bytes of a remote Parquet file. Its reader asks for them a page at a time, and they are
+//! fetched a column of a row group at a time, one group ahead.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use parquet::errors::{ParquetError, Result};
+use parquet::file::reader::{ChunkReader, Length};
+
+use crate::remote::{Fetch, Object, Opened};
+
+pub struct Ranges {
+    file: Arc<Opened>,
+    /// The wanted columns of the first wanted group, then those of the next, and so on.
+    chunks: Vec<Range<u64>>,
+    columns: usize,
+    by_start: BTreeMap<u64, usize>,
+    fetches: Mutex<BTreeMap<usize, Fetch>>,
+}
+
+impl Ranges {
+    /// `groups` has the ranges of the same columns for each row group that will be read.
+    pub fn new(object: &Object, groups: Vec<Vec<Range<u64>>>) -> Self {
+        let (columns, chunks) = (groups.first().map_or(0, Vec::len), groups.concat());
+        let filled = chunks.iter().enumerate().filter(|(_, chunk)| !chunk.is_empty());
+        let by_start = filled.map(|(at, chunk)| (chunk.start, at)).collect();
+        let file = object.open();
+        let first = (0..columns).map(|at| (at, file.fetch(chunks[at].clone()))).collect();
+        Self { file, chunks, columns, by_start, fetches: Mutex::new(first) }
+    }
+
+    /// The bytes from `start` to the end of its chunk, or just `length` of them outside any.
+    fn bytes_from(&self, start: u64, length: u64) -> Result<Bytes> {
+        let end = start.saturating_add(length);
+        let chunk = self.by_start.range(..=start).next_back().map(|(_, &at)| at);
+        let (fetch, skipped) = match chunk.filter(|&at| end <= self.chunks[at].end) {
+            Some(at) => (self.chunk(at), (start - self.chunks[at].start) as usize),
+            None => (self.file.fetch(start..end), 0),
+        };
+        let bytes = self.file.wait(fetch).map_err(|error| ParquetError::External(error.into()))?;
+        Ok(bytes.slice(skipped.min(bytes.len())..))
+    }
+
+    fn chunk(&self, at: usize) -> Fetch {
+        let mut fetches = self.fetches.lock();
+        at.checked_sub(self.columns).and_then(|finished| fetches.remove(&finished));
+        let mut fetch = |at: usize| {
+            fetches.entry(at).or_insert_with(|| self.file.fetch(self.chunks[at].clone())).clone()
+        };
+        let wanted = fetch(at);
+        drop((at + self.columns < self.chunks.len()).then(|| fetch(at + self.columns)));
+        wanted
+    }
+}
+
+impl Length for Ranges {
+    fn len(&self) -> u64 {
+        self.file.object.bytes
+    }
+}
+
+impl ChunkReader for Ranges {
+    type T = Cursor<Bytes>;
+
+    /// Outside the chunks, only the few bytes that end the file are read in this way.
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        self.bytes_from(start, parquet::file::FOOTER_SIZE as u64).map(Cursor::new)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        let bytes = self.bytes_from(start, length as u64)?;
+        if bytes.len() < length {
+            return Err(ParquetError::EOF("it ends too soon".into()));
+        }
+        Ok(bytes.slice(..length))
+    }
+}

@@ -1,0 +1,167 @@
+//! Hadoop's settings: the site files of HADOOP_CONF_DIR, and above them the session's properties.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use pigbook_data::{Error, Result};
+
+use super::server::{Kind, Server, Url, split_url};
+use super::{hdfs_config, s3_config};
+use crate::files::{LARGEST_COMPANION, disk};
+
+pub type Properties = BTreeMap<String, String>;
+
+const DEFAULT_STORE: &str = "fs.defaultFS";
+
+/// `Debug` shows no value, since some are secret.
+#[derive(Clone, Default)]
+pub struct Config {
+    given: Properties,
+    site_folder: Option<PathBuf>,
+    /// Read at first need, so that a broken file troubles no script that stays local.
+    site: Arc<OnceLock<Result<Properties>>>,
+}
+
+impl Config {
+    pub fn new() -> Self {
+        let folder = std::env::var_os("HADOOP_CONF_DIR").filter(|folder| !folder.is_empty());
+        Self { site_folder: folder.map(PathBuf::from), ..Self::default() }
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) {
+        if ["fs.", "dfs.", "hadoop."].iter().any(|family| key.starts_with(family)) {
+            self.given.insert(current_name(key).to_owned(), value.trim().to_owned());
+        }
+    }
+
+    /// The URL of the store of bare paths, unless that is the local disk.
+    pub fn default_store(&self, heeds_site: bool) -> Result<Option<&str>> {
+        let named = match self.given.get(DEFAULT_STORE) {
+            None if heeds_site => self.site()?.get(DEFAULT_STORE),
+            given => given,
+        };
+        let is_local = |url: &&str| url.is_empty() || *url == "local" || url.starts_with("file:");
+        Ok(named.map(String::as_str).filter(|url| !is_local(url)))
+    }
+
+    /// The server that a URL names, and the path on it.
+    pub fn server<'a>(&self, written: &'a str) -> Result<(Server, &'a str)> {
+        let Some(url) = split_url(written) else {
+            return Err(Error::new(format!("'{written}' is not the URL of a file system"))
+                .hint("write it as in hdfs://namenode:8020 or s3a://bucket"));
+        };
+        let scheme = url.scheme.to_ascii_lowercase();
+        let root = &written[..written.len() - url.path.len()];
+        let server = |kind, host: &str, address: &str, options| Server {
+            kind,
+            scheme: scheme.clone(),
+            host: host.to_owned(),
+            address: address.to_owned(),
+            options,
+        };
+        Ok(match scheme.as_str() {
+            "hdfs" if url.host.is_empty() => (self.default_hdfs(written)?, url.path),
+            "s3" | "s3a" | "s3n" | "https" if url.host.is_empty() => {
+                return Err(Error::new(format!("'{written}' names no bucket or host")));
+            }
+            "hdfs" => {
+                let options = hdfs_config::options(self.all()?);
+                let host = hdfs_config::with_port(url.host, &options);
+                (server(Kind::Hdfs, &host, root, options), url.path)
+            }
+            "s3" | "s3a" | "s3n" => {
+                let options = s3_config::options(&url, &self.all()?)?;
+                (server(Kind::S3, url.host, root, options), url.path)
+            }
+            "https" if url.keys.is_some() => {
+                return Err(Error::new("a user and password in an https URL are not supported")
+                    .hint("use a signed URL"));
+            }
+            "https" => {
+                let [host, path] = [url.host, url.path].map(without_query);
+                let path = if host == url.host { path } else { "" };
+                (server(Kind::Web, host, written, Properties::new()), path)
+            }
+            _ => return Err(unsupported(written, &url)),
+        })
+    }
+
+    /// The same server, with the settings as they are now.
+    pub fn refresh(&self, server: &Server) -> Result<Server> {
+        self.server(&server.address).map(|(server, _)| server)
+    }
+
+    /// Where relative paths start on a store.
+    pub fn home(&self, server: &Server) -> PathBuf {
+        let variable = |name| std::env::var(name).ok().filter(|user| !user.is_empty());
+        let of_home = || Some(std::env::home_dir()?.file_name()?.to_str()?.to_owned());
+        let user = ["HADOOP_USER_NAME", "USER", "LOGNAME"].into_iter().find_map(variable);
+        let homes = server.option("dfs.user.home.dir.prefix").unwrap_or("/user");
+        Path::new("/").join(homes).join(user.or_else(of_home).unwrap_or_default())
+    }
+
+    fn default_hdfs(&self, written: &str) -> Result<Server> {
+        let has_host = |url: Url| url.scheme == "hdfs" && !url.host.is_empty();
+        match self.default_store(true)?.filter(|url| split_url(url).is_some_and(has_host)) {
+            Some(url) => self.server(url).map(|(server, _)| server),
+            None => Err(Error::new(format!("'{written}' names no NameNode"))
+                .hint("write hdfs://HOST:PORT/PATH, or set fs.defaultFS or HADOOP_CONF_DIR")),
+        }
+    }
+
+    fn all(&self) -> Result<Properties> {
+        Ok(self.site()?.clone().into_iter().chain(self.given.clone()).collect())
+    }
+
+    fn site(&self) -> Result<&Properties> {
+        let read = || {
+            let mut properties = Properties::new();
+            for name in ["core-site.xml", "hdfs-site.xml"] {
+                let path = self.site_folder.as_ref().map(|folder| folder.join(name));
+                if let Some(path) = path.filter(|path| disk::exists(path)) {
+                    properties.extend(read_site_file(&path)?);
+                }
+            }
+            Ok(properties)
+        };
+        self.site.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.given.keys()).finish()
+    }
+}
+
+fn current_name(key: &str) -> &str {
+    if key == "fs.default.name" { DEFAULT_STORE } else { key }
+}
+
+fn without_query(text: &str) -> &str {
+    text.split(['?', '#']).next().unwrap_or_default()
+}
+
+fn unsupported(written: &str, Url { scheme, host, .. }: &Url) -> Error {
+    Error::new(format!(
+        "'{written}' is on {scheme}, and only hdfs, s3, s3a, s3n and https are supported"
+    ))
+    .hint(format!("copy the data to a folder and SET pigbook.mount '{scheme}://{host}=./data'"))
+}
+
+fn read_site_file(path: &Path) -> Result<Vec<(String, String)>> {
+    let bytes = disk::read_start(path, LARGEST_COMPANION)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(&text, options).map_err(|error| {
+        Error::new(format!("'{}' is not valid XML: {error}", path.display()))
+            .hint("HADOOP_CONF_DIR names its folder")
+    })?;
+    let pair = |property: roxmltree::Node| {
+        let text = |tag| Some(property.children().find(|it| it.has_tag_name(tag))?.text()?.trim());
+        Some((current_name(text("name")?).to_owned(), text("value")?.to_owned()))
+    };
+    Ok(document.descendants().filter(|it| it.has_tag_name("property")).filter_map(pair).collect())
+}

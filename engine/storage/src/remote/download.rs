@@ -1,0 +1,89 @@
+//! Reads a remote file in order, with several ranges on their way while one is being parsed.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::object::{LARGEST_REQUEST, START_BYTES};
+use super::{Fetch, Object, Opened};
+
+const MOST_AHEAD: usize = 4;
+
+/// What is asked for beyond the expected end, to finish a line.
+const OVERSHOOT: u64 = 64 << 10;
+
+pub struct Download {
+    file: Arc<Opened>,
+    position: u64,
+    /// Where the reader is expected to stop. Nothing beyond it is asked for in advance.
+    expected_end: u64,
+    /// The range that was read from last, and its bytes.
+    current: (Range<u64>, Bytes),
+    ahead: VecDeque<(Range<u64>, Fetch)>,
+    /// How many ranges have been read in a row. A reader that goes on earns more and larger ones.
+    streak: usize,
+}
+
+impl Download {
+    pub fn new(object: &Object, expected: Range<u64>) -> Self {
+        Self {
+            file: object.open(),
+            position: expected.start,
+            expected_end: expected.end.saturating_add(OVERSHOOT).min(object.bytes),
+            current: Default::default(),
+            ahead: VecDeque::new(),
+            streak: 0,
+        }
+    }
+
+    fn advance(&mut self) -> pigbook_data::Result<()> {
+        let wanted = self.ahead.iter().position(|(range, _)| range.contains(&self.position));
+        self.ahead.drain(..wanted.unwrap_or(self.ahead.len()));
+        let goes_on = self.position > 0 && self.position == self.current.0.end;
+        self.streak = if goes_on || wanted.is_some() { self.streak + 1 } else { 0 };
+        let size = (START_BYTES << (2 * self.streak.min(4))).min(LARGEST_REQUEST);
+        let mut start = self.ahead.back().map_or(self.position, |(range, _)| range.end);
+        while self.ahead.is_empty()
+            || (self.ahead.len() <= self.streak.min(MOST_AHEAD) && start < self.expected_end)
+        {
+            let limit = if start < self.expected_end { self.expected_end } else { u64::MAX };
+            let range = start..(start + size).min(limit).min(self.file.object.bytes);
+            start = range.end;
+            self.ahead.push_back((range.clone(), self.file.fetch(range)));
+        }
+        if let Some((range, fetch)) = self.ahead.pop_front() {
+            self.current = (range, self.file.wait(fetch)?);
+        }
+        Ok(())
+    }
+}
+
+impl Read for Download {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.file.object.bytes {
+            return Ok(0);
+        }
+        if !self.current.0.contains(&self.position) {
+            self.advance().map_err(io::Error::other)?;
+        }
+        let (range, bytes) = &self.current;
+        let count = (&bytes[(self.position - range.start) as usize..]).read(buffer)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Download {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(offset) => self.file.object.bytes.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

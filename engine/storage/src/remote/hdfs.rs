@@ -1,0 +1,136 @@
+//! HDFS, by its own protocols. The client fails over between NameNodes and between replicas.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use bytes::Bytes;
+use hdfs_native::client::FileStatus;
+use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
+use pigbook_data::{Error, Result};
+
+use super::client::{LOOKUP_PATIENCE, changed};
+use super::runtime::{self, read_local, within};
+use super::{Opened, Server};
+use crate::files::{Status, disk, name_of};
+
+/// The client itself would wait for ever.
+const PATIENCE: Duration = Duration::from_secs(60);
+const WRITE_BYTES: u64 = 4 << 20;
+
+pub struct Hdfs(Client);
+
+impl Hdfs {
+    pub fn connect(server: &Server) -> Result<Self> {
+        let builder = ClientBuilder::new()
+            .with_url(server.url(Path::new("")))
+            .with_config(server.options.clone())
+            .with_io_runtime(runtime::handle()?.clone());
+        builder.build().map(Self).map_err(explain)
+    }
+
+    pub async fn status(&self, path: &Path) -> Result<Option<Status>> {
+        match self.0.get_file_info(&path.to_string_lossy()).await {
+            Err(error) if is_absence(&error) => Ok(None),
+            found => Ok(Some(status(found.map_err(explain)?))),
+        }
+    }
+
+    pub async fn children(&self, folder: &Path) -> Result<Vec<(String, Status)>> {
+        let listing = self.0.list_status_iter(&folder.to_string_lossy(), false);
+        let mut children = Vec::new();
+        while let Some(child) = within(LOOKUP_PATIENCE, async { Ok(listing.next().await) }).await? {
+            match child {
+                Err(error) if is_absence(&error) && children.is_empty() => break,
+                Err(error) => return Err(explain(error)),
+                // A file is listed as itself.
+                Ok(child) if Path::new(&child.path) == folder => {}
+                Ok(child) => children.push((name_of(child.path.as_ref()).into(), status(child))),
+            }
+        }
+        Ok(children)
+    }
+
+    pub async fn read(&self, file: &Opened, range: Range<u64>) -> Result<Bytes> {
+        let path = file.object.path.to_string_lossy();
+        let reader = file.blocks.get_or_try_init(|| patiently(self.0.read(&path))).await?;
+        // A file that has only grown still holds what was listed.
+        if (reader.file_length() as u64) < file.object.bytes {
+            return Err(changed());
+        }
+        patiently(reader.read_range(range.start as usize, (range.end - range.start) as usize)).await
+    }
+
+    pub async fn upload(&self, local: &Path, to: &Path) -> Result<()> {
+        let (file, bytes) = (Arc::<File>::new(disk::open(local)?), disk::status(local)?.len());
+        let to = to.to_string_lossy();
+        let mut writer = patiently(self.0.create(&to, WriteOptions::default())).await?;
+        for start in (0..bytes).step_by(WRITE_BYTES as usize) {
+            let piece = read_local(file.clone(), start..bytes.min(start + WRITE_BYTES)).await?;
+            patiently(writer.write(piece)).await?;
+        }
+        patiently(writer.close()).await
+    }
+
+    pub async fn make_folders(&self, path: &Path) -> Result<()> {
+        patiently(self.0.mkdirs(&path.to_string_lossy(), 0o755, true)).await
+    }
+
+    pub async fn remove(&self, path: &Path) -> Result<()> {
+        patiently(self.0.delete(&path.to_string_lossy(), true)).await.map(drop)
+    }
+
+    pub async fn rename(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
+        patiently(self.0.rename(&from.to_string_lossy(), &to.to_string_lossy(), replace)).await
+    }
+}
+
+async fn patiently<T>(call: impl Future<Output = hdfs_native::Result<T>>) -> Result<T> {
+    within(PATIENCE, async { call.await.map_err(explain) }).await
+}
+
+fn status(file: FileStatus) -> Status {
+    Status {
+        is_folder: file.isdir,
+        is_file: !file.isdir,
+        bytes: file.length as u64,
+        modified: UNIX_EPOCH.checked_add(Duration::from_millis(file.modification_time)),
+        version: file.modification_time.to_string(),
+        mode: file.permission.into(),
+        owners: format!("{} {}", file.owner, file.group),
+        copies: file.replication.unwrap_or(1),
+    }
+}
+
+/// A path that leads through a file is reported as a lack of rights.
+fn is_absence(error: &HdfsError) -> bool {
+    match error {
+        HdfsError::FileNotFound(_) => true,
+        HdfsError::RPCError(_, text) => text.contains("is not a directory"),
+        _ => false,
+    }
+}
+
+fn explain(error: HdfsError) -> Error {
+    // What follows the first line of a server's message is its stack.
+    let first_line = |text: &str| Error::new(text.lines().next().unwrap_or_default());
+    match error {
+        HdfsError::IOError(error) => Error::new(disk::cause(&error)).hint(
+            "check that the address is a NameNode's, with its RPC port, and that it is running",
+        ),
+        HdfsError::RPCError(class, text) if class.ends_with("AccessControlException") => {
+            first_line(&text).hint("without Kerberos, HADOOP_USER_NAME names the user")
+        }
+        HdfsError::RPCError(_, text)
+        | HdfsError::FatalRPCError(_, text)
+        | HdfsError::AlreadyExists(text) => first_line(&text),
+        HdfsError::FileNotFound(_) => Error::new("it does not exist"),
+        HdfsError::DataTransferError(text) if text.starts_with("All DataNodes failed") => {
+            Error::new("no DataNode could give one of its blocks")
+                .hint("check that the DataNodes are running, and can be reached from here")
+        }
+        other => first_line(&other.to_string()),
+    }
+}

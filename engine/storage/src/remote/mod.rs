@@ -1,0 +1,156 @@
+//! HDFS, S3 and HTTPS behind calls that block, and that give way to an interrupt.
+
+mod client;
+mod config;
+mod download;
+mod hdfs;
+mod hdfs_config;
+mod object;
+mod runtime;
+mod s3;
+mod s3_config;
+mod server;
+mod trouble;
+mod web;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use pigbook_data::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use client::Client;
+pub use config::Config;
+pub use download::Download;
+pub use object::{Fetch, Object, Opened, START_BYTES};
+pub use runtime::{Aside, Interrupt};
+pub use server::{Kind, Server, split_url};
+
+use crate::files::Status;
+
+/// How many lookups, listings or copies are under way at once.
+const CALLS_AT_ONCE: usize = 16;
+/// Each upload holds several large pieces in memory.
+const UPLOADS_AT_ONCE: usize = 8;
+
+/// A store, and the run on whose behalf it is called.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Remote {
+    pub server: Arc<Server>,
+    #[serde(skip)]
+    pub interrupt: Interrupt,
+}
+
+impl Remote {
+    /// What is at each path, if anything.
+    pub fn statuses(&self, paths: Vec<PathBuf>) -> Result<Vec<Option<Status>>> {
+        let calls = paths.into_iter().map(|path| (path, ()));
+        self.each("read", calls, CALLS_AT_ONCE, |client, path, ()| async move {
+            client.status(&path).await
+        })
+    }
+
+    /// The names in each folder, in any order; none for a path that is no folder.
+    pub fn children(&self, folders: Vec<PathBuf>) -> Result<Vec<Vec<(String, Status)>>> {
+        let calls = folders.into_iter().map(|path| (path, ()));
+        self.each("list", calls, CALLS_AT_ONCE, |client, path, ()| async move {
+            client.children(&path).await
+        })
+    }
+
+    pub fn make_folders(&self, path: &Path) -> Result<()> {
+        self.one(
+            "make the folder",
+            path,
+            |client, path| async move { client.make_folders(&path).await },
+        )
+    }
+
+    /// Deletes a file, or a folder with all that it holds. It need not exist.
+    pub fn remove(&self, path: &Path) -> Result<()> {
+        self.one("delete", path, |client, path| async move { client.remove(&path).await })
+    }
+
+    /// As [`Self::remove`], for what may be left behind. After an interrupt the deletion gets a
+    /// moment, and then goes on with nobody waiting for it.
+    pub fn discard(&self, path: &Path) {
+        const GRACE: Duration = Duration::from_millis(250);
+        let (server, path) = (self.server.clone(), path.to_owned());
+        let removal = async move { Client::of(&server)?.remove(&path).await };
+        let removal = runtime::detach(removal);
+        if self.interrupt.wait(removal.clone()).is_err() {
+            let brief = async move { Ok(tokio::time::timeout(GRACE, removal).await) };
+            let _ = Interrupt::default().wait(brief);
+        }
+    }
+
+    /// In one step, which only HDFS can do. `replace` lets a file take the place of another.
+    pub fn rename(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
+        let from = from.to_owned();
+        self.one("write", to, move |client, to| {
+            let from = from.clone();
+            async move { client.rename(&from, &to, replace).await }
+        })
+    }
+
+    /// Writes each path from the local file that goes with it, making the folders above it.
+    pub fn upload(&self, files: Vec<(PathBuf, PathBuf)>) -> Result<()> {
+        let upload = |client: Arc<Client>, to: PathBuf, from: PathBuf| async move {
+            client.upload(&from, &to).await
+        };
+        self.each("write", files, UPLOADS_AT_ONCE, upload).map(drop)
+    }
+
+    /// Whether [`Self::copy`] takes a file of this size.
+    pub fn can_copy(&self, bytes: u64) -> bool {
+        self.server.kind == Kind::S3 && bytes <= s3::LARGEST_COPY
+    }
+
+    /// Has the store write each path from the other path of its own that goes with it.
+    pub fn copy(&self, files: Vec<(PathBuf, PathBuf)>) -> Result<()> {
+        let copy = |client: Arc<Client>, to: PathBuf, from: PathBuf| async move {
+            client.copy(&from, &to).await
+        };
+        self.each("write", files, CALLS_AT_ONCE, copy).map(drop)
+    }
+
+    fn one<F: Future<Output = Result<()>> + Send + 'static>(
+        &self,
+        verb: &'static str,
+        path: &Path,
+        call: impl Fn(Arc<Client>, PathBuf) -> F + Send + 'static,
+    ) -> Result<()> {
+        self.each(verb, [(path.to_owned(), ())], 1, move |client, path, ()| call(client, path))
+            .map(drop)
+    }
+
+    /// Makes a call for each path, side by side. An error names the path.
+    fn each<
+        A: Send + 'static,
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    >(
+        &self,
+        verb: &'static str,
+        calls: impl IntoIterator<Item = (PathBuf, A)>,
+        at_once: usize,
+        call: impl Fn(Arc<Client>, PathBuf, A) -> F + Send + 'static,
+    ) -> Result<Vec<T>> {
+        let (server, calls) = (self.server.clone(), Vec::from_iter(calls));
+        if calls.is_empty() {
+            return Ok(Vec::new());
+        }
+        let start = move |(path, argument): (PathBuf, A)| {
+            let failure = failure(verb, server.url(&path));
+            let started = Client::of(&server).map(|client| call(client, path, argument));
+            async move { async { started?.await }.await.map_err(failure) }
+        };
+        self.interrupt.wait(stream::iter(calls).map(start).buffered(at_once).try_collect())
+    }
+}
+
+fn failure(verb: &'static str, url: String) -> impl Fn(Error) -> Error {
+    move |error| Error { message: format!("cannot {verb} '{url}': {error}"), ..error }
+}

@@ -1,0 +1,161 @@
+//! A bucket as files and folders. A folder is a prefix of keys, or an empty object whose key ends
+//! with a slash.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::aws::AmazonS3;
+use object_store::path::Path as Key;
+use object_store::{
+    GetOptions, MultipartUpload, ObjectMeta, ObjectStore, ObjectStoreExt, PutPayload,
+};
+use pigbook_data::{Error, Result};
+
+use super::client::changed;
+use super::runtime::{self, read_local};
+use super::trouble::explain;
+use super::{Object, Server, s3_config};
+use crate::files::{Status, disk};
+
+/// S3's limit for a copy in one request.
+pub const LARGEST_COPY: u64 = 5 << 30;
+
+const MOST_PIECES: u64 = 10_000;
+const SMALLEST_PIECE: u64 = 8 << 20;
+const PIECES_AT_ONCE: usize = 3;
+
+/// Ends the name of the empty object by which s3n and EMR mark a folder.
+const OLD_MARKER: &str = "_$folder$";
+
+pub struct S3(AmazonS3);
+
+impl S3 {
+    pub fn connect(server: &Server) -> Result<Self> {
+        s3_config::connect(server).map(Self)
+    }
+
+    pub async fn status(&self, path: &Path) -> Result<Option<Status>> {
+        let key = key(path)?;
+        let head = if key.as_ref().is_empty() { None } else { Some(self.0.head(&key).await) };
+        let head = match head.transpose() {
+            Ok(Some(object)) if object.size > 0 => return Ok(Some(file_status(&object))),
+            Ok(object) => Ok(object.as_ref().map(file_status)),
+            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            // A reply to HEAD has no body, so the listing may say better what is wrong.
+            Err(error @ object_store::Error::PermissionDenied { .. }) => Err(explain(error)),
+            Err(error) => return Err(explain(error)),
+        };
+        let first = self.0.list(Some(&key)).try_next().await.map_err(explain)?;
+        if first.is_some() || key.as_ref().is_empty() { Ok(Some(folder_status())) } else { head }
+    }
+
+    pub async fn children(&self, folder: &Path) -> Result<Vec<(String, Status)>> {
+        let prefix = key(folder)?;
+        let listing = self.0.list_with_delimiter(Some(&prefix)).await.map_err(explain)?;
+        let folders = listing.common_prefixes.into_iter().map(|key| (key, folder_status()));
+        let files = listing.objects.iter().map(|it| (it.location.clone(), file_status(it)));
+        let named = |(key, status): (Key, Status)| {
+            let name = key.filename().filter(|name| !name.ends_with(OLD_MARKER))?;
+            (key != prefix).then(|| (name.to_owned(), status))
+        };
+        Ok(folders.chain(files).filter_map(named).collect())
+    }
+
+    pub async fn read(&self, object: &Object, range: Range<u64>) -> Result<Bytes> {
+        let options = GetOptions::new().with_range(Some(range));
+        let reply = self.0.get_opts(&key(&object.path)?, options).await.map_err(explain)?;
+        if reply.meta.size != object.bytes || version(&reply.meta) != object.version {
+            return Err(changed());
+        }
+        reply.bytes().await.map_err(explain)
+    }
+
+    pub async fn upload(&self, local: &Path, to: &Path) -> Result<()> {
+        let (file, bytes) = (Arc::new(disk::open(local)?), disk::status(local)?.len());
+        if bytes <= SMALLEST_PIECE {
+            let whole = read_local(file, 0..bytes).await?;
+            return self.0.put(&key(to)?, whole.into()).await.map(drop).map_err(explain);
+        }
+        let mut guard = Unfinished(None);
+        let upload = guard.0.insert(self.0.put_multipart(&key(to)?).await.map_err(explain)?);
+        let piece = bytes.div_ceil(MOST_PIECES).max(SMALLEST_PIECE);
+        let mut sending = stream::FuturesUnordered::new();
+        for start in (0..bytes).step_by(piece as usize) {
+            if sending.len() == PIECES_AT_ONCE {
+                sending.try_next().await.map_err(explain)?;
+            }
+            let data = read_local(file.clone(), start..bytes.min(start + piece)).await?;
+            sending.push(upload.put_part(data.into()));
+        }
+        sending.try_collect::<()>().await.map_err(explain)?;
+        upload.complete().await.map_err(explain)?;
+        guard.0 = None;
+        Ok(())
+    }
+
+    pub async fn make_folder(&self, path: &Path) -> Result<()> {
+        match self.status(path).await? {
+            Some(status) if status.is_folder => Ok(()),
+            Some(_) => Err(Error::new("a file has that name")),
+            None => {
+                self.0.put(&marker(key(path)?), PutPayload::new()).await.map(drop).map_err(explain)
+            }
+        }
+    }
+
+    pub async fn remove(&self, path: &Path) -> Result<()> {
+        let key = key(path)?;
+        let below: Vec<_> = self.0.list(Some(&key)).try_collect().await.map_err(explain)?;
+        // It goes first, so that what a failure leaves does not pass for a whole output.
+        if let Some(mark) = below.iter().find(|it| it.location == key.clone().join("_SUCCESS")) {
+            self.0.delete(&mark.location).await.map_err(explain)?;
+        }
+        // A listing drops the last slash, so an empty object may be a file or a marker.
+        let spellings = |object: ObjectMeta| {
+            let as_marker = (object.size == 0).then(|| marker(object.location.clone()));
+            [object.location].into_iter().chain(as_marker)
+        };
+        let keys: Vec<_> = below.into_iter().rev().flat_map(spellings).chain([key]).collect();
+        let deleted = self.0.delete_stream(stream::iter(keys).map(Ok).boxed());
+        deleted.map_ok(drop).try_collect().await.map_err(explain)
+    }
+
+    pub async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        self.0.copy(&key(from)?, &key(to)?).await.map_err(explain)
+    }
+}
+
+/// The pieces of an upload that is neither completed nor aborted are kept, and charged for.
+struct Unfinished(Option<Box<dyn MultipartUpload>>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        if let Some(mut upload) = self.0.take() {
+            drop(runtime::detach(async move { upload.abort().await.map_err(explain) }));
+        }
+    }
+}
+
+fn key(path: &Path) -> Result<Key> {
+    Key::parse(path.to_string_lossy()).map_err(explain)
+}
+
+fn marker(folder: Key) -> Key {
+    folder.join("")
+}
+
+fn version(object: &ObjectMeta) -> String {
+    object.e_tag.as_deref().unwrap_or_default().trim_matches('"').to_owned()
+}
+
+fn file_status(object: &ObjectMeta) -> Status {
+    let modified = Some(object.last_modified.into());
+    Status { modified, version: version(object), ..Status::plain(false, object.size) }
+}
+
+fn folder_status() -> Status {
+    Status::plain(true, 0)
+}

@@ -1,0 +1,45 @@
+//! The errors of S3 and the web, in a few words and without their URLs, which may be signed.
+
+use pigbook_data::Error;
+
+use super::s3_config::no_keys;
+
+pub fn explain(error: impl std::error::Error + 'static) -> Error {
+    let whole = error.to_string();
+    // The last resort for keys is the machine's role, which is asked for at this path.
+    if whole.contains("/latest/api/token") || whole.contains("/iam/security-credentials") {
+        return no_keys();
+    }
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
+    let root = causes.last().map_or(whole, ToString::to_string);
+    if root.contains("redirect without LOCATION") {
+        return Error::new("the bucket is in another region")
+            .hint("name it in AWS_REGION or fs.s3a.endpoint.region");
+    }
+    let Some((_, reply)) = root.split_once("non-2xx status code: ") else {
+        let cause = root.split(" (os error").next().unwrap_or_default();
+        let error = Error::new(pigbook_syntax::secrets::mask(cause));
+        return match cause {
+            _ if cause.contains("certificate") => {
+                error.hint("SSL_CERT_FILE can name the certificates to trust")
+            }
+            _ if cause.contains("refused") || cause.contains("lookup") => {
+                error.hint("check the server's address and port, and that it is running")
+            }
+            _ => error,
+        };
+    };
+    let (status, body) = reply.split_once(": ").unwrap_or((reply, ""));
+    let error = Error::new(format!("the server answered {status}{}", reason(body)));
+    if status.starts_with("401") || status.starts_with("403") {
+        return error.hint("check the keys or the signature, and what they are allowed to do");
+    }
+    error
+}
+
+/// S3's code for a failure. The rest of its reply may repeat the keys of the request.
+fn reason(body: &str) -> String {
+    let Ok(document) = roxmltree::Document::parse(body) else { return String::new() };
+    let code = document.descendants().find(|it| it.has_tag_name("Code")).and_then(|it| it.text());
+    code.map(|code| format!(" ({code})")).unwrap_or_default()
+}

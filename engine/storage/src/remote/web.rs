@@ -1,0 +1,118 @@
+//! One file on a web server.
+
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use object_store::client::{HttpConnector, HttpRequest, HttpRequestBody, ReqwestConnector};
+use object_store::http::{HttpBuilder, HttpStore};
+use object_store::path::Path as Key;
+use object_store::{ClientOptions, GetOptions, GetResult, ObjectStore};
+use pigbook_data::{Error, Result};
+use tokio::sync::Mutex;
+use uuid::Uuid;
+
+use super::client::{LOOKUP_PATIENCE, changed};
+use super::runtime::{read_local, within};
+use super::trouble::explain;
+use super::{Object, Server, s3_config};
+use crate::files::Status;
+
+pub struct Web {
+    url: String,
+    store: HttpStore,
+    /// The file and its size, where the server gives no ranges of it.
+    whole: Mutex<Option<(Arc<File>, u64)>>,
+}
+
+impl Web {
+    pub fn connect(server: &Server) -> Result<Self> {
+        let url = url::Url::parse(&server.address)
+            .map_err(|error| Error::new(format!("it is not a valid URL: {error}")))?;
+        let builder = HttpBuilder::new().with_url(url.as_str()).with_retry(s3_config::retries());
+        let store = builder.build().map_err(explain)?;
+        Ok(Self { url: url.into(), store, whole: Mutex::new(None) })
+    }
+
+    /// Asks for the first byte, since a URL that is signed for GET refuses HEAD.
+    pub async fn status(&self) -> Result<Option<Status>> {
+        let first = within(LOOKUP_PATIENCE, async { Ok(self.get(0..1).await) }).await?;
+        let mut whole = self.whole.lock().await;
+        *whole = None;
+        let (bytes, modified, tag) = match first {
+            Ok(GetResult { meta, .. }) => {
+                let modified = Some(SystemTime::from(meta.last_modified));
+                (meta.size, modified.filter(|time| *time != UNIX_EPOCH), meta.e_tag)
+            }
+            Err(object_store::Error::NotFound { .. }) => return Ok(None),
+            Err(error) if lacks_range(&error) => {
+                (whole.insert(self.download().await?).1, None, None)
+            }
+            Err(error) => return Err(explain(error)),
+        };
+        // With nothing to tell it by, each look at a file finds a new one.
+        let version = tag.unwrap_or_else(|| Uuid::new_v4().to_string());
+        Ok(Some(Status { modified, version, mode: 0o444, ..Status::plain(false, bytes) }))
+    }
+
+    pub async fn read(&self, object: &Object, range: Range<u64>) -> Result<Bytes> {
+        if self.whole.lock().await.is_none() {
+            match self.get(range.clone()).await {
+                Ok(reply) => {
+                    let time = SystemTime::from(reply.meta.last_modified);
+                    // The mirrors of a file may each give it a tag of their own.
+                    if reply.meta.size != object.bytes
+                        || (reply.meta.e_tag.as_ref() != Some(&object.version)
+                            && object.modified.is_some_and(|listed| listed != time))
+                    {
+                        return Err(changed());
+                    }
+                    return reply.bytes().await.map_err(explain);
+                }
+                Err(error) if lacks_range(&error) => {}
+                Err(error) => return Err(explain(error)),
+            }
+        }
+        let (file, bytes) = match &mut *self.whole.lock().await {
+            Some(whole) => whole.clone(),
+            absent => absent.insert(self.download().await?).clone(),
+        };
+        if bytes == object.bytes { read_local(file, range).await } else { Err(changed()) }
+    }
+
+    async fn get(&self, range: Range<u64>) -> object_store::Result<GetResult> {
+        self.store.get_opts(&Key::ROOT, GetOptions::new().with_range(Some(range))).await
+    }
+
+    /// The store would refuse a reply that does not state its length, and limit its time.
+    async fn download(&self) -> Result<(Arc<File>, u64)> {
+        const LONGEST_SILENCE: Duration = Duration::from_secs(30);
+        let options = ClientOptions::new().with_timeout_disabled();
+        let client = ReqwestConnector::default().connect(&options).map_err(explain)?;
+        let mut request = HttpRequest::new(HttpRequestBody::empty());
+        *request.uri_mut() = self.url.parse().map_err(explain)?;
+        let reply = async { client.execute(request).await.map_err(explain) };
+        let reply = within(LONGEST_SILENCE, reply).await?;
+        if !reply.status().is_success() {
+            return Err(Error::new(format!("the server answered {}", reply.status())));
+        }
+        let failure = |error| Error::new(format!("cannot use a temporary file: {error}"));
+        let (mut file, mut bytes) = (tempfile::tempfile().map_err(failure)?, 0);
+        let mut body = reply.into_body().bytes_stream().map_err(explain);
+        while let Some(piece) = within(LONGEST_SILENCE, body.try_next()).await? {
+            file.write_all(&piece).map_err(failure)?;
+            bytes += piece.len() as u64;
+        }
+        Ok((Arc::new(file), bytes))
+    }
+}
+
+/// An empty file has no first byte, which a server says with 416.
+fn lacks_range(error: &object_store::Error) -> bool {
+    matches!(error, object_store::Error::NotSupported { .. })
+        || error.to_string().contains("status code: 416")
+}

@@ -1,0 +1,170 @@
+//! A hidden folder in a remote store, in which something is made whole before it takes its place.
+
+use std::path::PathBuf;
+use std::slice::from_ref;
+
+use pigbook_data::{Error, Result};
+use uuid::Uuid;
+
+use super::{PRIVATE_PREFIX, SUCCESS, Scratch};
+use crate::files::{Place, disk, transfer};
+use crate::remote::{Interrupt, Kind, Remote};
+
+/// A file or folder from anywhere, and its path below the target; empty for the target itself.
+pub type Item = (Place, PathBuf);
+
+/// Deleted when it is dropped.
+#[derive(Debug)]
+pub struct Stage {
+    remote: Remote,
+    folder: Place,
+    target: Place,
+}
+
+impl Stage {
+    /// On HDFS it lies as near to `target` as folders exist, so that a failure leaves no new one.
+    pub fn beside(target: &Place) -> Result<Self> {
+        let remote = target.remote.clone().ok_or_else(|| Error::bug("a local stage"))?;
+        let has_folders = remote.server.kind == Kind::Hdfs;
+        let above: Vec<_> = target.path.ancestors().skip(1).map(|it| target.at(it)).collect();
+        let above = if has_folders { Place::existing(&above)? } else { above };
+        let name = format!("{PRIVATE_PREFIX}staging-{}", Uuid::new_v4().simple());
+        let folder = above.first().unwrap_or(target).join(name);
+        let stage = Self { remote, folder, target: target.clone() };
+        if has_folders {
+            stage.folder.make_folders().map_err(|error| stage.blame(error))?;
+        }
+        Ok(stage)
+    }
+
+    pub fn folder(&self) -> &Place {
+        &self.folder
+    }
+
+    /// Makes the target of `items`. Those that lie in this folder are used up.
+    pub fn publish(self, items: Vec<Item>, replace: bool) -> Result<()> {
+        let (scratch, items) = (Scratch::temporary()?, leaves(items)?);
+        let items = items.into_iter().enumerate().map(|(number, (from, below))| {
+            if from.remote.is_none() || from.may_be_folder() || self.reaches(&from)? {
+                return Ok((from, below));
+            }
+            let copy = scratch.folder().join(number.to_string());
+            transfer::download(&from, &copy).map(|()| (Place::local(copy), below))
+        });
+        let items = items.collect::<Result<Vec<_>>>()?;
+        match self.remote.server.kind {
+            Kind::Hdfs => self.rename_into_place(items, replace),
+            _ => self.write_in_place(items, replace),
+        }
+        .map_err(|error| self.blame(error))
+    }
+
+    /// Whether the store can bring this file to the target with no bytes passing through here.
+    fn reaches(&self, file: &Place) -> Result<bool> {
+        Ok(match self.remote.server.kind {
+            Kind::Hdfs => file.is_within(&self.folder),
+            _ => file.is_in_store_of(&self.target) && self.remote.can_copy(file.status()?.bytes),
+        })
+    }
+
+    fn rename_into_place(&self, items: Vec<Item>, replace: bool) -> Result<()> {
+        let (result, target) = (self.folder.join("result"), &self.target);
+        let is_file = is_one_file(&items);
+        if !is_file {
+            result.make_folders()?;
+        }
+        write(&self.remote, items, &result)?;
+        let old = if replace { target.found()? } else { None };
+        target.path.parent().map(|parent| target.at(parent).make_folders()).transpose()?;
+        if old.is_none_or(|old| is_file && !old.may_be_folder()) {
+            return self.remote.rename(&result.path, &target.path, replace && is_file);
+        }
+        // No rename replaces a folder. An interrupt between these two would leave neither output.
+        let remote = self.uninterrupted();
+        let spare = target.beside(&format!("{PRIVATE_PREFIX}replaced-{}", Uuid::new_v4().simple()));
+        remote.rename(&target.path, &spare.path, false)?;
+        let renamed = remote.rename(&result.path, &target.path, false);
+        renamed.or_else(|error| remote.rename(&spare.path, &target.path, false).and(Err(error)))?;
+        remote.discard(&spare.path);
+        Ok(())
+    }
+
+    /// A bucket has no renames, so `_SUCCESS` goes first and comes last.
+    fn write_in_place(&self, items: Vec<Item>, replace: bool) -> Result<()> {
+        let old = if replace { self.target.found()? } else { None };
+        if is_one_file(&items) && !old.as_ref().is_some_and(Place::may_be_folder) {
+            return write(&self.remote, items, &self.target);
+        }
+        // Once the old output is gone, stopping would leave neither.
+        let remote = if old.is_some() { self.uninterrupted() } else { self.remote.clone() };
+        if old.is_some() {
+            remote.remove(&self.target.path)?;
+        }
+        let (marks, others) = items.into_iter().partition(|(_, below)| below.ends_with(SUCCESS));
+        let written = write(&remote, others, &self.target);
+        let written = written.and_then(|()| write(&remote, marks, &self.target));
+        written.inspect_err(|_| remote.discard(&self.target.path))
+    }
+
+    fn uninterrupted(&self) -> Remote {
+        Remote { interrupt: Interrupt::default(), ..self.remote.clone() }
+    }
+
+    /// Makes an error name the target, since the stage's own path means nothing to the user.
+    fn blame(&self, error: Error) -> Error {
+        let (folder, target) = (self.folder.to_string(), self.target.to_string());
+        let message = error.message.replace(&format!("{folder}/result"), &target);
+        Error { message: message.replace(&format!("'{folder}'"), &format!("'{target}'")), ..error }
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.remote.discard(&self.folder.path);
+    }
+}
+
+fn is_one_file(items: &[Item]) -> bool {
+    matches!(items, [(from, below)] if below.as_os_str().is_empty() && !from.may_be_folder())
+}
+
+/// The files and the empty folders that `items` come to.
+fn leaves(items: Vec<Item>) -> Result<Vec<Item>> {
+    let mut leaves = Vec::new();
+    for (item, name) in items {
+        let item = item.found()?.ok_or_else(|| Error::new(format!("'{item}' does not exist")))?;
+        let mut all = vec![item.clone()];
+        all.extend(Place::descendants(from_ref(&item), |_| true)?);
+        for (at, place) in all.iter().enumerate() {
+            if place.is_link() && place.may_be_folder() && at > 0 {
+                return Err(Error::new(format!("cannot copy '{place}': it is a link to a folder")));
+            }
+            if !all.get(at + 1).is_some_and(|next| next.is_within(place)) {
+                let below = place.path.strip_prefix(&item.path).map_err(Error::bug)?;
+                leaves.push((place.clone(), name.iter().chain(below).collect()));
+            }
+        }
+    }
+    Ok(leaves)
+}
+
+/// Each of `leaves` is local, or within the reach of the store.
+fn write(remote: &Remote, leaves: Vec<Item>, root: &Place) -> Result<()> {
+    let (mut uploads, mut copies) = (Vec::new(), Vec::new());
+    for (from, below) in leaves {
+        let to = root.join(&below).path;
+        if from.may_be_folder() {
+            remote.make_folders(&to)?;
+        } else if from.remote.is_none() {
+            disk::check_ordinary(&from.path)?;
+            uploads.push((to, from.path));
+        } else if remote.server.kind == Kind::S3 {
+            copies.push((to, from.path));
+        } else {
+            let parent = to.parent().filter(|_| below.iter().count() > 1);
+            parent.map(|parent| remote.make_folders(parent)).transpose()?;
+            remote.rename(&from.path, &to, false)?;
+        }
+    }
+    remote.copy(copies).and_then(|()| remote.upload(uploads))
+}
