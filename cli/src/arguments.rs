@@ -13,7 +13,9 @@ pigbook [OPTIONS]                  the Grunt shell, or a script on standard inpu
        pigbook [OPTIONS] SCRIPT           a .pig script or an .ipynb notebook
        pigbook [OPTIONS] DRIVER.py [ARGUMENTS]
        pigbook [OPTIONS] -e STATEMENTS
-       pigbook install [--prefix DIR]";
+       pigbook install [--prefix DIR]
+       pigbook scheduler [--listen HOST:PORT]
+       pigbook executor --scheduler HOST:PORT";
 
 const EPILOGUE: &str = "\
 As in Apache Pig, a long option may take one dash: -param, -param_file, -version.
@@ -58,7 +60,7 @@ pub struct Arguments {
     #[arg(short = 'r', long)]
     dryrun: bool,
 
-    /// Where to run: local
+    /// Where to run: local, or cluster with -Dpigbook.scheduler=HOST:PORT
     #[arg(short = 'x', long, value_name = "MODE")]
     pub exectype: Option<String>,
     /// Stop at the first STORE that fails
@@ -95,9 +97,33 @@ pub enum Command {
         #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
         ignored: Vec<OsString>,
     },
+    /// Schedule the work of a cluster
+    Scheduler {
+        /// Where drivers and executors reach it; any but a loopback address needs a token
+        #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:50050")]
+        listen: String,
+    },
+    /// Do the work of a cluster
+    Executor(Executor),
     /// Serve a program that embeds Pig, over lines of JSON
     #[command(hide = true)]
     Serve,
+}
+
+#[derive(Debug, Args)]
+pub struct Executor {
+    /// Where the scheduler listens
+    #[arg(long, value_name = "HOST:PORT")]
+    pub scheduler: String,
+    /// Where results are served; port 0 is any free one
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:0")]
+    pub listen: String,
+    /// Where others reach it, if that is not where it listens
+    #[arg(long, value_name = "HOST:PORT")]
+    pub advertise: Option<String>,
+    /// Set pigbook.threads or pigbook.memory
+    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub property: Vec<(String, String)>,
 }
 
 #[derive(Debug, Args)]

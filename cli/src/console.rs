@@ -101,3 +101,11 @@ pub fn say(line: &str) {
 fn complain(bytes: &[u8]) {
     let _ = io::stderr().write_all(bytes);
 }
+
+/// An error from below the session, on one line.
+pub fn with_hint(error: pigbook_data::Error) -> anyhow::Error {
+    match error.hint {
+        Some(hint) => anyhow::anyhow!("{}; {hint}", error.message),
+        None => anyhow::anyhow!(error.message),
+    }
+}

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod batch;
+mod cluster;
 mod console;
 mod driver;
 mod grunt;
@@ -32,27 +33,26 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
-    if let Some(Command::Install { prefix }) = &arguments.command {
-        install::install(prefix.as_deref())?;
-        return Ok(ExitCode::SUCCESS);
+    let Some(command) = &arguments.command else { return run(arguments) };
+    let settings = || Settings::read(arguments);
+    match command {
+        Command::Install { prefix } => install::install(prefix.as_deref())?,
+        Command::Classpath => {
+            let class_path = pigbook_udf::java_class_path(&std::env::current_exe()?);
+            println!("{}", class_path.map_err(console::with_hint)?);
+        }
+        Command::Kernel { connection_file, .. } => {
+            pigbook_kernel::serve(connection_file, settings()?.open_session(Mode::Notebook)?)?;
+        }
+        Command::Scheduler { listen } => cluster::scheduler(listen)?,
+        Command::Executor(executor) => cluster::executor(executor, settings()?)?,
+        Command::Serve => return serve::serve(&settings()?),
     }
-    if let Some(Command::Classpath) = &arguments.command {
-        let class_path = pigbook_udf::java_class_path(&std::env::current_exe()?);
-        let class_path = class_path.map_err(|error| match error.hint {
-            Some(hint) => anyhow::anyhow!("{}; {hint}", error.message),
-            None => anyhow::anyhow!(error.message),
-        })?;
-        println!("{class_path}");
-        return Ok(ExitCode::SUCCESS);
-    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run(arguments: &Arguments) -> Result<ExitCode> {
     let settings = Settings::read(arguments)?;
-    if let Some(Command::Kernel { connection_file, .. }) = &arguments.command {
-        pigbook_kernel::serve(connection_file, settings.open_session(Mode::Notebook)?)?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    if let Some(Command::Serve) = &arguments.command {
-        return serve::serve(&settings);
-    }
     let action = arguments.action();
     if let Some(path) = arguments.driver() {
         return driver::run(path, &arguments.driver_arguments, action, &settings);

@@ -15,6 +15,8 @@ pub struct Env {
     pub started: i64,
     /// Whether a failed cast is an error instead of a null.
     pub strict: bool,
+    /// On a cluster, the partition that this task works on.
+    pub task: usize,
     pub warnings: Arc<Warnings>,
     pub feedback: Arc<Feedback>,
     pub interrupted: Arc<AtomicBool>,
@@ -36,6 +38,7 @@ impl Default for Env {
             zone: Zone::utc(),
             started: jiff::Timestamp::now().as_millisecond(),
             strict: false,
+            task: 0,
             warnings: Arc::default(),
             feedback: Arc::default(),
             interrupted: Arc::default(),

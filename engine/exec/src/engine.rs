@@ -1,10 +1,11 @@
 //! What lasts from one run to the next: the threads and the cache.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use datafusion_execution::TaskContext;
 use datafusion_execution::config::SessionConfig;
-use datafusion_execution::disk_manager::DiskManager;
+use datafusion_execution::disk_manager::{DiskManager, DiskManagerMode};
 use datafusion_execution::memory_pool::FairSpillPool;
 use datafusion_execution::runtime_env::RuntimeEnvBuilder;
 use pigbook_data::Error;
@@ -12,6 +13,7 @@ use tokio::runtime::Runtime;
 
 use crate::cache::{ResultCache, ScanCache};
 use crate::failure::Result;
+use crate::remote::Cluster;
 
 /// Expressions and chains of operators are walked by recursion. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 256 << 20;
@@ -26,6 +28,8 @@ pub struct Options {
     pub split_bytes: usize,
     pub optimise: bool,
     pub cache: bool,
+    /// The partitions that a cluster gives a statement with no PARALLEL.
+    pub default_parallel: Option<usize>,
 }
 
 pub struct Engine {
@@ -34,43 +38,58 @@ pub struct Engine {
     runtime: Option<Runtime>,
     pub(crate) scans: Arc<ScanCache>,
     pub(crate) results: ResultCache,
+    pub(crate) cluster: Option<Box<dyn Cluster>>,
 }
 
 impl Engine {
     pub fn new(options: Options) -> pigbook_data::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(options.threads)
-            .thread_stack_size(STACK_BYTES)
-            .thread_name("pigbook-worker")
-            .build()
-            .map_err(|error| {
-                Error::new(format!("cannot start {} threads: {error}", options.threads))
-            })?;
+        let runtime = runtime(options.threads)?;
         let scans = Arc::new(ScanCache::new(options.memory / 4));
         Ok(Self {
             results: ResultCache::new(options.memory / 16),
             options,
             runtime: Some(runtime),
             scans,
+            cluster: None,
         })
     }
 
-    pub(crate) fn runtime(&self) -> Result<&Runtime> {
+    /// Sends all work to `cluster`, and so caches none.
+    pub fn on(mut self, cluster: Box<dyn Cluster>) -> Self {
+        (self.cluster, self.options.cache) = (Some(cluster), false);
+        self
+    }
+
+    pub fn runtime(&self) -> Result<&Runtime> {
         Ok(self.runtime.as_ref().ok_or_else(|| Error::bug("the engine has stopped"))?)
     }
 
     /// A pool of the memory that the cache leaves, less some for the batches in flight.
     pub(crate) fn context(&self) -> Result<Arc<TaskContext>> {
         let free = self.options.memory - self.scans.bytes() - self.results.bytes();
+        self.context_with(free, SessionConfig::new().with_batch_size(self.options.batch_rows), None)
+    }
+
+    /// For a task on an executor, which has one thread's share of the memory.
+    pub fn task_context(&self, config: SessionConfig, spills: &Path) -> Result<Arc<TaskContext>> {
+        self.context_with(self.options.memory / self.options.threads, config, Some(spills))
+    }
+
+    fn context_with(
+        &self,
+        memory: usize,
+        config: SessionConfig,
+        spills: Option<&Path>,
+    ) -> Result<Arc<TaskContext>> {
+        let mode = spills.map_or(DiskManagerMode::OsTmpDirectory, |folder| {
+            DiskManagerMode::Directories(vec![folder.to_owned()])
+        });
+        let disk = DiskManager::builder().with_mode(mode).with_max_temp_directory_size(u64::MAX);
         let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(FairSpillPool::new(free / 4 * 3)))
-            .with_disk_manager_builder(
-                DiskManager::builder().with_max_temp_directory_size(u64::MAX),
-            )
+            .with_memory_pool(Arc::new(FairSpillPool::new(memory / 4 * 3)))
+            .with_disk_manager_builder(disk)
             .build_arc()?;
-        let config = SessionConfig::new()
-            .with_batch_size(self.options.batch_rows)
-            .with_target_partitions(self.options.threads);
+        let config = config.with_target_partitions(self.options.threads);
         let (scalar, higher_order, aggregate, window) = Default::default();
         Ok(Arc::new(TaskContext::new(
             None,
@@ -83,6 +102,17 @@ impl Engine {
             runtime,
         )))
     }
+}
+
+/// Threads with the stack that plans need.
+pub fn runtime(threads: usize) -> pigbook_data::Result<Runtime> {
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_stack_size(STACK_BYTES)
+        .thread_name("pigbook-worker")
+        .enable_all()
+        .build()
+        .map_err(|error| Error::new(format!("cannot start {threads} threads: {error}")))
 }
 
 impl Drop for Engine {

@@ -1,21 +1,27 @@
 //! An error of a run, and its passage through DataFusion.
 
 use std::fmt;
+use std::sync::Arc;
 
 use datafusion_common::DataFusionError;
 use pigbook_data::Error;
 use pigbook_plan::Label;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub error: Error,
     /// The statement that was running, where that is known.
     pub statement: Option<Label>,
     pub(crate) shortage: Option<Shortage>,
+    /// Whether a cluster lost rows that another attempt would compute again.
+    pub(crate) is_loss: bool,
+    #[serde(skip)]
+    pub(crate) fetch: Option<Arc<DataFusionError>>,
 }
 
 /// What did not fit in memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Shortage {
     Rows,
     Bag,
@@ -27,9 +33,27 @@ impl Failure {
         move |error| Self { statement: Some(label.clone()), ..error.into() }
     }
 
+    /// For rows that were on an executor which can no longer be reached.
+    pub(crate) fn lost(cause: impl fmt::Display) -> Self {
+        let error = Error::new(format!("the cluster keeps losing results: {cause}"))
+            .hint("see that executors stay up, and that each can be reached where it listens");
+        Self { is_loss: true, ..error.into() }
+    }
+
+    /// The error of the cluster's own shuffle, if that is what failed.
+    pub fn failed_fetch(&self) -> Option<Arc<DataFusionError>> {
+        self.fetch.clone()
+    }
+
     pub(crate) fn out_of_memory(shortage: Shortage, statement: &Label) -> Self {
         Self { statement: Some(statement.clone()), ..shortage.into() }
     }
+}
+
+/// For a local path that the driver has and an executor lacks.
+pub(crate) fn out_of_reach(path: impl fmt::Display) -> Error {
+    Error::new(format!("an executor cannot see the local path '{path}'"))
+        .hint("use hdfs:// or s3://, or a folder that every machine has at the same path")
 }
 
 impl From<Shortage> for Failure {
@@ -42,13 +66,13 @@ impl From<Shortage> for Failure {
         let error =
             Error::new(format!("{cause} does not fit in the memory that pigbook.memory allows"))
                 .hint("raise it, as in `SET pigbook.memory '8g'`, or keep fewer fields and rows");
-        Self { error, statement: None, shortage: Some(shortage) }
+        Self { shortage: Some(shortage), ..error.into() }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, statement: None, shortage: None }
+        Self { error, statement: None, shortage: None, is_loss: false, fetch: None }
     }
 }
 

@@ -13,12 +13,16 @@ use pigbook_plan::{ExprKind, Op, Relation, inputs_first};
 use tokio::runtime::Handle;
 
 use crate::failure::{Result, Shortage};
-use crate::operator::{self, Concatenate, Plan, each_partition};
+use crate::operator::{Plan, each_partition};
 use crate::physical::{Planner, Shortages};
+use crate::remote::{Cluster, Trip};
 use crate::{Failure, Progress};
 
 /// How often the waiting thread looks for an interrupt and reports progress.
 const TICK: Duration = Duration::from_millis(20);
+
+/// The attempts that a cluster gets after it has lost rows.
+const MOST_LOSSES: usize = 3;
 
 pub(crate) struct Job<'a> {
     pub planner: Planner<'a>,
@@ -26,18 +30,40 @@ pub(crate) struct Job<'a> {
     pub runtime: Handle,
     pub env: &'a Env,
     pub progress: &'a mut dyn FnMut(Progress),
+    pub trip: Option<Trip>,
 }
 
 impl Job<'_> {
-    /// What to plan for, if another attempt could do without the memory that this one lacked.
+    /// What to plan for, if another attempt could succeed where this one failed.
     pub fn shortages_after(&self, failure: &Failure) -> Option<Shortages> {
         let mut shortages = self.planner.shortages.clone();
+        if failure.is_loss {
+            shortages.losses += 1;
+            return (shortages.losses <= MOST_LOSSES).then_some(shortages);
+        }
         if let (Shortage::Bag, Some(group)) = (failure.shortage?, &failure.statement)
             && shortages.hot.insert(group.clone())
         {
             return Some(shortages);
         }
         self.planner.notes.holds_all_rows.then_some(Shortages { must_spill: true, ..shortages })
+    }
+
+    /// From here on, plans are made for `cluster` and placed there.
+    pub fn go_to(&mut self, cluster: &dyn Cluster, roots: &[Relation]) -> Result<()> {
+        let brief = Trip::brief(roots, self.context.session_config().batch_size(), self.env)?;
+        let lease = self.wait(cluster.open(brief))?;
+        self.planner.cluster = Some(lease.capacity());
+        self.trip = Some(Trip::new(lease, self.env));
+        Ok(())
+    }
+
+    /// A plan that gives the same rows in this process. A cluster has then done the work, and
+    /// knows their number.
+    pub fn placed(&mut self, plan: Plan) -> Result<(Plan, Option<u64>)> {
+        let Some(trip) = &mut self.trip else { return Ok((plan, None)) };
+        let sent = trip.send(&plan, &self.planner.notes)?;
+        self.wait(sent).map(|arrival| (arrival.plan, arrival.rows))
     }
 
     pub fn compute_scalars(&mut self, roots: &[Relation]) -> Result<()> {
@@ -55,13 +81,8 @@ impl Job<'_> {
             for (source, error) in
                 scalars.into_iter().filter(|(source, _)| done.insert(source.clone()))
             {
-                let first_two = operator::node(
-                    Concatenate { most: 2 },
-                    vec![self.planner.plan(&source)?],
-                    &source.schema,
-                    1,
-                );
-                let batches = self.collect(first_two)?;
+                let plan = self.planner.plan(&source)?;
+                let batches = self.collect(self.planner.first(2, plan, &source.schema))?;
                 let columns: Vec<Column> = batches
                     .iter()
                     .flat_map(|batch| Column::of_batch(&source.schema, batch))
@@ -78,7 +99,7 @@ impl Job<'_> {
 
     /// All the batches of a plan that is known to give few.
     pub fn collect(&mut self, plan: Plan) -> Result<Vec<RecordBatch>> {
-        let context = self.context.clone();
+        let (plan, context) = (self.placed(plan)?.0, self.context.clone());
         let read = |batches| async { Ok(TryStreamExt::try_collect::<Vec<_>>(batches).await?) };
         Ok(self.wait(async move { each_partition(&plan, &context, read).await })?.concat())
     }

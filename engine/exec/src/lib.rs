@@ -12,9 +12,12 @@ mod meter;
 mod operator;
 mod physical;
 mod pipeline;
+pub mod remote;
 mod run;
+mod workspace;
 
-pub use engine::{Engine, Options};
+pub use engine::{Engine, Options, runtime};
 pub use failure::Failure;
 pub use meter::{Count, Meter};
 pub use run::{Explanation, Head, Progress, Run, StoreTask};
+pub use workspace::Workspace;

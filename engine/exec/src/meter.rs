@@ -6,11 +6,16 @@ use std::time::{Duration, Instant};
 use datafusion_physical_plan::ExecutionPlan;
 use pigbook_data::Error;
 use pigbook_plan::Label;
+use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
-#[derive(Debug)]
+/// It is serialised without its counts.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "(usize, Label)")]
 pub struct Meter {
+    /// Its position among those of its run.
+    number: usize,
     pub label: Label,
     pub rows: Count,
     /// The bytes of files that a LOAD has read.
@@ -19,6 +24,20 @@ pub struct Meter {
     pub lost_to_nulls: Count,
     pub lost_to_empty_bags: Count,
     pub(crate) nanoseconds: Count,
+}
+
+/// The counts of an executor's copy of a meter.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    pub meter: usize,
+    counts: [u64; 5],
+}
+
+impl Reading {
+    /// Adding this takes the reading back.
+    pub fn negated(&self) -> Self {
+        Self { counts: self.counts.map(u64::wrapping_neg), ..*self }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -41,16 +60,18 @@ impl Meter {
             .add(plan.metrics().and_then(|metrics| metrics.elapsed_compute()).unwrap_or(0));
     }
 
-    pub(crate) fn new(label: &Label) -> Self {
-        Self {
-            label: label.clone(),
-            rows: Count::default(),
-            bytes: Count::default(),
-            bytes_from_cache: Count::default(),
-            lost_to_nulls: Count::default(),
-            lost_to_empty_bags: Count::default(),
-            nanoseconds: Count::default(),
+    pub(crate) fn reading(&self) -> Reading {
+        Reading { meter: self.number, counts: self.counts().map(Count::get) }
+    }
+
+    pub(crate) fn add(&self, reading: &Reading) {
+        for (count, amount) in self.counts().into_iter().zip(reading.counts) {
+            count.0.fetch_add(amount, Ordering::Relaxed);
         }
+    }
+
+    fn counts(&self) -> [&Count; 5] {
+        [&self.rows, &self.bytes, &self.lost_to_nulls, &self.lost_to_empty_bags, &self.nanoseconds]
     }
 
     /// Summed over all threads.
@@ -64,5 +85,17 @@ impl Meter {
         let result = work();
         self.nanoseconds.add(start.elapsed().as_nanos() as usize);
         result.map_err(Failure::at(&self.label))
+    }
+}
+
+impl From<(usize, Label)> for Meter {
+    fn from((number, label): (usize, Label)) -> Self {
+        Self { number, label, ..Self::default() }
+    }
+}
+
+impl Serialize for Meter {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.number, &self.label).serialize(serializer)
     }
 }

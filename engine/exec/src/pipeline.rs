@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Int64Array, RecordBatch};
 use pigbook_data::{Column, Env, Schema, Type, layout};
 use pigbook_plan::Step;
+use serde::{Deserialize, Serialize};
 
 use crate::eval::{Frame, Unnest, evaluate, evaluate_all, true_rows};
 use crate::failure::Result;
@@ -13,7 +14,7 @@ use crate::meter::Meter;
 /// A row's number holds its partition above these bits and its position within it below.
 pub(crate) const POSITION_BITS: u32 = 44;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Pipeline {
     pub stages: Vec<Stage>,
     /// The physical columns after the last stage.
@@ -21,10 +22,11 @@ pub(crate) struct Pipeline {
     /// Whether to add a column that gives the order of the rows, for use after an exchange.
     pub numbered: bool,
     pub batch_rows: usize,
+    #[serde(skip)]
     pub env: Env,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Stage {
     pub step: Step,
     pub input: Schema,

@@ -12,8 +12,9 @@ use pigbook_storage::{FileSystem, Output, Part, Phase};
 use crate::cache::Stamp;
 use crate::failure::Result;
 use crate::job::Job;
-use crate::operator::{self, Settle, Store, each_partition};
+use crate::operator::{self, Concatenate, Settle, Store, each_partition};
 use crate::physical::{Planner, Shortages, share, tree};
+use crate::remote::Capacity;
 use crate::{Engine, Meter};
 
 /// The largest result that is kept for the cache or gathered into a single part file.
@@ -64,7 +65,8 @@ impl Run<'_> {
         each: &mut dyn FnMut(&[Column]) -> pigbook_data::Result<()>,
     ) -> Result<()> {
         self.attempt(std::slice::from_ref(relation), |job, roots| {
-            let plan = share(job.planner.plan(&roots[0])?, &relation.schema);
+            let plan = job.planner.plan(&roots[0])?;
+            let plan = share(job.placed(plan)?.0, &relation.schema);
             for partition in 0..operator::partitions(&plan) {
                 let mut rest = plan.execute(partition, job.context.clone())?;
                 while let (Some(batch), batches) =
@@ -84,12 +86,17 @@ impl Run<'_> {
         let most_bytes = self.small_result_bytes();
         self.remembering(relation, |run| {
             run.attempt(std::slice::from_ref(relation), |job, roots| {
-                let (plan, context) = (job.planner.plan(&roots[0])?, job.context.clone());
+                let plan = job.planner.plan(&roots[0])?;
+                let ((mut plan, known), context) = (job.placed(plan)?, job.context.clone());
+                // Rows that are on other machines are not fetched just to be counted.
+                if known.is_some() {
+                    plan = operator::node(Concatenate { most }, vec![plan], &relation.schema, 1);
+                }
                 let share = most_bytes / operator::partitions(&plan);
                 let parts = job.wait(async move {
                     each_partition(&plan, &context, |rows| begin(rows, most, share)).await
                 })?;
-                let total = Some(parts.iter().map(|(_, rows)| rows).sum());
+                let total = known.or(Some(parts.iter().map(|(_, rows)| rows).sum()));
                 Ok(Head {
                     rows: Rows::new(parts.into_iter().flat_map(|(batches, _)| batches).collect()),
                     total,
@@ -153,6 +160,8 @@ impl Run<'_> {
         let mut planner =
             Planner::new(&optimised, &self.engine.options, self.files, self.env, None);
         planner.is_dry = true;
+        let crate::Options { threads: slots, memory, .. } = self.engine.options;
+        planner.cluster = self.engine.cluster.as_ref().map(|_| Capacity { slots, memory });
         let scalars =
             inputs_first(&optimised).iter().flat_map(Relation::scalars).collect::<Vec<_>>();
         let plans = optimised
@@ -190,8 +199,15 @@ impl Run<'_> {
                 Planner::new(&roots, &engine.options, self.files, self.env, cache.clone());
             planner.shortages = shortages;
             let (context, runtime) = (engine.context()?, engine.runtime()?.handle().clone());
-            let mut job = Job { planner, context, runtime, env: self.env, progress: self.progress };
-            let result = job.compute_scalars(&roots).and_then(|()| work(&mut job, &roots));
+            let (env, progress) = (self.env, &mut *self.progress);
+            let mut job = Job { planner, context, runtime, env, progress, trip: None };
+            // Rows that this process holds already have no need of a cluster.
+            let loads = inputs_first(&roots).iter().any(|node| matches!(node.op, Op::Load(_)));
+            let cluster = engine.cluster.as_deref().filter(|_| loads);
+            let result = (cluster.map_or(Ok(()), |cluster| job.go_to(cluster, &roots)))
+                .and_then(|()| job.compute_scalars(&roots))
+                .and_then(|()| work(&mut job, &roots));
+            drop(job.trip.take());
             if let Some(known) =
                 result.as_ref().err().and_then(|failure| job.shortages_after(failure))
             {
@@ -253,13 +269,8 @@ fn write(
 ) -> Result<(Output, Vec<Part>)> {
     let (schema, mut plan) = (&task.relation.schema, job.planner.plan(root)?);
     let output = (task.begin)()?;
-    if let partitions @ 2.. = operator::partitions(&plan) {
-        plan = operator::node(
-            Settle::new(schema, Vec::new(), most_bytes, job.env),
-            vec![plan],
-            schema,
-            partitions,
-        );
+    if operator::partitions(&plan) > 1 && job.trip.is_none() {
+        plan = operator::above(Settle::new(schema, Vec::new(), most_bytes, job.env), plan, schema);
     }
     let reports =
         job.collect(Store { schema: schema.clone(), staging: output.staging() }.on(plan))?;

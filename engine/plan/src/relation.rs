@@ -11,6 +11,7 @@ use pigbook_functions::aggregate::Fold;
 use pigbook_storage::{Loader, Location};
 use pigbook_syntax::Span;
 use pigbook_udf::Stream;
+use serde::{Deserialize, Serialize};
 
 use crate::{Expr, ExprKind, SortKey, Step};
 
@@ -36,10 +37,12 @@ pub struct Nested {
 }
 
 /// The statement that a node came from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Label {
     pub alias: Arc<str>,
     pub span: Span,
+    /// The number after PARALLEL.
+    pub parallel: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,12 +89,23 @@ pub struct Load {
     pub loader: Loader,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JoinKind {
     Inner,
     Left,
     Right,
     Full,
+}
+
+impl JoinKind {
+    /// For the same inputs in the other order.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::Left => Self::Right,
+            Self::Right => Self::Left,
+            same => same,
+        }
+    }
 }
 
 impl Relation {
@@ -165,7 +179,11 @@ impl Relation {
 impl Label {
     /// For a node that no statement asked for.
     pub fn none() -> Self {
-        Self { alias: "".into(), span: Span::default() }
+        Self::default()
+    }
+
+    pub(crate) fn new(alias: &str, span: Span) -> Self {
+        Self { alias: alias.into(), span, parallel: None }
     }
 }
 

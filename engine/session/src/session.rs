@@ -111,6 +111,12 @@ impl Session {
         self.interpret(&mut drop, |interpreter| interpreter.read_parameter_file(path))
     }
 
+    /// What the settings ask of an engine, for `pigbook executor`.
+    #[doc(hidden)]
+    pub fn engine_options(&self) -> pigbook_exec::Options {
+        self.state.settings.engine_options(false)
+    }
+
     pub fn handle(&self) -> Handle {
         self.handle.clone()
     }

@@ -1,7 +1,7 @@
 //! A user's function, bound to the types of its arguments and ready to run on columns.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use pigbook_data::{Column, Env, Error, Field, Result, Type, Value};
 use serde::{Deserialize, Serialize};
@@ -44,9 +44,9 @@ pub struct UserFunction {
     id: u64,
     is_spliced: bool,
     binding: Arc<Binding>,
-    /// A deserialised function starts workers of its own.
+    /// A deserialised function has none until a crew takes it on.
     #[serde(skip)]
-    workers: Workers,
+    workers: OnceLock<Workers>,
 }
 
 impl UserFunction {
@@ -57,7 +57,7 @@ impl UserFunction {
             id: SERIAL.fetch_add(1, Ordering::Relaxed),
             is_spliced: call.is_spliced,
             binding: Arc::new(binding),
-            workers: workers.clone(),
+            workers: workers.clone().into(),
         }
     }
 
@@ -91,7 +91,7 @@ impl UserFunction {
             Ok(()) => Error { message: format!("{name} failed: {}", error.message), ..error },
             Err(interrupted) => interrupted,
         };
-        let reply = self.workers.ask(program, &head, &body, env).map_err(blame)?;
+        let reply = self.workers()?.ask(program, &head, &body, env).map_err(blame)?;
         if let Some(fault) = reply.error {
             let row = fault.row.filter(|&row| row < rows);
             let input = row.map(|row| format!(" on {}", self.shown(arguments, row)));
@@ -99,6 +99,18 @@ impl UserFunction {
         }
         let subject = format!("a result of {name}");
         columns::read(&mut &reply.body[..], rows, &result.ty, &subject, env).map_err(blame)
+    }
+
+    pub(crate) fn program(&self) -> Result<Arc<Program>> {
+        Ok(self.workers()?.latest(&self.binding.program))
+    }
+
+    pub(crate) fn entrust(&self, workers: &Workers) {
+        self.workers.get_or_init(|| workers.clone());
+    }
+
+    fn workers(&self) -> Result<&Workers> {
+        self.workers.get().ok_or_else(|| Error::bug("a function has no workers"))
     }
 
     fn shown(&self, arguments: &[Column], row: usize) -> String {

@@ -7,6 +7,7 @@
 mod columns;
 mod function;
 mod java;
+mod luggage;
 mod process;
 mod python;
 mod registry;
@@ -16,6 +17,7 @@ mod workers;
 
 pub use function::{Call, UserFunction};
 pub use java::java_class_path;
+pub use luggage::{Crew, Lodging, Luggage};
 pub use python::python_driver;
 pub use registry::Registry;
 pub use stream::{Port, Stream, Streaming};

@@ -34,6 +34,8 @@ impl Process {
         guard.args(["-c", "read _; kill -s KILL 0"]).process_group(0).stdin(Stdio::piped());
         let mut guard = guard.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // What users' code prints ends up in notebooks.
+        command.env_remove("PIGBOOK_CLUSTER_TOKEN");
         let spawned = command.process_group(guard.id().cast_signed()).spawn();
         // Waiting for the guard closes its input, which ends it.
         let child = spawned.inspect_err(|_| drop(guard.wait()))?;

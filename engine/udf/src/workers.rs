@@ -28,6 +28,34 @@ pub(crate) struct Program {
     pub remedy: String,
     /// An object, which is the head of the first request.
     pub setup: Json,
+    pub language: Language,
+}
+
+/// What another machine needs in order to make the same program of its own tools.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Language {
+    Python,
+    /// `interpreter` is the language of a script, and the artifact that runs it.
+    Java {
+        jars: Vec<PathBuf>,
+        interpreter: Option<(String, String)>,
+    },
+}
+
+impl Program {
+    pub fn jars(&self) -> &[PathBuf] {
+        match &self.language {
+            Language::Python => &[],
+            Language::Java { jars, .. } => jars,
+        }
+    }
+
+    /// The path and text of the script that it runs. A cell counts as lying in the working folder.
+    pub fn script(&self) -> Option<(PathBuf, &str)> {
+        let source = self.setup.get("script").unwrap_or(&self.setup);
+        let path = source["path"].as_str().map_or_else(|| self.folder.join("cell"), PathBuf::from);
+        Some((path, source["text"].as_str()?))
+    }
 }
 
 /// Clones share the workers.
@@ -86,9 +114,14 @@ impl Workers {
         self.0.lock().idle.clear();
     }
 
+    /// The newest version of a program.
+    pub fn latest(&self, program: &Arc<Program>) -> Arc<Program> {
+        self.0.lock().latest.get(&program.name).unwrap_or(program).clone()
+    }
+
     fn hire(&self, program: &Arc<Program>, env: &Env) -> Result<Worker> {
+        let program = self.latest(program);
         let mut pool = self.0.lock();
-        let program = pool.latest.get(&program.name).unwrap_or(program).clone();
         pool.idle.retain_mut(|worker| worker.process.status().is_none());
         let suits = |worker: &Worker| worker.program == program;
         if let Some(at) = pool.idle.iter().rposition(suits) {

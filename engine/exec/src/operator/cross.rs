@@ -7,10 +7,12 @@ use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute;
 use futures::TryStreamExt;
 use pigbook_data::layout;
+use serde::{Deserialize, Serialize};
 
 use super::{Operator, Sink, Task, partitions};
 use crate::failure::Result;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Cross;
 
 impl Operator for Cross {

@@ -7,6 +7,7 @@ use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use datafusion_physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use futures::{StreamExt, TryStreamExt};
 use pigbook_data::Error;
+use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
 
 use super::{Operator, Plan, Sink, Task, partitions};
@@ -36,6 +37,7 @@ where
 }
 
 /// One partition of the first `most` rows.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Concatenate {
     pub most: usize,
 }

@@ -12,6 +12,8 @@ use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 use pigbook_data::{Error, Rows, Schema, layout};
+use pigbook_plan::JoinKind;
+use serde::{Deserialize, Serialize};
 
 use super::spill::{Allowance, DEEPEST, split};
 use super::{Given, Operator, Plan, Sink, Task, equality_key, node};
@@ -22,17 +24,17 @@ use crate::meter::Meter;
 /// A row's hash, its slot in the table, and its link to the next with that key.
 const BYTES_A_ROW: usize = 40;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Join {
     /// The table is made of the first.
     pub sides: [JoinSide; 2],
-    pub kind: JoinType,
+    pub kind: JoinKind,
     /// The columns that it gives, of those of both sides.
     pub kept: Vec<usize>,
     pub meter: Arc<Meter>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct JoinSide {
     pub schema: Schema,
     pub keys: Vec<usize>,
@@ -80,7 +82,7 @@ impl Join {
         let [first, second] = &self.sides;
         let pair = |(&a, &b)| (equality_key(&first.schema, a), equality_key(&second.schema, b));
         let on = first.keys.iter().zip(&second.keys).map(pair).collect();
-        let join = HashJoinExecBuilder::new(small, large, on, self.kind)
+        let join = HashJoinExecBuilder::new(small, large, on, self.join_type())
             .with_partition_mode(PartitionMode::CollectLeft)
             .with_projection(Some(self.kept.clone()));
         Ok(join.build()?)
@@ -107,11 +109,20 @@ impl Join {
         Ok(())
     }
 
+    fn join_type(&self) -> JoinType {
+        match self.kind {
+            JoinKind::Inner => JoinType::Inner,
+            JoinKind::Left => JoinType::Left,
+            JoinKind::Right => JoinType::Right,
+            JoinKind::Full => JoinType::Full,
+        }
+    }
+
     fn swapped(&self) -> Self {
         let [first, second] = self.sides.clone();
         let (before, after) = (first.schema.width(), second.schema.width());
         let kept = self.kept.iter().map(|at| (at + after) % (before + after)).collect();
-        Self { sides: [second, first], kind: self.kind.swap(), kept, meter: self.meter.clone() }
+        Self { sides: [second, first], kind: self.kind.swapped(), kept, meter: self.meter.clone() }
     }
 }
 
@@ -133,6 +144,6 @@ impl fmt::Display for Arriving {
 
 impl fmt::Display for Join {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Join: {}, with a hash table for each partition", self.kind)
+        write!(f, "Join: {}, with a hash table for each partition", self.join_type())
     }
 }

@@ -3,12 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{DataType, Schema as ArrowSchema};
 use datafusion_common::Result;
+use datafusion_common::hash_utils::{QualityRandomState, create_hashes};
 use datafusion_expr::ColumnarValue;
-use datafusion_physical_expr::{PhysicalExpr, expressions};
-use pigbook_data::{Column, Schema, Type, key, layout};
+use datafusion_physical_expr::{LexOrdering, PhysicalExpr, PhysicalSortExpr, expressions};
+use pigbook_data::{Column, Error, Schema, Type, key, layout};
+
+use crate::eval::sort_options;
 
 pub(crate) fn equality_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> {
     match key::is_plain(&schema.column(index)) {
@@ -17,7 +20,36 @@ pub(crate) fn equality_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExp
     }
 }
 
-pub(crate) fn order_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> {
+/// Each key is a column, with whether it descends.
+pub(super) fn ordering(
+    schema: &Schema,
+    keys: &[(usize, bool)],
+) -> pigbook_data::Result<LexOrdering> {
+    let key =
+        |&(at, descending)| PhysicalSortExpr::new(order_key(schema, at), sort_options(descending));
+    LexOrdering::new(keys.iter().map(key)).ok_or_else(|| Error::bug("a sort has no key"))
+}
+
+/// The columns at `keys`, in a form whose equality is Pig's.
+pub(super) fn comparable(batch: &RecordBatch, schema: &Schema, keys: &[usize]) -> Vec<ArrayRef> {
+    let column = |at| Column::new(schema.column(at), batch.column(at).clone());
+    keys.iter().map(|&at| key::for_equality(&column(at))).collect()
+}
+
+/// Every process gets the same hashes from the same seed.
+pub(super) fn hashes(
+    batch: &RecordBatch,
+    schema: &Schema,
+    keys: &[usize],
+    seed: u64,
+) -> Result<Vec<u64>> {
+    let mut hashes = vec![0; batch.num_rows()];
+    let state = QualityRandomState::with_seed(seed);
+    create_hashes(comparable(batch, schema, keys), &state, &mut hashes)?;
+    Ok(hashes)
+}
+
+fn order_key(schema: &Schema, index: usize) -> Arc<dyn PhysicalExpr> {
     match schema.column(index) {
         ty if key::is_plain(&ty) && key::order_type(&ty) == layout::data_type(&ty) => column(index),
         ty => Arc::new(Key { column: column(index), ty }),

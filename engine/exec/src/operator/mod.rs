@@ -1,5 +1,7 @@
 //! Our own operators, and the one adaptor through which DataFusion runs them.
 
+mod address;
+mod boundary;
 mod cross;
 mod exchange;
 mod gather;
@@ -17,7 +19,9 @@ mod spill;
 mod steps;
 mod store;
 mod stream;
+mod top;
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -29,15 +33,18 @@ use datafusion_physical_expr::{EquivalenceProperties, Partitioning, PhysicalExpr
 use datafusion_physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion_physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, coop};
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use pigbook_data::{Schema, layout};
+use pigbook_data::{Error, Schema, layout};
 
+pub(crate) use address::{AddressByHash, AddressByRange, Sample, SortKeys};
+pub(crate) use boundary::{Boundary, Crossing, Pick};
 pub(crate) use cross::Cross;
 pub(crate) use exchange::{Concatenate, each_partition};
 pub(crate) use gather::{Gather, GatherInput, Overflow};
 pub(crate) use join::{Join, JoinSide};
-pub(crate) use key::{equality_key, order_key};
-pub(crate) use rank::{ContinueRanks, Rank};
+pub(crate) use key::equality_key;
+pub(crate) use rank::{ContinueRanks, Rank, Tally};
 pub(crate) use reduce::{Reduce, Stage};
 pub(crate) use scan::Scan;
 pub(crate) use settle::Settle;
@@ -46,6 +53,7 @@ pub(crate) use sort::{Sort, SpillingSort};
 pub(crate) use steps::Given;
 pub(crate) use store::Store;
 pub(crate) use stream::Stream;
+pub(crate) use top::Top;
 
 use crate::Failure;
 use crate::failure::Result;
@@ -109,16 +117,47 @@ pub(crate) fn node(
         EmissionType::Both,
         Boundedness::Bounded,
     );
-    Arc::new(Node { operator: Arc::new(operator), inputs, properties: Arc::new(properties) })
+    let (operator, schema) = (Arc::new(operator), schema.clone());
+    Arc::new(Node { operator, inputs, schema, properties: Arc::new(properties) })
 }
 
-struct Node<T> {
-    operator: Arc<T>,
+/// A node with as many partitions as its input.
+pub(crate) fn above(operator: impl Operator, input: Plan, schema: &Schema) -> Plan {
+    let partitions = partitions(&input);
+    node(operator, vec![input], schema, partitions)
+}
+
+/// The operator of a [`node`], if it is of this type.
+pub(crate) fn of<T: Operator>(plan: &Plan) -> Option<Arc<T>> {
+    let operator: Arc<dyn Any + Send + Sync> = plan.downcast_ref::<Node>()?.operator.clone();
+    operator.downcast().ok()
+}
+
+/// The schema of a [`node`].
+pub(crate) fn schema(plan: &Plan) -> Result<Schema> {
+    let node = plan.downcast_ref::<Node>().ok_or_else(|| Error::bug("a node is not ours"))?;
+    Ok(node.schema.clone())
+}
+
+#[derive(Clone)]
+struct Node {
+    operator: Arc<dyn AnyOperator>,
     inputs: Vec<Plan>,
+    schema: Schema,
     properties: Arc<PlanProperties>,
 }
 
-impl<T: Operator> ExecutionPlan for Node<T> {
+trait AnyOperator: Any + fmt::Display + Send + Sync {
+    fn batches(self: Arc<Self>, task: Task) -> BoxStream<'static, Result<RecordBatch>>;
+}
+
+impl<T: Operator> AnyOperator for T {
+    fn batches(self: Arc<Self>, task: Task) -> BoxStream<'static, Result<RecordBatch>> {
+        async_try_stream(|emitter| self.run(task, Sink(emitter))).boxed()
+    }
+}
+
+impl ExecutionPlan for Node {
     fn name(&self) -> &str {
         "PigExec"
     }
@@ -139,11 +178,7 @@ impl<T: Operator> ExecutionPlan for Node<T> {
     }
 
     fn with_new_children(self: Arc<Self>, inputs: Vec<Plan>) -> FusionResult<Plan> {
-        Ok(Arc::new(Self {
-            operator: self.operator.clone(),
-            inputs,
-            properties: self.properties.clone(),
-        }))
+        Ok(Arc::new(Self { inputs, ..Self::clone(&self) }))
     }
 
     fn execute(
@@ -151,21 +186,19 @@ impl<T: Operator> ExecutionPlan for Node<T> {
         partition: usize,
         context: Arc<TaskContext>,
     ) -> FusionResult<SendableRecordBatchStream> {
-        let (operator, task) =
-            (self.operator.clone(), Task { inputs: self.inputs.clone(), partition, context });
-        let batches = async_try_stream(|emitter| operator.run(task, Sink(emitter)));
-        let batches = batches.map_err(DataFusionError::from).boxed();
+        let task = Task { inputs: self.inputs.clone(), partition, context };
+        let batches = self.operator.clone().batches(task).map_err(DataFusionError::from);
         Ok(Box::pin(coop::cooperative(RecordBatchStreamAdapter::new(self.schema(), batches))))
     }
 }
 
-impl<T: Operator> DisplayAs for Node<T> {
+impl DisplayAs for Node {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.operator.fmt(f)
     }
 }
 
-impl<T: Operator> fmt::Debug for Node<T> {
+impl fmt::Debug for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.operator.fmt(f)
     }

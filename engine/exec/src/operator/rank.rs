@@ -5,23 +5,22 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch};
 use arrow::datatypes::Int64Type;
-use datafusion_execution::{SendableRecordBatchStream, TaskContext};
-use datafusion_physical_plan::stream::RecordBatchStreamAdapter;
 use futures::TryStreamExt;
 use pigbook_data::{Column, Env, Schema, layout};
 use pigbook_plan::Expr;
+use serde::{Deserialize, Serialize};
 
-use super::held::Held;
-use super::share::Once;
-use super::{Operator, Sink, Task, each_partition};
+use super::{Operator, Sink, Task};
 use crate::eval::{Comparable, Frame, evaluate_all};
 use crate::failure::Result;
 
 /// Ranks each partition from 1.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Rank {
     pub input: Schema,
     pub ties: Vec<Expr>,
     pub dense: bool,
+    #[serde(skip)]
     pub env: Env,
 }
 
@@ -60,23 +59,39 @@ impl fmt::Display for Rank {
     }
 }
 
-/// Makes the ranks of each partition go on from those of the one before.
-pub(crate) struct ContinueRanks {
+/// Gives the number of ranks that a partition uses up.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tally {
     pub dense: bool,
-    /// The rows of each partition, and how many ranks they use up.
-    pub partitions: Once<Vec<(Held, i64)>>,
 }
+
+impl Operator for Tally {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let (mut batches, mut used) = (task.read(0)?, 0);
+        while let Some(batch) = batches.try_next().await? {
+            used = match self.dense {
+                true => ranks(&batch).values().last().copied().unwrap_or(used),
+                false => used + batch.num_rows() as i64,
+            };
+        }
+        out.send(layout::batch(vec![Arc::new(Int64Array::from(vec![used]))], 1)?).await;
+        Ok(())
+    }
+}
+
+/// Makes the ranks of each partition go on from those of the one before. The second input is a
+/// [`Tally`] of the first.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ContinueRanks;
 
 impl Operator for ContinueRanks {
     async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
-        let (Task { inputs, partition, context }, dense) = (task, self.dense);
-        let all = async move {
-            each_partition(&inputs[0], &context, |batches| hold(batches, dense, context.clone()))
-                .await
-        };
-        let all = self.partitions.get(all).await?;
-        let before: i64 = all[..partition].iter().map(|(_, used)| used).sum();
-        let mut batches = all[partition].0.read()?;
+        let mut before = 0;
+        for partition in 0..task.partition {
+            let mut tally = task.inputs[1].execute(partition, task.context.clone())?;
+            before += tally.try_next().await?.map_or(0, |batch| ranks(&batch).value(0));
+        }
+        let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             let mut arrays = batch.columns().to_vec();
             arrays[0] = Arc::new(ranks(&batch).unary::<_, Int64Type>(|rank| before + rank));
@@ -86,23 +101,14 @@ impl Operator for ContinueRanks {
     }
 }
 
-async fn hold(
-    batches: SendableRecordBatchStream,
-    dense: bool,
-    context: Arc<TaskContext>,
-) -> Result<(Held, i64)> {
-    let (schema, mut used) = (batches.schema(), 0);
-    let counted = batches.inspect_ok(|batch| match dense {
-        true => used = ranks(batch).values().last().copied().unwrap_or(used),
-        false => used += batch.num_rows() as i64,
-    });
-    let held =
-        Held::collect(Box::pin(RecordBatchStreamAdapter::new(schema, counted)), context).await?;
-    Ok((held, used))
-}
-
 fn ranks(batch: &RecordBatch) -> &Int64Array {
     batch.column(0).as_primitive()
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Tally: the ranks of each partition")
+    }
 }
 
 impl fmt::Display for ContinueRanks {

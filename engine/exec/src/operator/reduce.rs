@@ -8,6 +8,7 @@ use datafusion_execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use pigbook_data::{Column, Schema, key, layout};
 use pigbook_functions::aggregate::{Accumulator, Fold};
+use serde::{Deserialize, Serialize};
 
 use super::numbering::Numbering;
 use super::spill::{Allowance, Bucket, DEEPEST, split};
@@ -19,7 +20,7 @@ use crate::meter::Meter;
 /// After so many rows, a partial aggregation that has merged few of them stops trying.
 const TRIAL_ROWS: usize = 200_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Stage {
     /// Values in, results out.
     Whole,
@@ -29,7 +30,7 @@ pub(crate) enum Stage {
     Final,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Reduce {
     pub input: Schema,
     pub keys: usize,
@@ -78,10 +79,10 @@ impl Reduce {
         let (mut groups, mut is_worthwhile) = (self.groups(), true);
         while is_worthwhile && let Some(batch) = batches.try_next().await? {
             self.meter.work(|| self.add(&mut groups, &batch))?;
-            is_worthwhile =
-                groups.rows < TRIAL_ROWS || 10 * groups.numbering.len() < 7 * groups.rows;
+            let merges_many = 10 * groups.numbering.len() < 7 * groups.rows;
+            is_worthwhile = groups.rows < TRIAL_ROWS || merges_many;
             if !allowance.covers(groups.bytes()) {
-                is_worthwhile = 10 * groups.numbering.len() < 7 * groups.rows;
+                is_worthwhile = merges_many;
                 std::mem::replace(&mut groups, self.groups()).give(task, out).await?;
             }
         }

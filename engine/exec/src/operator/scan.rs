@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -24,21 +25,24 @@ use parking_lot::Mutex;
 use pigbook_data::{Env, Error, Schema, layout};
 use pigbook_plan::{Comparison, Expr, ExprKind, Step};
 use pigbook_storage::{Bound, InputFile, Loader, Side};
+use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::Failure;
 use crate::cache::{Piece, ScanCache};
 use crate::eval::{Frame, evaluate};
-use crate::failure::Result;
+use crate::failure::{Result, out_of_reach};
 use crate::meter::Meter;
 use crate::pipeline::{Passage, Pipeline};
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Scan {
     pub description: String,
     pub loader: Loader,
     pub schema: Schema,
     pub files: Vec<InputFile>,
     pub partitions: usize,
+    #[serde(skip)]
     pub cache: Option<Arc<ScanCache>>,
     pub meter: Arc<Meter>,
 }
@@ -46,6 +50,30 @@ pub(crate) struct Scan {
 impl Scan {
     pub fn into_plan(mut self, pipeline: Pipeline) -> Plan {
         self.loader = self.loader.for_files(&self.files).with_bounds(bounds(&pipeline));
+        self.with_steps(pipeline)
+    }
+
+    /// What [`Self::with_steps`] made a plan of.
+    pub fn of(plan: &Plan) -> Option<(Arc<Self>, Arc<Pipeline>)> {
+        let (_, source) =
+            plan.downcast_ref::<DataSourceExec>()?.downcast_to_file_source::<Source>()?;
+        Some((source.scan.clone(), source.pipeline.clone()))
+    }
+
+    /// Refuses local files that this machine does not have as the driver does.
+    pub fn check_in_reach(&self) -> Result<()> {
+        for file in &self.files {
+            let is_same = |path: &Path| {
+                path.metadata().is_ok_and(|it| it.is_file() && it.len() >= file.bytes)
+            };
+            if file.local_path().is_some_and(|path| !is_same(path)) {
+                return Err(Failure::at(&self.meter.label)(out_of_reach(&file.name)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn with_steps(self, pipeline: Pipeline) -> Plan {
         // A file goes by its position in the list, since not every path is fit for an object store.
         let name = |(at, range): (usize, Range<u64>)| {
             PartitionedFile::new_with_range(

@@ -13,18 +13,22 @@ use futures::TryStreamExt;
 use parking_lot::Mutex;
 use pigbook_data::{Column, Env, Schema};
 use pigbook_plan::Expr;
+use serde::{Deserialize, Serialize};
 
 use super::share::Once;
 use super::{Operator, Sink, Task, each_partition};
 use crate::eval::{Comparable, Frame, evaluate_all};
 use crate::failure::Result;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Settle {
     schema: Schema,
     keys: Vec<Expr>,
     most_bytes: usize,
-    env: Env,
+    #[serde(skip)]
+    pub env: Env,
     /// Whether the result is small, and what each partition has yet to give.
+    #[serde(skip)]
     beginnings: Once<(bool, Mutex<Vec<Beginning>>)>,
 }
 

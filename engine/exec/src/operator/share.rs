@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+use serde::{Deserialize, Serialize};
 
 use super::held::Held;
 use super::{Operator, Sink, Task, each_partition};
@@ -31,8 +32,11 @@ impl<T> Default for Once<T> {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Share(Once<Vec<Held>>);
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Share {
+    #[serde(skip)]
+    held: Once<Vec<Held>>,
+}
 
 impl Operator for Share {
     async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
@@ -41,7 +45,7 @@ impl Operator for Share {
             each_partition(&inputs[0], &context, |batches| Held::collect(batches, context.clone()))
                 .await
         };
-        out.forward(self.0.get(hold).await?[partition].read()?).await
+        out.forward(self.held.get(hold).await?[partition].read()?).await
     }
 }
 

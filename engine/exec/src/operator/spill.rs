@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute;
-use datafusion_common::hash_utils::{QualityRandomState, create_hashes};
 use datafusion_execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::{Stream, TryStreamExt};
-use pigbook_data::{Column, Schema, key, layout};
+use pigbook_data::{Schema, layout};
 
 use super::held::{read_spill, reserve, spill_manager};
+use super::key::hashes;
 use crate::failure::Result;
 
 /// After so many splits, what is still too large has a single key.
@@ -102,12 +102,8 @@ fn rows_by_hash(
     depth: u64,
     buckets: usize,
 ) -> Result<Vec<Vec<u32>>> {
-    let columns = Column::of_batch(schema, batch);
-    let keys = keys.iter().map(|&at| key::for_equality(&columns[at]));
-    let mut hashes = vec![0; batch.num_rows()];
-    create_hashes(keys, &QualityRandomState::with_seed(depth + 1), &mut hashes)?;
     let mut rows = vec![Vec::new(); buckets];
-    for (row, hash) in (0..).zip(hashes) {
+    for (row, hash) in (0..).zip(hashes(batch, schema, keys, depth + 1)?) {
         rows[hash as usize % buckets].push(row);
     }
     Ok(rows)

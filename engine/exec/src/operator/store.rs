@@ -7,10 +7,12 @@ use arrow::array::{AsArray, LargeStringArray, RecordBatch};
 use futures::TryStreamExt;
 use pigbook_data::{Column, Error, Schema, Type, layout};
 use pigbook_storage::{Part, Staging};
+use serde::{Deserialize, Serialize};
 
-use super::{Operator, Plan, Sink, Task, node, partitions};
-use crate::failure::Result;
+use super::{Operator, Plan, Sink, Task, above};
+use crate::failure::{Result, out_of_reach};
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Store {
     pub schema: Schema,
     pub staging: Staging,
@@ -18,8 +20,15 @@ pub(crate) struct Store {
 
 impl Store {
     pub fn on(self, input: Plan) -> Plan {
-        let partitions = partitions(&input);
-        node(self, vec![input], &Schema::of_types([Type::Chararray]), partitions)
+        above(self, input, &Schema::of_types([Type::Chararray]))
+    }
+
+    /// Refuses a local output that this machine does not have as the driver does.
+    pub fn check_in_reach(&self) -> Result<()> {
+        match self.staging.local_folder().filter(|folder| !folder.is_dir()) {
+            Some(folder) => Err(out_of_reach(folder.parent().unwrap_or(folder).display()).into()),
+            None => Ok(()),
+        }
     }
 
     /// Reads what a task has reported.

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 use pigbook_data::{Column, Env, layout};
 use pigbook_udf::Streaming;
+use serde::{Deserialize, Serialize};
 
 use super::{Operator, Sink, Task};
 use crate::Meter;
 use crate::failure::Result;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Stream {
     pub stream: Arc<pigbook_udf::Stream>,
+    #[serde(skip)]
     pub env: Env,
     pub meter: Arc<Meter>,
 }

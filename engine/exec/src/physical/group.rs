@@ -6,8 +6,8 @@ use pigbook_data::{Schema, Type};
 use pigbook_functions::aggregate::Fold;
 use pigbook_plan::{Expr, KeyParts, Relation, Step};
 
+use super::Planner;
 use super::flow::{Flow, Size, picked};
-use super::{Planner, concatenated};
 use crate::failure::Result;
 use crate::meter::Meter;
 use crate::operator::{self, Gather, GatherInput, Overflow, Reduce, Stage};
@@ -25,7 +25,7 @@ impl Planner<'_> {
         let flows =
             relation.inputs.iter().map(|input| self.flow(input)).collect::<Result<Vec<_>>>()?;
         let size = flows.iter().fold(Size::default(), |size, flow| size.and(flow.size));
-        let partitions = self.partitions(size);
+        let partitions = self.reducers(&relation.label, size);
         let (mut plans, mut inputs) = (Vec::new(), Vec::new());
         for (at, (flow, parts)) in flows.into_iter().zip(&parts).enumerate() {
             let bag = relation.schema.column(at + 1);
@@ -46,8 +46,8 @@ impl Planner<'_> {
             (_, false) => (Overflow::SplitUnlessHot, size),
         };
         let gather = Gather { key, inputs, overflow, meter: meter.clone() };
-        let plan =
-            self.settled(operator::node(gather, plans, &schema, partitions), &schema, columns);
+        let plan = operator::node(gather, plans, &schema, partitions);
+        let plan = self.settled(plan, &schema, columns, (&relation.label, size));
         Ok(Flow::of_plan(plan, schema, size)
             .step(Step::Project([vec![whole], bags].concat()), meter))
     }
@@ -62,24 +62,23 @@ impl Planner<'_> {
         const SHRINKAGE: f64 = 0.3;
         let flow = self.flow(&relation.inputs[0])?;
         let (input, size) = (flow.schema.clone(), flow.size);
-        let (plan, partitions) = (self.finish(flow), self.partitions(size));
+        let (plan, partitions) = (self.finish(flow), self.reducers(&relation.label, size));
         let (folds, stage) = (folds.to_vec(), Stage::Whole);
         let whole = Reduce { input: input.clone(), keys, folds, stage, meter: meter.clone() };
-        let results = whole.results();
-        let plan = if partitions == 1 {
-            operator::node(whole, vec![concatenated(plan, &input)], &results, 1)
+        let (results, sources) = (whole.results(), operator::partitions(&plan));
+        let plan = if partitions == 1 && (self.cluster.is_none() || sources == 1) {
+            operator::node(whole, vec![self.concatenated(plan, &input)], &results, 1)
         } else {
             let last = Reduce { input: results.clone(), stage: Stage::Final, ..whole.clone() };
-            let (first, sources) =
-                (Reduce { stage: Stage::Partial, ..whole }, operator::partitions(&plan));
-            let plan = operator::node(first, vec![plan], &results, sources);
+            let plan = operator::above(Reduce { stage: Stage::Partial, ..whole }, plan, &results);
             let plan = self.exchange(plan, &results, &Vec::from_iter(0..keys), partitions)?;
             operator::node(last, vec![plan], &results, partitions)
         };
         let flow = Flow::of_plan(plan, results.clone(), size)
             .step(picked(&results, &results, |at| at), meter);
         let order = Expr::columns(&results).into_iter().take(keys).collect();
-        let plan = self.settled(self.finish(flow), &relation.schema, order);
+        let plan =
+            self.settled(self.finish(flow), &relation.schema, order, (&relation.label, size));
         Ok(Flow::of_plan(plan, relation.schema.clone(), size.times(SHRINKAGE)))
     }
 }

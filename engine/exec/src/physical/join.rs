@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use datafusion_common::JoinType;
 use datafusion_physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use pigbook_data::{Schema, Type};
 use pigbook_plan::{Expr, ExprKind, JoinKind, Relation};
 
+use super::Planner;
 use super::flow::{Flow, Size, picked};
-use super::{Planner, concatenated, share};
 use crate::failure::Result;
 use crate::meter::Meter;
 use crate::operator::{self, Cross, Join, JoinSide, Plan};
@@ -35,12 +34,6 @@ impl Planner<'_> {
     ) -> Result<Flow> {
         let [left, right] = self.sides(relation, keys, meter)?;
         let size = left.size.and(right.size);
-        let mut kind = match kind {
-            JoinKind::Inner => JoinType::Inner,
-            JoinKind::Left => JoinType::Left,
-            JoinKind::Right => JoinType::Right,
-            JoinKind::Full => JoinType::Full,
-        };
         // DataFusion builds its table of the first side.
         let swapped = right.size.rows <= left.size.rows;
         let starts = if swapped { [right.schema.width(), 0] } else { [0, left.schema.width()] };
@@ -51,7 +44,7 @@ impl Planner<'_> {
             .map(|(l, r)| [starts[0] + l, starts[1] + r])
             .collect();
         let (small, large) = if swapped { (right, left) } else { (left, right) };
-        kind = if swapped { kind.swap() } else { kind };
+        let kind = if swapped { kind.swapped() } else { kind };
         let both = Schema::of_types([small.schema.columns(), large.schema.columns()].concat());
         let width = relation.inputs[0].schema.width();
         let position = |at: usize| if at < width { starts[0] + at } else { starts[1] + at - width };
@@ -75,7 +68,7 @@ impl Planner<'_> {
         };
         let restored = (0..both.width()).map(restore).collect();
         let flow = flow.prepare(restored, meter);
-        let flow = if is_small { self.in_key_order(flow, &key_positions) } else { flow };
+        let flow = if is_small { self.in_key_order(flow, &key_positions, meter) } else { flow };
         let step = picked(&relation.schema, &flow.schema, position);
         Ok(flow.step(step, meter))
     }
@@ -101,12 +94,12 @@ impl Planner<'_> {
         &mut self,
         small: Side,
         large: Side,
-        kind: JoinType,
+        kind: JoinKind,
         kept: &[usize],
         meter: &Arc<Meter>,
     ) -> Result<Flow> {
         let size = small.size.and(large.size);
-        let partitions = self.partitions(size);
+        let partitions = self.reducers(&meter.label, size);
         // A batch needs some column, even where only its rows are counted.
         let kept = if kept.is_empty() { vec![0] } else { kept.to_vec() };
         let both = [small.schema.columns(), large.schema.columns()].concat();
@@ -114,15 +107,25 @@ impl Planner<'_> {
         let sides = [&small, &large]
             .map(|side| JoinSide { schema: side.schema.clone(), keys: side.keys.clone() });
         let join = Join { sides, kind, kept, meter: meter.clone() };
-        let plan = if small.size.rows < BROADCAST_BYTES
-            && self.may_hold(small.size.rows * TABLE_OVERHEAD)
-        {
+        let is_small =
+            small.size.rows < BROADCAST_BYTES && self.may_hold(small.size.rows * TABLE_OVERHEAD);
+        let plan = if is_small && self.cluster.is_none() {
             self.notes.holds_all_rows = true;
             let small = match partitions {
-                1 => concatenated(small.plan, &small.schema),
+                1 => self.concatenated(small.plan, &small.schema),
                 _ => Arc::new(CoalescePartitionsExec::new(small.plan)),
             };
-            self.timed(join.in_memory(small, large.plan)?, meter)
+            let plan: Plan = Arc::new(join.in_memory(small, large.plan)?);
+            self.notes.timed.push((plan.clone(), meter.clone()));
+            plan
+        } else if is_small
+            // No one task could tell which of the small side's rows have no match.
+            && matches!(kind, JoinKind::Inner | JoinKind::Right)
+            && self.parallel(&meter.label).is_none()
+        {
+            let tasks = operator::partitions(&large.plan);
+            let small = self.in_every_task(small.plan, &small.schema, tasks);
+            operator::node(join, vec![small, large.plan], &schema, tasks)
         } else {
             let exchange =
                 |side: Side| self.exchange(side.plan, &side.schema, &side.keys, partitions);
@@ -132,17 +135,14 @@ impl Planner<'_> {
     }
 
     /// An outer join's key is on whichever side has the row.
-    fn in_key_order(&self, flow: Flow, keys: &[[usize; 2]]) -> Flow {
+    fn in_key_order(&mut self, flow: Flow, keys: &[[usize; 2]], meter: &Meter) -> Flow {
         let (schema, size) = (flow.schema.clone(), flow.size);
         let either = |sides: &[usize; 2]| {
             let [left, right] = sides.map(|at| Expr::column(&schema, at));
             Expr::choice(Expr::test(ExprKind::IsNull, [left.clone()]), right, left)
         };
-        Flow::of_plan(
-            self.settled(self.finish(flow), &schema, keys.iter().map(either).collect()),
-            schema,
-            size,
-        )
+        let (plan, keys) = (self.finish(flow), keys.iter().map(either).collect());
+        Flow::of_plan(self.settled(plan, &schema, keys, (&meter.label, size)), schema, size)
     }
 
     pub(super) fn cross(&mut self, relation: &Relation, meter: &Arc<Meter>) -> Result<Flow> {
@@ -158,7 +158,7 @@ impl Planner<'_> {
         let partitions = operator::partitions(&large.plan);
         let plan = operator::node(
             Cross,
-            vec![large.plan, share(small.plan, &small.schema)],
+            vec![large.plan, self.broadcast(small.plan, &small.schema)],
             &both,
             partitions,
         );

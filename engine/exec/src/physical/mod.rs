@@ -6,13 +6,12 @@ mod flow;
 mod group;
 mod join;
 mod order;
+mod spread;
 mod tree;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use datafusion_physical_expr::Partitioning;
-use datafusion_physical_plan::repartition::RepartitionExec;
 use datafusion_physical_plan::union::UnionExec;
 use flow::{Flow, Size, picked};
 use pigbook_data::{Env, Schema, Type, Value};
@@ -23,7 +22,8 @@ pub(crate) use tree::tree;
 use crate::cache::ScanCache;
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Concatenate, Given, Plan, Scan, Settle, Share, equality_key};
+use crate::operator::{self, Given, Plan, Scan, Share};
+use crate::remote::Capacity;
 use crate::{Failure, Options};
 
 /// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key, as all of Pig's are.
@@ -41,16 +41,20 @@ pub(crate) struct Planner<'a> {
     pub shortages: Shortages,
     /// Set where the plan is only to be shown, so that its inputs need not exist yet.
     pub is_dry: bool,
+    /// Present where the plan is for a cluster.
+    pub cluster: Option<Capacity>,
     pub notes: Notes,
 }
 
-/// Where earlier attempts ran out of memory.
+/// Where earlier attempts ran out of memory, or of luck.
 #[derive(Clone, Default)]
 pub(crate) struct Shortages {
     /// In a sort, or a join with one table for all threads.
     pub must_spill: bool,
     /// In the GROUPs of these statements, most of whose rows have one key.
     pub hot: HashSet<Label>,
+    /// How often a cluster has lost rows.
+    pub losses: usize,
 }
 
 /// What the planner has done, for progress and EXPLAIN.
@@ -62,6 +66,8 @@ pub(crate) struct Notes {
     pub methods: Vec<(Relation, String)>,
     pub input_bytes: u64,
     pub holds_all_rows: bool,
+    /// Whether a method was chosen by which a task could give other rows if it ran again.
+    pub varies: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -83,6 +89,7 @@ impl<'a> Planner<'a> {
             scalars,
             shortages: Shortages::default(),
             is_dry: false,
+            cluster: None,
             notes: Notes::default(),
         }
     }
@@ -99,8 +106,8 @@ impl<'a> Planner<'a> {
         if !self.shared.contains_key(relation) {
             let flow = self.build(relation)?;
             let size = flow.size;
-            self.shared
-                .insert(relation.clone(), (share(self.finish(flow), &relation.schema), size));
+            let plan = self.shared(self.finish(flow), &relation.schema);
+            self.shared.insert(relation.clone(), (plan, size));
         }
         let (plan, size) = self.shared[relation].clone();
         Ok(Flow::of_plan(plan, relation.schema.clone(), size))
@@ -136,7 +143,8 @@ impl<'a> Planner<'a> {
             Op::Cross => self.cross(relation, meter)?,
             Op::Stream(stream) => {
                 let flow = self.flow(&inputs[0])?;
-                let (size, input) = (flow.size, concatenated(self.finish(flow), &inputs[0].schema));
+                let (size, input) =
+                    (flow.size, self.concatenated(self.finish(flow), &inputs[0].schema));
                 let stream =
                     operator::Stream { stream, env: self.env.clone(), meter: meter.clone() };
                 let plan = operator::node(stream, vec![input], &relation.schema, 1);
@@ -153,7 +161,7 @@ impl<'a> Planner<'a> {
     }
 
     fn meter(&mut self, relation: &Relation) -> Arc<Meter> {
-        let meter = Arc::new(Meter::new(&relation.label));
+        let meter = Arc::new(Meter::from((self.notes.meters.len(), relation.label.clone())));
         self.notes.meters.push((relation.clone(), meter.clone()));
         meter
     }
@@ -204,7 +212,7 @@ impl<'a> Planner<'a> {
         for input in &relation.inputs {
             let flow = self.flow(input)?.with_keys(&carried, &[], meter).0;
             size = size.and(flow.size);
-            plans.push(self.finish(flow));
+            plans.push(self.renumberable(self.finish(flow), &relation.schema));
         }
         let flow = Flow::of_plan(UnionExec::try_new(plans)?, relation.schema.clone(), size);
         Ok(flow.step(picked(&relation.schema, &relation.schema, |at| at), meter))
@@ -220,61 +228,13 @@ impl<'a> Planner<'a> {
 
     /// Whether to try a method that needs so many bytes and cannot spill.
     fn may_hold(&self, bytes: f64) -> bool {
-        !self.shortages.must_spill && bytes <= self.options.memory as f64 / 2.0
-    }
-
-    /// How many partitions so much work deserves.
-    fn partitions(&self, size: Size) -> usize {
-        ((size.work / self.options.split_bytes as f64) as usize).clamp(1, self.options.threads)
-    }
-
-    /// Brings the rows with equal keys together in one of `partitions`.
-    fn exchange(
-        &self,
-        plan: Plan,
-        schema: &Schema,
-        keys: &[usize],
-        partitions: usize,
-    ) -> Result<Plan> {
-        if partitions == 1 {
-            return Ok(concatenated(plan, schema));
-        }
-        let keys = keys.iter().map(|&at| equality_key(schema, at)).collect();
-        Ok(Arc::new(RepartitionExec::try_new(plan, Partitioning::Hash(keys, partitions))?))
-    }
-
-    /// Sorts a small result by `keys`. Its batches must be of `schema`, positional names included.
-    fn settled(&self, plan: Plan, schema: &Schema, keys: Vec<Expr>) -> Plan {
-        let partitions = operator::partitions(&plan);
-        operator::node(
-            Settle::new(schema, keys, SORTED_BYTES, self.env),
-            vec![plan],
-            schema,
-            partitions,
-        )
-    }
-
-    fn timed(
-        &mut self,
-        plan: impl datafusion_physical_plan::ExecutionPlan,
-        meter: &Arc<Meter>,
-    ) -> Plan {
-        let plan: Plan = Arc::new(plan);
-        self.notes.timed.push((plan.clone(), meter.clone()));
-        plan
+        let memory = self.cluster.map_or(self.options.memory, |cluster| cluster.memory);
+        !self.shortages.must_spill && bytes <= memory as f64 / 2.0
     }
 }
 
 pub(crate) fn share(plan: Plan, schema: &Schema) -> Plan {
-    let partitions = operator::partitions(&plan);
-    operator::node(Share::default(), vec![plan], schema, partitions)
-}
-
-fn concatenated(plan: Plan, schema: &Schema) -> Plan {
-    match operator::partitions(&plan) {
-        1 => plan,
-        _ => operator::node(Concatenate { most: usize::MAX }, vec![plan], schema, 1),
-    }
+    operator::above(Share::default(), plan, schema)
 }
 
 fn growth(step: &Step) -> f64 {

@@ -2,21 +2,16 @@
 
 use std::sync::Arc;
 
-use datafusion_physical_expr::{LexOrdering, PhysicalSortExpr};
-use datafusion_physical_plan::sorts::sort::SortExec;
-use datafusion_physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
-use pigbook_data::{Error, Schema};
+use pigbook_data::{Schema, Type};
 use pigbook_plan::{Expr, Op, Relation, SortKey};
 
+use super::Planner;
 use super::flow::{Flow, picked};
-use super::{Planner, concatenated};
 use crate::Failure;
-use crate::eval::{self, sort_options};
+use crate::eval;
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{
-    self, Concatenate, ContinueRanks, Plan, Rank, Sort, SpillingSort, order_key,
-};
+use crate::operator::{self, ContinueRanks, Plan, Rank, Sort, SortKeys, SpillingSort, Tally, Top};
 
 /// A top-k cannot spill, so a larger LIMIT takes the start of a full sort.
 const LARGEST_TOP: usize = 100_000;
@@ -38,44 +33,78 @@ impl Planner<'_> {
         let keys: Vec<_> =
             positions.into_iter().zip(keys.iter().map(|key| key.descending)).collect();
         let size = flow.size;
+        let partitions = self.reducers(&relation.label, size);
         let (plan, schema) = match top {
-            Some(most) => self.top(flow, keys, most, meter)?,
+            Some(most) => self.top(flow, keys, most, meter),
+            None if self.cluster.is_some() => self.sorted_in_tasks(flow, keys, partitions, meter),
+            None if self.tries_in_memory(size.rows) => {
+                let sort = self.sort(&flow.schema, keys, meter);
+                let sort = Sort { output: relation.schema.clone(), partitions, ..sort };
+                let inputs = vec![self.finish(flow)];
+                let plan = operator::node(sort, inputs, &relation.schema, partitions);
+                (plan, relation.schema.clone())
+            }
             None => {
-                let (input, output) = (flow.schema.clone(), relation.schema.clone());
-                let (meter, env, divided) = (meter.clone(), self.env.clone(), Default::default());
-                let (inputs, partitions) = (vec![self.finish(flow)], self.partitions(size));
-                let sort =
-                    Sort { input: input.clone(), keys, output, partitions, meter, env, divided };
-                if self.may_hold(size.rows * SORT_OVERHEAD) {
-                    self.notes.holds_all_rows = true;
-                    let plan = operator::node(sort, inputs, &relation.schema, partitions);
-                    return Ok(Flow::of_plan(plan, relation.schema.clone(), size));
-                }
-                let order = ordering(&input, &sort.keys)?;
-                let sort = SpillingSort { sort: Sort { output: input.clone(), ..sort }, order };
-                (operator::node(sort, inputs, &input, 1), input)
+                let (sort, schema) = (self.sort(&flow.schema, keys, meter), flow.schema.clone());
+                (operator::node(SpillingSort { sort }, vec![self.finish(flow)], &schema, 1), schema)
             }
         };
         let step = picked(&relation.schema, &schema, |at| at);
         Ok(Flow::of_plan(plan, schema, size).step(step, meter))
     }
 
-    fn top(
+    fn tries_in_memory(&mut self, bytes: f64) -> bool {
+        let fits = self.may_hold(bytes * SORT_OVERHEAD);
+        self.notes.holds_all_rows |= fits;
+        fits
+    }
+
+    fn sort(&self, schema: &Schema, keys: Vec<(usize, bool)>, meter: &Arc<Meter>) -> Sort {
+        let (input, output, meter) = (schema.clone(), schema.clone(), meter.clone());
+        let (env, divided) = (self.env.clone(), Default::default());
+        Sort { input, keys, output, partitions: 1, meter, env, divided }
+    }
+
+    /// Each task sorts one range of the keys.
+    fn sorted_in_tasks(
         &mut self,
+        flow: Flow,
+        mut keys: Vec<(usize, bool)>,
+        tasks: usize,
+        meter: &Arc<Meter>,
+    ) -> (Plan, Schema) {
+        let fits = self.tries_in_memory(flow.size.rows / tasks as f64);
+        let (plan, schema) = self.numbered(flow);
+        let plan = match tasks {
+            1 => self.concatenated(plan, &schema),
+            _ => {
+                self.in_ranges(plan, SortKeys { schema: schema.clone(), keys: keys.clone() }, tasks)
+            }
+        };
+        keys.push((schema.width() - 1, false));
+        let sort = self.sort(&schema, keys, meter);
+        let sorted = |plan| match fits {
+            true => operator::above(sort, plan, &schema),
+            false => operator::above(SpillingSort { sort }, plan, &schema),
+        };
+        (if tasks == 1 { sorted(plan) } else { self.in_each_task(plan, &schema, sorted) }, schema)
+    }
+
+    fn top(
+        &self,
         flow: Flow,
         mut keys: Vec<(usize, bool)>,
         most: usize,
         meter: &Arc<Meter>,
-    ) -> Result<(Plan, Schema)> {
+    ) -> (Plan, Schema) {
         let (plan, schema) = self.numbered(flow);
         keys.push((schema.width() - 1, false));
-        let order = ordering(&schema, &keys)?;
-        let sort = SortExec::new(order.clone(), plan).with_preserve_partitioning(true);
-        let mut plan = self.timed(sort.with_fetch(Some(most)), meter);
+        let top = Top { schema: schema.clone(), keys, most, meter: meter.clone() };
+        let mut plan = operator::above(top.clone(), plan, &schema);
         if operator::partitions(&plan) > 1 {
-            plan = self.timed(SortPreservingMergeExec::new(order, plan), meter);
+            plan = operator::above(top, self.concatenated(plan, &schema), &schema);
         }
-        Ok((plan, schema))
+        (plan, schema)
     }
 
     pub(super) fn limit(
@@ -106,7 +135,7 @@ impl Planner<'_> {
         let (schema, mut size) = (flow.schema.clone(), flow.size);
         size.rows = size.rows.min(most as f64 * BYTES_A_ROW);
         size.work = size.work.min(size.rows);
-        let plan = operator::node(Concatenate { most }, vec![self.finish(flow)], &schema, 1);
+        let plan = self.first(most, self.finish(flow), &schema);
         let step = picked(&relation.schema, &schema, |at| at);
         Ok(Flow::of_plan(plan, schema, size).step(step, meter))
     }
@@ -122,23 +151,18 @@ impl Planner<'_> {
         let (input, size) = (flow.schema.clone(), flow.size);
         // A sort never parts ties. With no sort, rows stream on one thread, which suits a preview.
         let plan = self.finish(flow);
-        let plan = if ties.is_empty() { concatenated(plan, &input) } else { plan };
+        let plan = if ties.is_empty() { self.concatenated(plan, &input) } else { plan };
         let (schema, partitions) =
             (Schema::of_types(relation.schema.columns()), operator::partitions(&plan));
         let rank = Rank { input, ties, dense, env: self.env.clone() };
         let mut plan = operator::node(rank, vec![plan], &schema, partitions);
         if partitions > 1 {
-            let continued = ContinueRanks { dense, partitions: Default::default() };
-            plan = operator::node(continued, vec![plan], &schema, partitions);
+            let (ranked, count) = (self.shared(plan, &schema), Schema::of_types([Type::Long]));
+            let tally = operator::above(Tally { dense }, ranked.clone(), &count);
+            let inputs = vec![ranked, self.broadcast(tally, &count)];
+            plan = operator::node(ContinueRanks, inputs, &schema, partitions);
         }
         let step = picked(&schema, &schema, |at| at);
         Ok(Flow::of_plan(plan, schema, size).step(step, meter))
     }
-}
-
-/// Each key is a column, with whether it descends.
-fn ordering(schema: &Schema, keys: &[(usize, bool)]) -> Result<LexOrdering> {
-    let key =
-        |&(at, descending)| PhysicalSortExpr::new(order_key(schema, at), sort_options(descending));
-    Ok(LexOrdering::new(keys.iter().map(key)).ok_or_else(|| Error::bug("a sort has no key"))?)
 }

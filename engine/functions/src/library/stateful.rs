@@ -78,7 +78,8 @@ fn unique_id() -> Body {
         let first =
             issued.with(batch.env, |issued| std::mem::replace(issued, *issued + batch.rows));
         batch.write_each(|row, out| {
-            out.push_str("0-");
+            out.push_str(itoa::Buffer::new().format(batch.env.task));
+            out.push('-');
             out.push_str(itoa::Buffer::new().format(first + row));
             Ok(true)
         })

@@ -239,7 +239,7 @@ impl Binder<'_> {
             self.quote(span)
         );
         let Field { name, ty } = value.field();
-        let source = relation.project(vec![value.expr], &Label { alias: alias.into(), span });
+        let source = relation.project(vec![value.expr], &Label::new(alias, span));
         let kind = ExprKind::Scalar(source, Arc::new(Error::new(message).hint(hint)));
         Ok(Named { name, expr: Expr::new(ty, kind, []), span })
     }

@@ -14,7 +14,7 @@ use crate::{Comparison, Expr, ExprKind, Label, Load, Op, Relation, SortKey};
 impl Binder<'_> {
     /// Binds the right side of `alias = operator`.
     pub(super) fn operator(&self, alias: &str, operator: &ast::Operator) -> Result<Relation> {
-        let label = &Label { alias: alias.into(), span: operator.span };
+        let label = &Label { parallel: operator.parallel, ..Label::new(alias, operator.span) };
         let relation = match &operator.kind {
             OperatorKind::Foreach { input, block, generate } => {
                 return self.foreach(&self.relation(input)?, block, generate, label);
@@ -74,7 +74,7 @@ impl Binder<'_> {
     ) -> Result<Vec<(&'s str, Relation)>> {
         let (input, scope) = self.input(&split.input)?;
         let branch = |alias: &'s ast::Name, condition: Expr| {
-            let label = Label { alias: alias.text.as_str().into(), span };
+            let label = Label::new(&alias.text, span);
             (alias.text.as_str(), input.filter(condition, &label))
         };
         let conditions =
@@ -113,7 +113,7 @@ impl Binder<'_> {
             None => Error::new(format!("ASSERT failed: {}", self.quote(condition.span))),
         };
         let operands = [self.condition(&scope, condition)?, Expr::row(&input.schema)];
-        let label = Label { alias: input.label.alias.clone(), span };
+        let label = Label::new(&input.label.alias, span);
         Ok(input.filter(Expr::test(ExprKind::Assert(Arc::new(error)), operands), &label))
     }
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pigbook_exec::{Engine, Meter, Run};
+use pigbook_exec::{Meter, Run};
 use pigbook_plan::{Op, Relation};
 
 use super::Interpreter;
 use crate::message::{self, diagnostic};
+use crate::placement::start_engine;
 use crate::{Counter, Event, Mode, Progress, Result, Statistics, Transfer, explain};
 
 const QUIET_FOR: Duration = Duration::from_millis(500);
@@ -31,10 +32,7 @@ impl Interpreter<'_> {
         let (start, env, state) = (Instant::now(), self.env(), &mut *self.state);
         let engine = match &mut state.engine {
             Some(engine) => engine,
-            absent => {
-                let options = state.settings.engine_options(state.mode != Mode::Script);
-                absent.insert(Engine::new(options).map_err(diagnostic)?)
-            }
+            absent => absent.insert(start_engine(&state.settings, state.mode != Mode::Script)?),
         };
         let events = std::cell::RefCell::new(&mut *self.events);
         let send = |event| events.borrow_mut()(event);

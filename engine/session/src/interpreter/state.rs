@@ -11,7 +11,7 @@ use pigbook_syntax::{Diagnostic, Parser};
 use super::store::Stored;
 use crate::message::{self, diagnostic};
 use crate::settings::Settings;
-use crate::{Measured, Mode, Result};
+use crate::{Measured, Mode, Result, placement};
 
 pub(crate) struct State {
     pub mode: Mode,
@@ -67,13 +67,6 @@ impl State {
             let warnings = registry.register_list(files, value).map_err(diagnostic)?;
             return Ok(warnings.into_iter().next().map(message::warning));
         }
-        let elsewhere = key == "exectype" && !value.to_ascii_lowercase().ends_with("local");
-        let notice = || {
-            Diagnostic::notice(
-                None,
-                format!("running on this machine, though the mode is `{value}`"),
-            )
-        };
-        Ok(warning.or_else(|| elsewhere.then(notice)))
+        Ok(warning.or_else(|| placement::notice(&self.settings, key)))
     }
 }

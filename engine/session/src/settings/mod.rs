@@ -87,6 +87,7 @@ impl Settings {
             split_bytes: self.split_bytes,
             optimise: self.optimise,
             cache: self.cache && is_interactive,
+            default_parallel: self.get("default_parallel").and_then(|it| it.trim().parse().ok()),
         }
     }
 }

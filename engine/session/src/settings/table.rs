@@ -39,6 +39,12 @@ pub(crate) const KNOWN: &[Setting] = &[
         apply: |to, text| number(text, 1..=1024).map(|count| to.threads = Some(count)),
     },
     Setting {
+        key: "pigbook.scheduler",
+        default: "",
+        help: "The `HOST:PORT` of a [cluster](cluster.md) that does the work, unless the mode is `local`.",
+        apply: ANY_TEXT,
+    },
+    Setting {
         key: "pigbook.mount",
         default: "",
         help: "Folders that stand for a cluster's paths, as in `/user/hue=./data,/logs=/mnt/logs`.",
@@ -164,7 +170,7 @@ pub(crate) const KNOWN: &[Setting] = &[
     Setting {
         key: "default_parallel",
         default: "",
-        help: "Pig's number of reducers. It never changes the rows.",
+        help: "On a cluster, the partitions of a statement with no PARALLEL. By default, one for each thread of the executors.",
         apply: |_, text| text.parse::<i32>().map(drop).map_err(|_| "a whole number".into()),
     },
 ];

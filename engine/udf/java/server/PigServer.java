@@ -39,10 +39,11 @@ public class PigServer {
   public PigServer(String mode, Properties properties) throws ExecException {
     try {
       connection = new Connection();
-      set("exectype", mode);
       for (String key : properties.stringPropertyNames()) {
         set(key, properties.getProperty(key));
       }
+      // Last, since what a mode means depends on whether the properties name a scheduler.
+      set("exectype", mode);
     } catch (IOException failure) {
       throw new ExecException("cannot start Pigbook: " + failure.getMessage(), failure);
     }

@@ -1,13 +1,13 @@
 //! How a JVM worker is started.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pigbook_data::{Env, Result};
 use serde_json::{Value as Json, json};
 
 use super::jars::Jars;
 use super::{Script, build, maven, tools};
-use crate::workers::Program;
+use crate::workers::{Language, Program};
 
 /// The name of the program that runs classes, and no script.
 pub(super) const FOR_JARS: &str = "Java";
@@ -38,25 +38,12 @@ const OPENED: [&str; 7] = [
     "sun.nio.ch",
 ];
 
-/// Fetches and compiles whatever the worker needs and the cache lacks.
 pub(super) fn program(
     jars: &Jars,
     script: Option<&Script>,
     folder: &Path,
     env: &Env,
 ) -> Result<Program> {
-    let executable = tools::jdk("java")?;
-    let pig = maven::pig_jars(env)?;
-    let mut own = vec![build::worker(&pig, env)?];
-    if let Some(script) = script {
-        own.extend(maven::fetch(script.language, &[script.interpreter], env)?);
-    }
-    let mut arguments = OPTIONS.map(str::to_owned).to_vec();
-    arguments.extend(OPENED.map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED")));
-    arguments.push(format!("-Dpython.cachedir={}", tools::cache()?.join("jython").display()));
-    // As in Pig, its own classes come before those of users' jars.
-    let class_path = tools::class_path(own.iter().chain(&pig).chain(jars.paths()))?;
-    arguments.extend(["-cp".to_owned(), class_path, "pigbook.Worker".to_owned()]);
     let source =
         script.map(|it| json!({ "path": it.path, "language": it.language, "text": it.text }));
     let name = match script {
@@ -66,7 +53,33 @@ pub(super) fn program(
         None => FOR_JARS.to_owned(),
     };
     let setup = json!({ "script": source, "jars": jars.versions() });
-    Ok(Program { name, executable, arguments, folder: folder.to_owned(), setup, ..absent() })
+    let interpreter = script.map(|it| (it.language.to_owned(), it.interpreter.to_owned()));
+    worker(name, folder.to_owned(), setup, jars.paths().cloned().collect(), interpreter, env)
+}
+
+/// Fetches and compiles whatever the worker needs and the cache lacks.
+pub(crate) fn worker(
+    name: String,
+    folder: PathBuf,
+    setup: Json,
+    jars: Vec<PathBuf>,
+    interpreter: Option<(String, String)>,
+    env: &Env,
+) -> Result<Program> {
+    let executable = tools::jdk("java")?;
+    let pig = maven::pig_jars(env)?;
+    let mut own = vec![build::worker(&pig, env)?];
+    if let Some((language, artifact)) = &interpreter {
+        own.extend(maven::fetch(language, &[artifact], env)?);
+    }
+    let mut arguments = OPTIONS.map(str::to_owned).to_vec();
+    arguments.extend(OPENED.map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED")));
+    arguments.push(format!("-Dpython.cachedir={}", tools::cache()?.join("jython").display()));
+    // As in Pig, its own classes come before those of users' jars.
+    let class_path = tools::class_path(own.iter().chain(&pig).chain(&jars))?;
+    arguments.extend(["-cp".to_owned(), class_path, "pigbook.Worker".to_owned()]);
+    let language = Language::Java { jars, interpreter };
+    Ok(Program { name, executable, arguments, folder, setup, language, ..absent() })
 }
 
 /// Stands in where a statement is bound without a JVM. It cannot be started.
@@ -79,5 +92,6 @@ pub(super) fn absent() -> Program {
         folder: "".into(),
         remedy: tools::INSTALL_JAVA.to_owned(),
         setup: Json::Object(Default::default()),
+        language: Language::Java { jars: Vec::new(), interpreter: None },
     }
 }

@@ -23,8 +23,10 @@ use serde_json::{Value as Json, json};
 
 pub use self::build::java_class_path;
 use self::jars::Jars;
+pub(crate) use self::jvm::worker;
 use self::schema::JavaField;
 pub(crate) use self::script::Script;
+pub(crate) use self::storage::{program_of, revive};
 use crate::Call;
 use crate::function::Binding;
 use crate::workers::{Program, Workers};

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pigbook_data::{Env, Result, Schema};
+use pigbook_data::{Env, Error, Result, Schema};
 use pigbook_storage::{ForeignLoader, ForeignStorer, Loader, Phase, Storer};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::schema::JavaField;
@@ -13,11 +13,13 @@ use super::{Host, Java, jvm};
 use crate::workers::{Program, Workers};
 
 /// A class with its arguments, and the workers that can run it.
+#[derive(Serialize, Deserialize)]
 struct Class {
     name: String,
     /// What every request about it holds.
     head: Json,
     program: Arc<Program>,
+    #[serde(skip)]
     workers: Workers,
 }
 
@@ -74,9 +76,26 @@ impl Java {
     }
 }
 
+/// What runs a loader, if it is a user's.
+pub(crate) fn program_of(loader: &Loader) -> Result<Option<Arc<Program>>> {
+    Ok(Class::of(loader)?.map(|class| class.program))
+}
+
+/// Gives a deserialised loader its code again, if it is a user's.
+pub(crate) fn revive(loader: &mut Loader, workers: &Workers) -> Result<()> {
+    if let Some(class) = Class::of(loader)? {
+        loader.revive(Arc::new(Class { workers: workers.clone(), ..class }));
+    }
+    Ok(())
+}
+
 impl Class {
     fn identity(&self) -> String {
-        format!("{} {}", self.head, self.program.setup)
+        json!(self).to_string()
+    }
+
+    fn of(loader: &Loader) -> Result<Option<Self>> {
+        loader.foreign_identity().map(serde_json::from_str).transpose().map_err(Error::bug)
     }
 
     fn ask<T: for<'de> Deserialize<'de>>(&self, mut request: Json, env: &Env) -> Result<T> {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
-use crate::workers::Program;
+use crate::workers::{Language, Program};
 
 macro_rules! module {
     ($name:literal) => {
@@ -31,7 +31,7 @@ for name, text in json.loads(os.environ.pop("PIGBOOK_MODULES")):
     exec(compile(text, f"<pigbook {name}>", "exec"), vars(module))
 module.main()"#;
 
-pub(super) fn worker(name: String, folder: PathBuf, setup: Json) -> Program {
+pub(crate) fn worker(name: String, folder: PathBuf, setup: Json) -> Program {
     Program {
         name,
         executable: executable(),
@@ -40,6 +40,7 @@ pub(super) fn worker(name: String, folder: PathBuf, setup: Json) -> Program {
         folder,
         remedy: "install Python 3.10 or later, or name it in PIGBOOK_PYTHON".to_owned(),
         setup,
+        language: Language::Python,
     }
 }
 

@@ -8,9 +8,11 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use datafusion_execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use pigbook_data::{Column, Schema, Type, key};
+use pigbook_data::{Schema, Type};
+use serde::{Deserialize, Serialize};
 use table::Table;
 
+use super::key::comparable;
 use super::spill::{Allowance, DEEPEST, split};
 use super::{Operator, Sink, Task};
 use crate::Failure;
@@ -21,6 +23,7 @@ use crate::meter::Meter;
 const PIECE_BYTES: usize = 32 << 20;
 
 /// Gives the parts of the key, and then a bag for each input.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Gather {
     pub key: Vec<Type>,
     pub inputs: Vec<GatherInput>,
@@ -29,7 +32,7 @@ pub(crate) struct Gather {
 }
 
 /// What to do when the rows do not fit in memory.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Overflow {
     Split,
     /// Where most have one key, fail at once, so that the plan can be made to do without that bag.
@@ -38,6 +41,7 @@ pub(crate) enum Overflow {
     GivePieces,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct GatherInput {
     /// The columns of `items`, then any that only the key needs, and last the row's number.
     pub schema: Schema,
@@ -47,10 +51,7 @@ pub(crate) struct GatherInput {
 
 impl GatherInput {
     fn keys(&self, batch: &RecordBatch) -> Vec<arrow::array::ArrayRef> {
-        let part = |&at: &usize| {
-            key::for_equality(&Column::new(self.schema.column(at), batch.column(at).clone()))
-        };
-        self.key.iter().map(part).collect()
+        comparable(batch, &self.schema, &self.key)
     }
 }
 

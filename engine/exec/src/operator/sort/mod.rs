@@ -15,6 +15,7 @@ use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::TryStreamExt;
 use pigbook_data::{Column, Env, Error, Schema, Type, layout};
+use serde::{Deserialize, Serialize};
 pub(crate) use spilling::SpillingSort;
 use tokio::task::JoinSet;
 
@@ -29,6 +30,7 @@ const SAMPLES_A_PARTITION: usize = 512;
 /// A row's place is held once where it was read, and once where it is sorted.
 const BYTES_A_ROW: usize = 2 * size_of::<Place>();
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Sort {
     pub input: Schema,
     /// Columns of the input, each with whether it descends.
@@ -37,20 +39,22 @@ pub(crate) struct Sort {
     pub output: Schema,
     pub partitions: usize,
     pub meter: Arc<Meter>,
+    #[serde(skip)]
     pub env: Env,
+    #[serde(skip)]
     pub divided: Once<Divided>,
 }
 
 /// All the rows, in the order of the input.
 #[derive(Default)]
-pub(crate) struct Held {
+pub(crate) struct Keyed {
     batches: Vec<RecordBatch>,
     keys: Vec<Comparable>,
     _reservations: Vec<MemoryReservation>,
 }
 
 /// For each stretch of the rows, the places of those that belong to each partition.
-type Divided = (Arc<Held>, Vec<Vec<Vec<Place>>>);
+type Divided = (Arc<Keyed>, Vec<Vec<Vec<Place>>>);
 
 impl Operator for Sort {
     async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
@@ -58,15 +62,13 @@ impl Operator for Sort {
         let own: Vec<&[Place]> =
             stretches.iter().map(|stretch| &stretch[task.partition][..]).collect();
         for batch in self.sorted(held, own.concat(), task.batch_rows())? {
-            let batch = batch?;
-            self.meter.rows.add(batch.num_rows());
-            out.send(batch).await;
+            out.send(batch?).await;
         }
         Ok(())
     }
 }
 
-impl Held {
+impl Keyed {
     /// The key, batch and position of each row.
     fn rows(&self) -> impl Iterator<Item = (&[u8], usize, usize)> {
         self.keys.iter().zip(&self.batches).enumerate().flat_map(|(at, (keys, batch))| {
@@ -78,7 +80,7 @@ impl Held {
 impl Sort {
     fn sorted(
         &self,
-        held: &Held,
+        held: &Keyed,
         mut places: Vec<Place>,
         batch_rows: usize,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
@@ -108,7 +110,7 @@ impl Sort {
     }
 
     /// Gives the bytes that the batch takes.
-    fn add(&self, held: &mut Held, batch: RecordBatch) -> Result<usize> {
+    fn add(&self, held: &mut Keyed, batch: RecordBatch) -> Result<usize> {
         if batch.num_rows() == 0 {
             return Ok(0);
         }
@@ -123,7 +125,7 @@ impl Sort {
     }
 
     async fn divide(self: Arc<Self>, task: Task) -> Result<Divided> {
-        let mut held = Held::default();
+        let mut held = Keyed::default();
         for part in each_partition(&task.inputs[0], &task.context, |batches| {
             self.clone().hold(batches, reserve(&task.context, false))
         })
@@ -160,16 +162,16 @@ impl Sort {
         self: Arc<Self>,
         mut input: SendableRecordBatchStream,
         reservation: MemoryReservation,
-    ) -> Result<Held> {
-        let mut held = Held::default();
+    ) -> Result<Keyed> {
+        let mut held = Keyed::default();
         while let Some(batch) = input.try_next().await? {
             reservation.try_grow(self.add(&mut held, batch)?)?;
         }
-        Ok(Held { _reservations: vec![reservation], ..held })
+        Ok(Keyed { _reservations: vec![reservation], ..held })
     }
 
     /// The least key of each partition after the first, from an even sample.
-    fn bounds(&self, held: &Held) -> Vec<Vec<u8>> {
+    fn bounds(&self, held: &Keyed) -> Vec<Vec<u8>> {
         let rows: usize = held.batches.iter().map(RecordBatch::num_rows).sum();
         let step = (rows / SAMPLES_A_PARTITION / self.partitions).max(1);
         let mut sample: Vec<&[u8]> = held.rows().step_by(step).map(|(key, ..)| key).collect();

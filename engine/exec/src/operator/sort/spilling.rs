@@ -6,16 +6,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
-use datafusion_physical_expr::LexOrdering;
 use datafusion_physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet};
 use datafusion_physical_plan::sorts::streaming_merge::StreamingMergeBuilder;
 use futures::{Stream, TryStreamExt, stream};
 use pigbook_data::layout;
+use serde::{Deserialize, Serialize};
 
-use super::{Held, Sort};
+use super::{Keyed, Sort};
 use crate::eval::Place;
 use crate::failure::Result;
 use crate::operator::held::{read_spill, reserve, spill_manager};
+use crate::operator::key::ordering;
 use crate::operator::spill::{Allowance, most_files};
 use crate::operator::{Operator, Sink, Task, each_partition};
 
@@ -25,11 +26,10 @@ const LEAST_RUN_BYTES: usize = 2 << 20;
 const SMALLER_BATCHES: usize = 4;
 
 /// Rows with equal keys keep their order.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SpillingSort {
     /// It must give its keys too.
     pub sort: Sort,
-    /// The same keys, for the merge.
-    pub order: LexOrdering,
 }
 
 type Run = SendableRecordBatchStream;
@@ -48,7 +48,7 @@ impl SpillingSort {
         let batch_rows = task.batch_rows().div_ceil(SMALLER_BATCHES);
         let (mut runs, mut has_ended) = (Vec::new(), false);
         while !has_ended {
-            let (mut held, mut bytes) = (Held::default(), 0);
+            let (mut held, mut bytes) = (Keyed::default(), 0);
             while !has_ended && (allowance.covers(bytes) || bytes < LEAST_RUN_BYTES) {
                 match input.try_next().await? {
                     Some(batch) => bytes += self.sort.add(&mut held, batch)?,
@@ -84,10 +84,11 @@ impl SpillingSort {
 
     /// Of equal rows, that of the earlier run comes first.
     fn merged(&self, runs: Vec<Run>, batch_rows: usize) -> Result<Run> {
+        let order = ordering(&self.sort.input, &self.sort.keys)?;
         let merge = StreamingMergeBuilder::new()
             .with_streams(runs)
             .with_schema(layout::batch_schema(&self.sort.output))
-            .with_expressions(&self.order)
+            .with_expressions(&order)
             .with_round_robin_tie_breaker(false)
             .with_batch_size(batch_rows)
             .with_metrics(BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), 0))

@@ -1,0 +1,74 @@
+//! Connections, with limits by which either end soon notices that the other has gone.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ballista_core::extension::EndpointOverrideFn;
+use pigbook_data::{Error, Result};
+use tokio::net::{TcpListener, lookup_host};
+use tokio::signal::unix::{SignalKind, signal};
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Endpoint, Server};
+
+use crate::token::Token;
+
+/// Room for the largest luggage, or a plan that names a million files.
+pub(crate) const LARGEST_MESSAGE: usize = 512 << 20;
+const PING_EVERY: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) fn host_and_port(address: &str) -> Result<(&str, u16)> {
+    let parts = address.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
+    parts
+        .filter(|(host, _)| !host.is_empty() && !host.contains(['/', '@']))
+        .ok_or_else(|| Error::new(format!("'{address}' is not an address")).hint("write HOST:PORT"))
+}
+
+pub(crate) fn endpoint(address: &str, token: &Token) -> Result<Endpoint> {
+    host_and_port(address)?;
+    let endpoint = Endpoint::from_shared(format!("http://{address}")).map_err(Into::into);
+    (endpoint.and_then(&*adjustment(token)))
+        .map_err(|_| Error::new(format!("'{address}' is not an address")).hint("write HOST:PORT"))
+}
+
+/// What every connection gets, Ballista's own among them.
+pub(crate) fn adjustment(token: &Token) -> EndpointOverrideFn {
+    let agent = token.user_agent().to_owned();
+    Arc::new(move |endpoint| {
+        let endpoint = endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PING_EVERY);
+        Ok(endpoint.keep_alive_timeout(PATIENCE).user_agent(&agent)?)
+    })
+}
+
+pub(crate) async fn is_loopback(address: &str) -> bool {
+    lookup_host(address).await.is_ok_and(|mut found| found.all(|it| it.ip().is_loopback()))
+}
+
+pub(crate) async fn listen(address: &str, token: &Token) -> Result<(SocketAddr, TcpIncoming)> {
+    host_and_port(address)?;
+    let failure = |error| Error::new(format!("cannot listen on {address}: {error}"));
+    let found: Vec<SocketAddr> = lookup_host(address).await.map_err(failure)?.collect();
+    if !token.is_set() && found.iter().any(|it| !it.ip().is_loopback()) {
+        return Err(Token::missing(&format!("listening on {address}")));
+    }
+    let listener = TcpListener::bind(&found[..]).await.map_err(failure)?;
+    let bound = listener.local_addr().map_err(failure)?;
+    Ok((bound, TcpIncoming::from(listener).with_nodelay(Some(true))))
+}
+
+pub(crate) fn server() -> Server {
+    Server::builder()
+        .http2_keepalive_interval(Some(PING_EVERY))
+        .http2_keepalive_timeout(Some(2 * PATIENCE))
+}
+
+/// Does `work` until it ends, or the process is told to.
+pub(crate) async fn until_stopped(work: impl Future<Output = Result<()>>) -> Result<()> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(Error::bug)?;
+    tokio::select! {
+        result = work => result,
+        _ = tokio::signal::ctrl_c() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}

@@ -1,0 +1,152 @@
+//! Reads what a stage has left on the executors, partition by partition.
+//!
+//! Ballista's own reader takes each file from another machine into memory whole. That suits a
+//! shuffle's small blocks, but a partition can be of any size, so these are streamed.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::datatypes::SchemaRef;
+use ballista_core::client::BallistaClient;
+use ballista_core::error::BallistaError;
+use ballista_core::execution_plans::ShuffleReaderExec;
+use ballista_core::extension::BallistaConfigGrpcEndpoint;
+use ballista_core::serde::protobuf;
+use ballista_core::serde::scheduler::PartitionLocation;
+use datafusion::common::Result as FusionResult;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::Partitioning;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use futures::{StreamExt, TryStreamExt, stream};
+use pigbook_data::{Error, Result, Schema, layout};
+use pigbook_exec::remote::Arrival;
+use prost::Message;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::network::{self, LARGEST_MESSAGE};
+use crate::token::Token;
+
+/// The results of a job that has ended.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Results {
+    pub schema: Schema,
+    pub partitions: usize,
+    pub places: Vec<ByteBuf>,
+}
+
+impl Results {
+    pub fn arrival(&self, reader: &Reader) -> Result<Arrival> {
+        let (mut places, mut rows) = (vec![None; self.partitions], vec![0; self.partitions]);
+        // A task that ran again after its executor was lost is listed twice. The later one counts.
+        for bytes in &self.places {
+            let place = protobuf::PartitionLocation::decode(&bytes[..]).map_err(Error::bug)?;
+            let count = place.partition_stats.as_ref().map_or(0, |stats| stats.num_rows as u64);
+            let place: PartitionLocation = place.try_into().map_err(Error::bug)?;
+            let at = place.partition_id.partition_id;
+            let slot = places.get_mut(at).ok_or_else(|| Error::bug("a partition is astray"))?;
+            (*slot, rows[at]) = ((count > 0).then_some(place), count);
+        }
+        let arrival = reader.arrival(layout::batch_schema(&self.schema), places)?;
+        Ok(Arrival { rows: Some(rows.iter().sum()), ..arrival })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Reader {
+    pub token: Token,
+    /// On an executor, where its own results lie.
+    pub work_folder: Option<String>,
+}
+
+impl Reader {
+    pub fn arrival(
+        &self,
+        schema: SchemaRef,
+        places: Vec<Option<PartitionLocation>>,
+    ) -> Result<Arrival> {
+        let sizes = places.iter().flatten().filter_map(|place| place.partition_stats.num_bytes());
+        let bytes = sizes.sum::<u64>() as usize;
+        let partition = |place| -> Arc<dyn PartitionStream> {
+            Arc::new(Partition { schema: schema.clone(), place, reader: self.clone() })
+        };
+        let partitions = places.into_iter().map(partition).collect();
+        let plan = StreamingTableExec::try_new(schema, partitions, None, [], false, None);
+        Ok(Arrival { plan: Arc::new(plan.map_err(Error::bug)?), rows: None, bytes })
+    }
+
+    async fn fetch(
+        self,
+        place: PartitionLocation,
+    ) -> Result<SendableRecordBatchStream, BallistaError> {
+        let executor = &place.executor_meta;
+        let adjust = Arc::new(BallistaConfigGrpcEndpoint::new(network::adjustment(&self.token)));
+        let (host, port, tries) = (&executor.host, executor.port, 1);
+        BallistaClient::try_new(host, port, LARGEST_MESSAGE, false, Some(adjust), tries, 0, 0, 0)
+            .await?
+            .fetch_partition(
+                &executor.id,
+                &place.partition_id,
+                place.file_id,
+                place.layout(),
+                false,
+            )
+            .await
+    }
+}
+
+struct Partition {
+    schema: SchemaRef,
+    /// Absent where it has no rows.
+    place: Option<PartitionLocation>,
+    reader: Reader,
+}
+
+impl Partition {
+    fn batches(
+        &self,
+        place: PartitionLocation,
+        context: Arc<TaskContext>,
+    ) -> stream::BoxStream<'static, FusionResult<arrow::array::RecordBatch>> {
+        let is_here = |folder: &&String| place.path(folder).is_ok_and(|path| path.exists());
+        if let Some(folder) = self.reader.work_folder.as_ref().filter(is_here) {
+            let (stage, one) = (place.partition_id.stage_id, Partitioning::UnknownPartitioning(1));
+            let reader =
+                ShuffleReaderExec::try_new(stage, vec![vec![place]], self.schema.clone(), one);
+            let batches =
+                reader.and_then(|it| it.with_work_dir(folder.clone()).execute(0, context));
+            return stream::iter([batches]).try_flatten().boxed();
+        }
+        let fetched = stream::once(self.reader.clone().fetch(place.clone()));
+        let batches = fetched.map_err(BallistaError::into_datafusion).try_flatten();
+        // This is the error on which Ballista computes the rows again.
+        let failure = move |_| {
+            let (executor, id) = (&place.executor_meta, &place.partition_id);
+            let cause = format!("{}:{} does not answer", executor.host, executor.port);
+            BallistaError::FetchFailed(executor.id.clone(), id.stage_id, id.partition_id, cause)
+        };
+        batches.map_err(failure).map_err(BallistaError::into_datafusion).boxed()
+    }
+}
+
+impl PartitionStream for Partition {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let batches = self.place.clone().map(|place| self.batches(place, context));
+        Box::pin(RecordBatchStreamAdapter::new(
+            self.schema.clone(),
+            stream::iter(batches).flatten(),
+        ))
+    }
+}
+
+impl fmt::Debug for Partition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place.fmt(f)
+    }
+}

@@ -1,0 +1,118 @@
+//! `pigbook scheduler`: Ballista's scheduler and our desk, behind one port and one token.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use ballista_core::config::TaskSchedulingPolicy;
+use ballista_core::serde::protobuf::scheduler_grpc_server::SchedulerGrpcServer;
+use ballista_core::utils::{default_config_producer, default_session_builder};
+use ballista_scheduler::cluster::BallistaCluster;
+use ballista_scheduler::config::SchedulerConfig;
+use ballista_scheduler::scheduler_process::create_scheduler;
+use futures::future::BoxFuture;
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt};
+use pigbook_data::{Error, Result};
+use pigbook_exec::remote::{decode, encode};
+use pigbook_exec::runtime;
+use tonic::body::Body;
+use tonic::codegen::{InterceptedService, Service, http};
+use tonic::server::{Grpc, NamedService, ServerStreamingService};
+use tonic::{Request, Response, Status};
+use tonic_prost::ProstCodec;
+
+use crate::desk::{Desk, Roll};
+use crate::fragment::Codec;
+use crate::network::{self, LARGEST_MESSAGE};
+use crate::protocol::{Answer, PATH, SERVICE};
+use crate::token::Token;
+
+/// Serves until it is told to stop. `say` is given a line for each event of note.
+pub fn serve_scheduler(listen: &str, say: fn(&str)) -> Result<()> {
+    let (token, threads) = (Token::from_environment()?, std::thread::available_parallelism());
+    let runtime = runtime(threads.map_or(1, usize::from))?;
+    runtime.block_on(network::until_stopped(async {
+        let (address, incoming) = network::listen(listen, &token).await?;
+        let roll = Arc::new(Roll::default());
+        let cluster = BallistaCluster::new_memory(
+            address.to_string(),
+            Arc::new(default_session_builder),
+            Arc::new(default_config_producer),
+        );
+        let config = Arc::new(config(address, roll.clone(), &token));
+        let ballista = create_scheduler(cluster, config).await.map_err(Error::bug)?;
+        let tasks =
+            SchedulerGrpcServer::new(ballista.clone()).max_decoding_message_size(LARGEST_MESSAGE);
+        let desk = DeskService(Arc::new(Desk::new(ballista, roll, token.is_set(), say)));
+        say(&format!("scheduler listening on {address}"));
+        let routes = network::server()
+            .add_service(InterceptedService::new(tasks, token.clone()))
+            .add_service(InterceptedService::new(desk, token));
+        routes.serve_with_incoming(incoming).await.map_err(Error::bug)
+    }))
+}
+
+fn config(address: SocketAddr, roll: Arc<Roll>, token: &Token) -> SchedulerConfig {
+    SchedulerConfig {
+        bind_port: address.port(),
+        // Executors that are pushed their tasks open a port on which no token can be checked.
+        scheduling_policy: TaskSchedulingPolicy::PullStaged,
+        on_work_available: Some(Arc::new(move |_| roll.tell_all(|| Answer::WorkWaits))),
+        override_physical_codec: Some(Arc::new(Codec::default())),
+        override_create_grpc_client_endpoint: Some(network::adjustment(token)),
+        // Results last as long as their run, which executors hear of from the desk.
+        finished_job_data_clean_up_interval_seconds: 0,
+        finished_job_state_clean_up_interval_seconds: 10,
+        executor_timeout_seconds: 30,
+        ..SchedulerConfig::default()
+    }
+}
+
+#[derive(Clone)]
+struct DeskService(Arc<Desk>);
+
+impl NamedService for DeskService {
+    const NAME: &'static str = SERVICE;
+}
+
+impl Service<http::Request<Body>> for DeskService {
+    type Response = http::Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
+        let desk = self.clone();
+        let response = async move {
+            if request.uri().path() != PATH {
+                return Status::unimplemented("another version").into_http();
+            }
+            let mut grpc = Grpc::new(ProstCodec::new()).max_decoding_message_size(LARGEST_MESSAGE);
+            grpc.server_streaming(desk, request).await
+        };
+        response.map(Ok).boxed()
+    }
+}
+
+impl ServerStreamingService<Vec<u8>> for DeskService {
+    type Response = Vec<u8>;
+    type ResponseStream = BoxStream<'static, Result<Vec<u8>, Status>>;
+    type Future = BoxFuture<'static, Result<Response<Self::ResponseStream>, Status>>;
+
+    fn call(&mut self, request: Request<Vec<u8>>) -> Self::Future {
+        let desk = self.0.clone();
+        let response = async move {
+            let question = decode(request.get_ref());
+            let question = question.map_err(|_| Status::unimplemented("another version"))?;
+            let answers = desk.answer(question, request.remote_addr()).await;
+            let encoded = |answer| encode(&answer).map_err(|it| Status::internal(it.message));
+            Ok(Response::new(answers.map(encoded).boxed()))
+        };
+        response.boxed()
+    }
+}

@@ -1,0 +1,144 @@
+//! Says where each row goes in a cluster's shuffle, in a last column, which Ballista hashes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, Int32Array, LargeBinaryArray, RecordBatch};
+use datafusion_common::hash_utils::create_hashes;
+use datafusion_physical_plan::repartition::REPARTITION_RANDOM_STATE;
+use futures::TryStreamExt;
+use pigbook_data::{Column, Error, Schema, layout};
+use serde::{Deserialize, Serialize};
+
+use super::key::hashes;
+use super::{Operator, Sink, Task, each_partition};
+use crate::eval::Comparable;
+use crate::failure::Result;
+
+/// A partition's sample has between half of this and all of it, if there are so many rows.
+const MOST_SAMPLES: usize = 512;
+
+/// Equal keys get one address.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AddressByHash {
+    pub schema: Schema,
+    pub keys: Vec<usize>,
+}
+
+impl Operator for AddressByHash {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let mut batches = task.read(0)?;
+        while let Some(batch) = batches.try_next().await? {
+            let hashes = hashes(&batch, &self.schema, &self.keys, 0)?;
+            out.send(addressed(&batch, hashes.into_iter().map(|hash| hash as i32))?).await;
+        }
+        Ok(())
+    }
+}
+
+/// The keys of a sort.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SortKeys {
+    pub schema: Schema,
+    /// Columns, each with whether it descends.
+    pub keys: Vec<(usize, bool)>,
+}
+
+impl SortKeys {
+    fn of(&self, batch: &RecordBatch) -> Result<Comparable> {
+        let columns = Column::of_batch(&self.schema, batch);
+        Ok(Comparable::new(self.keys.iter().map(|&(at, descending)| (&columns[at], descending)))?)
+    }
+}
+
+/// Gives the keys of evenly spaced rows, as bytes that compare as the keys do.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Sample(pub SortKeys);
+
+impl Operator for Sample {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let mut batches = task.read(0)?;
+        let (mut sample, mut step, mut position) = (Vec::new(), 1, 0);
+        while let Some(batch) = batches.try_next().await? {
+            let keys = self.0.of(&batch)?;
+            for row in 0..batch.num_rows() {
+                if position % step == 0 {
+                    sample.push(keys.bytes(row).to_vec());
+                }
+                if sample.len() == MOST_SAMPLES {
+                    (sample, step) = (sample.into_iter().step_by(2).collect(), step * 2);
+                }
+                position += 1;
+            }
+        }
+        let keys = Arc::new(LargeBinaryArray::from_iter_values(&sample));
+        out.send(layout::batch(vec![keys], sample.len())?).await;
+        Ok(())
+    }
+}
+
+/// Each partition gets one range of the keys. The second input is a [`Sample`] of the first.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AddressByRange {
+    pub keys: SortKeys,
+    pub partitions: usize,
+}
+
+impl Operator for AddressByRange {
+    async fn run(self: Arc<Self>, task: Task, mut out: Sink) -> Result<()> {
+        let read = |batches| async { Ok(TryStreamExt::try_collect::<Vec<_>>(batches).await?) };
+        let samples = each_partition(&task.inputs[1], &task.context, read).await?.concat();
+        let mut sample: Vec<&[u8]> =
+            samples.iter().flat_map(|it| it.column(0).as_binary::<i64>()).flatten().collect();
+        sample.sort_unstable();
+        let bounds: Vec<&[u8]> = (1..self.partitions)
+            .filter_map(|at| sample.get(at * sample.len() / self.partitions).copied())
+            .collect();
+        let addresses = addresses(self.partitions)?;
+        let mut batches = task.read(0)?;
+        while let Some(batch) = batches.try_next().await? {
+            let keys = self.keys.of(&batch)?;
+            let address = |row| addresses[bounds.partition_point(|it| *it <= keys.bytes(row))];
+            out.send(addressed(&batch, (0..batch.num_rows()).map(address))?).await;
+        }
+        Ok(())
+    }
+}
+
+/// For each partition, a number that a shuffle by hash sends there. Ballista offers no other kind
+/// of shuffle to a plan that is made for it.
+fn addresses(partitions: usize) -> Result<Vec<i32>> {
+    const TRIES_A_PARTITION: usize = 64;
+    let mut hashes = vec![0; partitions * TRIES_A_PARTITION];
+    let numbers: ArrayRef = Arc::new(Int32Array::from_iter_values(0..hashes.len() as i32));
+    create_hashes([numbers], REPARTITION_RANDOM_STATE.random_state(), &mut hashes)?;
+    let mut found = vec![None; partitions];
+    for (number, hash) in (0..).zip(hashes) {
+        found[(hash % partitions as u64) as usize] = Some(number);
+    }
+    Ok(Option::from_iter(found).ok_or_else(|| Error::bug("a partition has no address"))?)
+}
+
+fn addressed(batch: &RecordBatch, addresses: impl Iterator<Item = i32>) -> Result<RecordBatch> {
+    let mut arrays = batch.columns().to_vec();
+    arrays.push(Arc::new(Int32Array::from_iter_values(addresses)));
+    Ok(layout::batch(arrays, batch.num_rows())?)
+}
+
+impl fmt::Display for AddressByHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Address: by a hash of columns {:?}", self.keys)
+    }
+}
+
+impl fmt::Display for Sample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Sample: some keys")
+    }
+}
+
+impl fmt::Display for AddressByRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Address: by {} ranges of keys", self.partitions)
+    }
+}

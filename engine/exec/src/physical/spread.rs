@@ -1,0 +1,186 @@
+//! How rows move between partitions: within this process, or between the tasks of a cluster.
+
+use std::sync::Arc;
+
+use datafusion_physical_expr::Partitioning;
+use datafusion_physical_plan::repartition::RepartitionExec;
+use pigbook_data::{Schema, Type};
+use pigbook_plan::{Expr, Label};
+
+use super::flow::Size;
+use super::{Planner, SORTED_BYTES, share};
+use crate::failure::Result;
+use crate::operator::{
+    self, AddressByHash, AddressByRange, Boundary, Concatenate, Crossing, Pick, Plan, Sample,
+    Settle, SortKeys, equality_key,
+};
+
+/// A task's share of a shuffle is held in memory as it arrives, so more work gets more tasks.
+const WORK_A_TASK: f64 = 256e6;
+const MOST_TASKS: usize = 10_000;
+/// Up to this much input Pig has one reducer, and so gives its keys in order.
+const WORK_OF_ONE_REDUCER: f64 = 1e9;
+
+impl Planner<'_> {
+    /// How many partitions so much work deserves.
+    pub(super) fn partitions(&self, size: Size) -> usize {
+        let most = match self.cluster {
+            Some(cluster) => cluster.slots.max((size.work / WORK_A_TASK) as usize).min(MOST_TASKS),
+            None => self.options.threads,
+        };
+        ((size.work / self.options.split_bytes as f64) as usize).clamp(1, most.max(1))
+    }
+
+    /// What the script asks of a cluster for a statement.
+    pub(super) fn parallel(&self, label: &Label) -> Option<usize> {
+        let asked = label.parallel.map(|count| count as usize).or(self.options.default_parallel);
+        asked.filter(|&count| count > 0 && self.cluster.is_some()).map(|it| it.min(MOST_TASKS))
+    }
+
+    /// How many partitions an exchange gives.
+    pub(super) fn reducers(&self, label: &Label, size: Size) -> usize {
+        self.parallel(label).unwrap_or_else(|| self.partitions(size))
+    }
+
+    /// Brings the rows with equal keys together in one of `partitions`.
+    pub(super) fn exchange(
+        &self,
+        plan: Plan,
+        schema: &Schema,
+        keys: &[usize],
+        partitions: usize,
+    ) -> Result<Plan> {
+        if partitions == 1 {
+            return Ok(self.concatenated(plan, schema));
+        }
+        if self.cluster.is_some() {
+            let address = AddressByHash { schema: schema.clone(), keys: keys.to_vec() };
+            return Ok(self.shuffled(address, vec![plan], schema, partitions));
+        }
+        let keys = keys.iter().map(|&at| equality_key(schema, at)).collect();
+        Ok(Arc::new(RepartitionExec::try_new(plan, Partitioning::Hash(keys, partitions))?))
+    }
+
+    /// Gives each of a cluster's `partitions` one range of the keys, in their order.
+    pub(super) fn in_ranges(&self, plan: Plan, keys: SortKeys, partitions: usize) -> Plan {
+        let (schema, bytes) = (keys.schema.clone(), Schema::of_types([Type::Raw]));
+        let plan = self.shared(plan, &schema);
+        let sample = operator::above(Sample(keys.clone()), plan.clone(), &bytes);
+        let inputs = vec![plan, self.crossing(Crossing::Whole, sample, &bytes)];
+        self.shuffled(AddressByRange { keys, partitions }, inputs, &schema, partitions)
+    }
+
+    /// One partition of all the rows, in their order.
+    pub(super) fn concatenated(&self, plan: Plan, schema: &Schema) -> Plan {
+        if operator::partitions(&plan) == 1 {
+            return plan;
+        }
+        let plan = self.crossing(Crossing::Whole, plan, schema);
+        operator::node(Concatenate { most: usize::MAX }, vec![plan], schema, 1)
+    }
+
+    /// One partition of the first rows.
+    pub fn first(&self, most: usize, mut plan: Plan, schema: &Schema) -> Plan {
+        let first = |plan| operator::node(Concatenate { most }, vec![plan], schema, 1);
+        if self.cluster.is_some() && operator::partitions(&plan) > 1 {
+            plan = self.crossing(Crossing::Whole, self.in_each_task(plan, schema, first), schema);
+        }
+        first(plan)
+    }
+
+    /// Computed once, for several readers.
+    pub(super) fn shared(&self, plan: Plan, schema: &Schema) -> Plan {
+        match self.cluster {
+            Some(_) => self.crossing(Crossing::Shared, plan, schema),
+            None => share(plan, schema),
+        }
+    }
+
+    /// Computed once, for all the partitions of one reader.
+    pub(super) fn broadcast(&self, plan: Plan, schema: &Schema) -> Plan {
+        share(self.crossing(Crossing::Whole, plan, schema), schema)
+    }
+
+    /// The same rows in each of so many tasks.
+    pub(super) fn in_every_task(&self, plan: Plan, schema: &Schema, tasks: usize) -> Plan {
+        let plan = match operator::partitions(&plan) {
+            1 if tasks > 1 => self.crossing(Crossing::Whole, plan, schema),
+            _ => self.concatenated(plan, schema),
+        };
+        operator::node(self.pick(Some(0)), vec![plan], schema, tasks)
+    }
+
+    /// Does to the rows of each task, as one partition, what `work` plans.
+    pub(super) fn in_each_task(
+        &self,
+        plan: Plan,
+        schema: &Schema,
+        work: impl FnOnce(Plan) -> Plan,
+    ) -> Plan {
+        let tasks = operator::partitions(&plan);
+        let done = work(operator::node(self.pick(None), vec![plan], schema, 1));
+        operator::node(self.pick(Some(0)), vec![done], schema, tasks)
+    }
+
+    /// A UNION numbers its partitions afresh, and a shuffle gives a task only those of its number.
+    pub(super) fn renumberable(&self, plan: Plan, schema: &Schema) -> Plan {
+        fn is_shuffled(plan: &Plan) -> bool {
+            match operator::of::<Boundary>(plan) {
+                Some(boundary) => boundary.crossing == Crossing::Shuffle,
+                None => {
+                    operator::of::<Pick>(plan).is_some_and(|pick| pick.partition.is_none())
+                        || plan.children().into_iter().any(is_shuffled)
+                }
+            }
+        }
+        match self.cluster.is_some() && is_shuffled(&plan) {
+            true => self.crossing(Crossing::Whole, plan, schema),
+            false => plan,
+        }
+    }
+
+    /// Sorts a small result by `keys`. Its batches must be of `schema`, positional names included.
+    pub(super) fn settled(
+        &mut self,
+        mut plan: Plan,
+        schema: &Schema,
+        keys: Vec<Expr>,
+        (label, size): (&Label, Size),
+    ) -> Plan {
+        let settle = Settle::new(schema, keys, SORTED_BYTES, self.env);
+        if self.cluster.is_none() || operator::partitions(&plan) == 1 {
+            return operator::above(settle, plan, schema);
+        }
+        if size.work <= WORK_OF_ONE_REDUCER && self.parallel(label).is_none() {
+            // The size varies a little with the order in which rows arrive.
+            self.notes.varies = true;
+            plan = self.crossing(Crossing::Converge(SORTED_BYTES), plan, schema);
+        }
+        self.in_each_task(plan, schema, |plan| operator::above(settle, plan, schema))
+    }
+
+    fn shuffled(
+        &self,
+        address: impl operator::Operator,
+        inputs: Vec<Plan>,
+        schema: &Schema,
+        partitions: usize,
+    ) -> Plan {
+        let addressed = Schema::of_types(schema.columns().into_iter().chain([Type::Int]));
+        let sources = operator::partitions(&inputs[0]);
+        let plan = operator::node(address, inputs, &addressed, sources);
+        operator::node(Boundary::new(Crossing::Shuffle, self.env), vec![plan], schema, partitions)
+    }
+
+    /// Within one process, any partition can be read as it is.
+    fn crossing(&self, crossing: Crossing, plan: Plan, schema: &Schema) -> Plan {
+        match self.cluster {
+            Some(_) => operator::above(Boundary::new(crossing, self.env), plan, schema),
+            None => plan,
+        }
+    }
+
+    fn pick(&self, partition: Option<usize>) -> Pick {
+        Pick { partition, env: self.env.clone() }
+    }
+}

@@ -1,0 +1,82 @@
+//! What tasks tell the driver, and its account of that. A task may run twice, and counts once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pigbook_data::{Counter, Env, Warning};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::failure::Result;
+use crate::meter::Reading;
+use crate::{Failure, Meter};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Report {
+    /// The stage and the partition.
+    pub(super) task: (usize, usize),
+    /// Since the task began.
+    pub(super) readings: Vec<Reading>,
+    /// Since the last report.
+    pub(super) printed: ByteBuf,
+    /// Present in the last report.
+    pub(super) remarks: Option<Remarks>,
+    pub(super) failure: Option<Failure>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Remarks {
+    pub warnings: Vec<Warning>,
+    pub counters: Vec<Counter>,
+}
+
+impl Report {
+    pub fn is_last(&self) -> bool {
+        self.remarks.is_some()
+    }
+}
+
+impl From<Failure> for Report {
+    /// For a task that could not start.
+    fn from(failure: Failure) -> Self {
+        Self { failure: Some(failure), ..Self::default() }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// By their numbers.
+    pub meters: Vec<Arc<Meter>>,
+    /// Whether a task that is repeated may give other rows than those which others have read.
+    pub varies: bool,
+    tasks: BTreeMap<(usize, usize), (Vec<Reading>, Option<Remarks>)>,
+}
+
+impl Ledger {
+    pub fn enter(&mut self, report: Report, env: &Env) -> Result<()> {
+        let Report { task, readings, printed, remarks, failure } = report;
+        env.feedback.print(&printed);
+        let (earlier, earlier_remarks) = self.tasks.remove(&task).unwrap_or_default();
+        for reading in earlier.iter().map(Reading::negated).chain(readings.iter().copied()) {
+            self.meters.get(reading.meter).into_iter().for_each(|meter| meter.add(&reading));
+        }
+        self.tasks.insert(task, (readings, remarks));
+        match failure {
+            Some(failure) => Err(failure),
+            None if self.varies && earlier_remarks.is_some() => {
+                Err(Failure::lost("a task ran twice"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Passes on the warnings and counters, in the order of the rows.
+    pub fn close(&mut self, env: &Env) {
+        for remarks in std::mem::take(&mut self.tasks).into_values().filter_map(|it| it.1) {
+            remarks.warnings.into_iter().for_each(|warning| env.warnings.add(warning));
+            for Counter { group, name, value } in remarks.counters {
+                env.feedback.count(group, name, value);
+            }
+        }
+    }
+}

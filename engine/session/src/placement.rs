@@ -1,0 +1,59 @@
+//! Where work runs: in this process, or on a cluster.
+
+use pigbook_exec::Engine;
+use pigbook_syntax::Diagnostic;
+
+use crate::Result;
+use crate::message::diagnostic;
+use crate::settings::Settings;
+
+pub(crate) fn start_engine(settings: &Settings, is_interactive: bool) -> Result<Engine> {
+    let engine = Engine::new(settings.engine_options(is_interactive)).map_err(diagnostic)?;
+    match scheduler(settings).filter(|_| !is_local(settings)) {
+        Some(address) => on_cluster(engine, address),
+        None if mode(settings) == "cluster" => {
+            Err(Diagnostic::error(None, "the mode is `cluster`, but no scheduler is named")
+                .hint("add -Dpigbook.scheduler=HOST:PORT, or SET pigbook.scheduler 'HOST:PORT'"))
+        }
+        None => Ok(engine),
+    }
+}
+
+/// What to say, now that `key` has been set, if work will not run where the user may expect.
+pub(crate) fn notice(settings: &Settings, key: &str) -> Option<Diagnostic> {
+    let (mode, is_local) = (settings.get("exectype")?, is_local(settings));
+    let message = match (key, scheduler(settings)) {
+        ("exectype", None) if !is_local && !mode.eq_ignore_ascii_case("cluster") => {
+            format!("running on this machine, though the mode is `{mode}`")
+        }
+        ("pigbook.scheduler", Some(_)) if is_local => {
+            format!("still running on this machine, since the mode is `{mode}`")
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::notice(None, message))
+}
+
+fn scheduler(settings: &Settings) -> Option<&str> {
+    settings.get("pigbook.scheduler").map(str::trim).filter(|address| !address.is_empty())
+}
+
+fn mode(settings: &Settings) -> String {
+    settings.get("exectype").unwrap_or_default().to_ascii_lowercase()
+}
+
+/// Pig also has `tez_local` and `spark_local`.
+fn is_local(settings: &Settings) -> bool {
+    mode(settings).ends_with("local")
+}
+
+#[cfg(feature = "cluster")]
+fn on_cluster(engine: Engine, address: &str) -> Result<Engine> {
+    Ok(engine.on(Box::new(pigbook_cluster::Remote(address.to_owned()))))
+}
+
+#[cfg(not(feature = "cluster"))]
+fn on_cluster(_: Engine, _: &str) -> Result<Engine> {
+    Err(Diagnostic::error(None, "this build of Pigbook has no cluster mode")
+        .hint("build it with its default features, as `pip install .` does"))
+}

@@ -1,0 +1,185 @@
+//! Users' code on its way to another machine.
+//!
+//! Each file arrives below a private folder, under the whole of its own path, so files that lay
+//! beside one another still do.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pigbook_data::{Env, Error, Result};
+use pigbook_storage::Loader;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::workers::{Language, Program, Workers};
+use crate::{Stream, UserFunction, java, python};
+
+const MOST_BYTES: u64 = 256 << 20;
+
+/// The programs and files that a run needs.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Luggage {
+    programs: BTreeMap<String, Arc<Program>>,
+    /// The permissions and the contents.
+    files: BTreeMap<PathBuf, (u32, ByteBuf)>,
+    bytes: u64,
+}
+
+impl Luggage {
+    pub fn add_function(&mut self, function: &UserFunction) -> Result<()> {
+        self.add_program(function.program()?)
+    }
+
+    pub fn add_loader(&mut self, loader: &Loader) -> Result<()> {
+        java::program_of(loader)?.map_or(Ok(()), |program| self.add_program(program))
+    }
+
+    /// As in Pig, a file that the command names goes along without a SHIP.
+    pub fn add_stream(&mut self, stream: &Stream) -> Result<()> {
+        let words = stream.command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+        let named = words
+            .filter(|word| !word.starts_with('/') && !word.contains(".."))
+            .map(|word| stream.working_folder.join(word))
+            .filter(|path| path.is_file());
+        let shipped = stream.files.iter().map(|(path, _)| path.clone());
+        shipped.chain(named).try_for_each(|path| self.add_path(&path))
+    }
+
+    fn add_program(&mut self, program: Arc<Program>) -> Result<()> {
+        // A LOAD keeps the jars that were registered before it, and those only ever grow.
+        let known = self.programs.get(&program.name);
+        if known.is_some_and(|known| known.jars().len() >= program.jars().len()) {
+            return Ok(());
+        }
+        self.programs.insert(program.name.clone(), program.clone());
+        let mut paths = [program.jars(), &python::neighbours(&program)].concat();
+        if program.language != Language::Python {
+            paths.extend(program.script().map(|(path, _)| path));
+        }
+        paths.iter().try_for_each(|path| self.add_path(path))
+    }
+
+    fn add_path(&mut self, path: &Path) -> Result<()> {
+        let failure =
+            |error| Error::new(format!("cannot send '{}' to the cluster: {error}", path.display()));
+        let status = fs::metadata(path).map_err(failure)?;
+        if status.is_dir() {
+            let mut entries = fs::read_dir(path).map_err(failure)?;
+            return entries.try_for_each(|entry| self.add_path(&entry.map_err(failure)?.path()));
+        }
+        if !status.is_file() || self.files.contains_key(path) {
+            return Ok(());
+        }
+        self.bytes += status.len();
+        if self.bytes > MOST_BYTES {
+            return Err(Error::new(format!(
+                "with '{}', the files for the cluster come to more than {} MiB",
+                path.display(),
+                MOST_BYTES >> 20
+            )));
+        }
+        let contents = ByteBuf::from(fs::read(path).map_err(failure)?);
+        self.files.insert(path.to_owned(), (status.permissions().mode(), contents));
+        Ok(())
+    }
+
+    /// Writes the files below `root`, and finds this machine's own Python and Java.
+    pub fn unpack(self, root: &Path, env: &Env) -> Result<Lodging> {
+        let mut lodging = Lodging { root: root.to_owned(), programs: Vec::new() };
+        for (path, (mode, contents)) in &self.files {
+            let copy = lodging.copy_of(path);
+            (copy.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(&copy, contents))
+                .and_then(|()| fs::set_permissions(&copy, Permissions::from_mode(*mode)))
+                .map_err(|error| {
+                    Error::new(format!("cannot write '{}': {error}", copy.display()))
+                })?;
+        }
+        let lodged = self.programs.values().map(|it| lodging.program(it, env).map(Arc::new));
+        lodging.programs = lodged.collect::<Result<_>>()?;
+        Ok(lodging)
+    }
+}
+
+/// Luggage that has arrived.
+pub struct Lodging {
+    root: PathBuf,
+    programs: Vec<Arc<Program>>,
+}
+
+impl Lodging {
+    pub fn crew(&self) -> Crew {
+        let workers = Workers::default();
+        self.programs.iter().for_each(|program| workers.replace(program));
+        Crew(workers)
+    }
+
+    pub fn stream(&self, stream: &Stream) -> Stream {
+        let files = stream.files.iter().map(|(path, name)| (self.copy_of(path), name.clone()));
+        let working_folder = self.working_folder(&stream.working_folder);
+        Stream { files: files.collect(), working_folder, ..stream.clone() }
+    }
+
+    fn program(&self, program: &Program, env: &Env) -> Result<Program> {
+        let (name, folder) = (program.name.clone(), self.working_folder(&program.folder));
+        let mut setup = program.setup.clone();
+        let path = program.script().map(|(path, _)| self.copy_of(&path).display().to_string());
+        match &program.language {
+            Language::Python => {
+                setup["path"] = path.into();
+                Ok(python::worker(name, folder, setup))
+            }
+            Language::Java { jars, interpreter } => {
+                if let Some(path) = path {
+                    setup["script"]["path"] = path.into();
+                }
+                let jars = jars.iter().map(|jar| self.copy_of(jar)).collect();
+                java::worker(name, folder, setup, jars, interpreter.clone(), env)
+            }
+        }
+    }
+
+    /// The user's own where this machine has it, since code may read files there.
+    fn working_folder(&self, folder: &Path) -> PathBuf {
+        if folder.is_dir() {
+            return folder.to_owned();
+        }
+        let copy = self.copy_of(folder);
+        // Whatever then starts there reports a failure.
+        let _ = fs::create_dir_all(&copy);
+        copy
+    }
+
+    fn copy_of(&self, path: &Path) -> PathBuf {
+        let names = path.iter().filter(|name| !matches!(name.to_str(), Some("/" | "..")));
+        self.root.join(names.collect::<PathBuf>())
+    }
+}
+
+/// The workers for one task at a time. Dropping it kills them.
+pub struct Crew(Workers);
+
+impl Crew {
+    /// Takes on a function that has been deserialised.
+    pub fn take_function(&self, function: &UserFunction) {
+        function.entrust(&self.0);
+    }
+
+    pub fn take_loader(&self, loader: &mut Loader) -> Result<()> {
+        java::revive(loader, &self.0)
+    }
+
+    /// Tells users' code that the task is over.
+    pub fn finish(&self, env: &Env) -> Result<()> {
+        self.0.finish(env)
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}

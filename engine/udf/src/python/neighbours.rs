@@ -1,0 +1,37 @@
+//! The modules that a script may import from the folder in which it lies.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::workers::Program;
+
+/// An import can lie anywhere in a script, so a module counts if its name is among the script's
+/// words, or among those of another module that counts.
+pub(crate) fn neighbours(program: &Program) -> Vec<PathBuf> {
+    let Some((path, text)) = program.script() else { return Vec::new() };
+    let folder = path.parent().unwrap_or(&path);
+    let (mut found, mut seen, mut texts) = (Vec::new(), HashSet::new(), vec![text.to_owned()]);
+    while let Some(text) = texts.pop() {
+        for word in text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
+            if word.is_empty() || !seen.insert(word.to_owned()) {
+                continue;
+            }
+            for module in modules(&folder.join(word)) {
+                texts.extend(fs::read_to_string(&module));
+                found.push(module);
+            }
+        }
+    }
+    found
+}
+
+/// The file of the module at `stem`, or all those of the package.
+fn modules(stem: &Path) -> Vec<PathBuf> {
+    if !stem.join("__init__.py").is_file() {
+        return Vec::from_iter(Some(stem.with_extension("py")).filter(|path| path.is_file()));
+    }
+    let members = fs::read_dir(stem).into_iter().flatten().flatten().map(|entry| entry.path());
+    let stems: HashSet<PathBuf> = members.map(|path| path.with_extension("")).collect();
+    stems.iter().flat_map(|stem| modules(stem)).collect()
+}
