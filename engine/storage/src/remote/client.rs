@@ -83,7 +83,7 @@ impl Client {
 
     pub async fn upload(&self, local: &Path, to: &Path) -> Result<()> {
         match &self.protocol {
-            Protocol::Hdfs(hdfs) => hdfs.upload(local, to).await,
+            Protocol::Hdfs(hdfs) => Box::pin(hdfs.upload(local, to)).await,
             Protocol::S3(s3) => s3.upload(local, to).await,
             Protocol::Web(_) => Err(read_only()),
         }

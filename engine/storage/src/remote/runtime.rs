@@ -34,6 +34,8 @@ pub fn handle() -> Result<&'static Handle> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads((cores / 4).max(2)).thread_name("pigbook-remote").enable_all();
+        // The HDFS client's writer is large, and an unoptimised build copies it many times.
+        builder.thread_stack_size(16 << 20);
         builder.build().map_err(|error| Error::new(format!("cannot start a thread: {error}")))
     });
     RUNTIME.as_ref().map(Runtime::handle).map_err(Error::clone)
