@@ -3,22 +3,24 @@ BIN := .venv/bin
 # In a container the only user is often root, whom JupyterLab otherwise refuses.
 LAB_FLAGS ?= --allow-root
 
-# These need a browser or a JVM, or build the package again.
-HEAVY_TESTS := $(wildcard $(addprefix tests/,browser differential install interop java))
+# These need a browser, a JVM or a server, or build the package again.
+HEAVY_TESTS := $(addprefix tests/,browser cluster differential faults interop java remote install)
 PYTHON_SOURCE = $(shell git ls-files '*.py' ':!tests' ':!*/tests/*')
 JAVA_SOURCE = $(shell git ls-files '*.java' ':!engine/udf/java/server' ':!tests/java/sources/Embedded.java')
 SERVER_SOURCE = $(wildcard engine/udf/java/server/*.java) tests/java/sources/Embedded.java
+CLIPPY = RUSTC_WORKSPACE_WRAPPER='$(CURDIR)/.ci/clippy' cargo build --workspace --locked
 JAVAC = javac -Xlint:all,-path -Werror -proc:none
 
 .PHONY: lab test test-all lint lint-rust lint-python lint-java notebooks
 
+# Cluster mode is left out, since Ballista makes a first build much longer.
 lab: .venv/lab
-	$(BIN)/pip install --verbose .
+	MATURIN_PEP517_ARGS=--no-default-features $(BIN)/pip install --verbose .
 	$(BIN)/jupyter lab --notebook-dir notebooks notebooks/tour.ipynb $(LAB_FLAGS)
 
 test: .venv/test
 	cargo test --workspace --locked
-	$(BIN)/pytest tests $(addprefix --ignore ,$(HEAVY_TESTS))
+	$(BIN)/pytest --numprocesses logical tests $(addprefix --ignore ,$(HEAVY_TESTS))
 
 test-all: test .venv/test-all
 	$(BIN)/pytest $(HEAVY_TESTS)
@@ -27,7 +29,8 @@ lint: lint-rust lint-python lint-java
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(CLIPPY) --no-default-features --bins
+	$(CLIPPY) --all-targets
 
 lint-python: .venv/lint
 	$(BIN)/ruff format --check

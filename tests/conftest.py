@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from clusters import Cluster
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,6 +39,22 @@ def jupyter(pigbook, tmp_path_factory):
         for name in ["PIG_CONF_DIR", "PIG_HOME"]:
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(scope="module")
+def cluster(pigbook, tmp_path_factory):
+    """Two executors of two threads each, for tests that do them no harm."""
+    with Cluster(pigbook, tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster.grow(2)
+
+
+@pytest.fixture
+def new_cluster(pigbook, tmp_path_factory):
+    """Starts a scheduler of the test's own, with any variables for it and its executors."""
+    with ExitStack() as stack:
+        yield lambda **variables: stack.enter_context(
+            Cluster(pigbook, tmp_path_factory.mktemp("cluster"), **variables)
+        )
 
 
 @pytest.fixture

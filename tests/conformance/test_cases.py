@@ -21,9 +21,20 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("file", FILES, ids=lambda path: path.stem)
 def test_cases(pigbook, file, way, tmp_path):
+    check(file, f"{pigbook} {WAYS[way]}", "local", tmp_path)
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda path: path.stem)
+def test_cases_on_a_cluster(pigbook, file, cluster, tmp_path):
+    """Tiny splits give even these inputs several stages, each of which goes through the codec."""
+    flags = f"-Dpigbook.scheduler={cluster.address} -Dpigbook.split.bytes=64 -Dpigbook.batch.rows=3"
+    check(file, f"{pigbook} {flags}", "cluster", tmp_path)
+
+
+def check(file, engine, mode, home):
     done = subprocess.run(
-        [HERE / "run", "--engine", f"{pigbook} {WAYS[way]}", file],
-        env={**os.environ, "TZ": "UTC", "HOME": str(tmp_path)},
+        [HERE / "run", "--engine", engine, "--mode", mode, file],
+        env={**os.environ, "TZ": "UTC", "HOME": str(home)},
         capture_output=True,
         text=True,
     )

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fmt, fs};
 
 use ballista_core::JobId;
+use ballista_core::error::BallistaError;
 use ballista_core::execution_plans::ShuffleReaderExec;
 use ballista_core::serde::protobuf::ShuffleWritePartition;
 use ballista_executor::execution_engine::{
@@ -174,7 +175,7 @@ impl Task {
         let run = async move {
             let written = stage.execute_query_stage(number, context).await;
             drop(visit);
-            Ok(written?)
+            written.map_err(|error| unwrapped(&error))
         };
         running.spawn_on(run, runtime);
         Ok((running, assignment))
@@ -248,6 +249,16 @@ impl Task {
         let input = self.writer.children().first().copied();
         let fragment = input.and_then(|plan| plan.downcast_ref());
         Ok(fragment.ok_or_else(|| Error::new("this executor runs only Pigbook's own jobs"))?)
+    }
+}
+
+/// Ballista's writers wrap an error in one that names no source.
+fn unwrapped(error: &DataFusionError) -> Failure {
+    let DataFusionError::External(inner) = error.find_root() else { return error.into() };
+    match inner.downcast_ref() {
+        Some(BallistaError::DataFusionError(inner)) => unwrapped(inner),
+        Some(BallistaError::IoError(inner)) => inner.into(),
+        _ => error.into(),
     }
 }
 

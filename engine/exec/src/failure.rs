@@ -88,8 +88,21 @@ impl From<Failure> for DataFusionError {
     }
 }
 
+impl From<&std::io::Error> for Failure {
+    fn from(error: &std::io::Error) -> Self {
+        let message = format!("cannot use a temporary file: {error}");
+        Error::new(message).hint("TMPDIR names the folder for such files").into()
+    }
+}
+
 impl From<DataFusionError> for Failure {
     fn from(error: DataFusionError) -> Self {
+        (&error).into()
+    }
+}
+
+impl From<&DataFusionError> for Failure {
+    fn from(error: &DataFusionError) -> Self {
         let causes =
             std::iter::successors(Some(error.find_root() as &dyn std::error::Error), |e| {
                 e.source()
@@ -99,8 +112,7 @@ impl From<DataFusionError> for Failure {
                 return failure.clone();
             }
             if let Some(error) = cause.downcast_ref::<std::io::Error>() {
-                let message = format!("cannot use a temporary file: {error}");
-                return Error::new(message).hint("TMPDIR names the folder for such files").into();
+                return error.into();
             }
         }
         match error.find_root() {

@@ -86,7 +86,10 @@ fn big_integer(operator: Arithmetic, a: BigInt, b: BigInt) -> Result<Option<BigI
     Ok(Some(match operator {
         Arithmetic::Add => a + b,
         Arithmetic::Subtract => a - b,
-        Arithmetic::Multiply => a * b,
+        Arithmetic::Multiply => {
+            decimal::check_size(a.bits() + b.bits(), 0)?;
+            a * b
+        }
         _ if b == BigInt::ZERO => return Ok(None),
         Arithmetic::Divide => a / b,
         Arithmetic::Remainder if b < BigInt::ZERO => {
@@ -102,7 +105,12 @@ fn big_decimal(operator: Arithmetic, a: BigDecimal, b: BigDecimal) -> Result<Opt
     Ok(Some(match operator {
         Arithmetic::Add => decimal::add(&a, &b),
         Arithmetic::Subtract => decimal::add(&a, &-b),
-        Arithmetic::Multiply => decimal::multiply(&a, &b),
+        Arithmetic::Multiply => {
+            let product = decimal::multiply(&a, &b);
+            let (digits, scale) = product.as_bigint_and_scale();
+            decimal::check_size(digits.bits(), scale)?;
+            product
+        }
         _ if b == 0 => return Ok(None),
         _ => decimal::divide(&a, &b).ok_or_else(|| {
             let (a, b) = (decimal::to_text(&a), decimal::to_text(&b));

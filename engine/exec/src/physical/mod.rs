@@ -28,6 +28,8 @@ use crate::{Failure, Options};
 
 /// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key, as all of Pig's are.
 const SORTED_BYTES: usize = 4 << 20;
+/// An input of a UNION with more partitions than this for each thread is made into one.
+const UNION_PARTITIONS_A_THREAD: usize = 8;
 
 pub(crate) struct Planner<'a> {
     options: &'a Options,
@@ -214,7 +216,15 @@ impl<'a> Planner<'a> {
             size = size.and(flow.size);
             plans.push(self.renumberable(self.finish(flow), &relation.schema));
         }
-        let flow = Flow::of_plan(UnionExec::try_new(plans)?, relation.schema.clone(), size);
+        // In a chain of SPLITs and UNIONs, the partitions would double at every link.
+        let width = self.cluster.map_or(self.options.threads, |cluster| cluster.slots);
+        let most = (UNION_PARTITIONS_A_THREAD * width).max(self.partitions(size));
+        let narrowed = |plan: Plan| match operator::partitions(&plan) > most {
+            true => self.concatenated(plan, &relation.schema),
+            false => plan,
+        };
+        let union = UnionExec::try_new(plans.into_iter().map(narrowed).collect())?;
+        let flow = Flow::of_plan(union, relation.schema.clone(), size);
         Ok(flow.step(picked(&relation.schema, &relation.schema, |at| at), meter))
     }
 

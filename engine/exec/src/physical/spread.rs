@@ -32,7 +32,7 @@ impl Planner<'_> {
     }
 
     /// What the script asks of a cluster for a statement.
-    pub(super) fn parallel(&self, label: &Label) -> Option<usize> {
+    pub fn parallel(&self, label: &Label) -> Option<usize> {
         let asked = label.parallel.map(|count| count as usize).or(self.options.default_parallel);
         asked.filter(|&count| count > 0 && self.cluster.is_some()).map(|it| it.min(MOST_TASKS))
     }

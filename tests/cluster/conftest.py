@@ -1,0 +1,73 @@
+import random
+import subprocess
+
+import pytest
+from clusters import PATIENCE
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The driver's working folder, whose `load.pig` defines `trees`."""
+    (tmp_path / "trees").write_text("oak\t3\nelm\ttall\noak\t5\n")
+    (tmp_path / "load.pig").write_text("trees = LOAD 'trees' AS (kind:chararray, height:int);")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def sales(folder):
+    """Writes so many generated rows, and gives the statement that loads them as `sales`."""
+
+    def write(rows):
+        pick = random.Random(8).randrange
+        lines = (f"{row}\tshop-{pick(rows // 4)}\t{pick(100) or ''}\n" for row in range(rows))
+        (folder / "sales").write_text("".join(lines))
+        return "sales = LOAD 'sales' AS (id:long, shop:chararray, amount:int);"
+
+    return write
+
+
+@pytest.fixture
+def start(pigbook, folder):
+    """Starts a script, in which `@trees` stands for the LOAD of that relation."""
+    started = []
+
+    def start(script, *flags):
+        command = [pigbook, *flags, "-e", script.replace("@trees", "RUN load.pig;\n")]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def finish():
+    """Waits for a script, which must succeed, or else fail with the words of `fails`."""
+
+    def finish(process, fails=None):
+        out, errors = process.communicate(timeout=PATIENCE)
+        assert process.returncode == 0 if fails is None else process.returncode > 0, errors
+        assert (fails or "") in errors and "internal error" not in errors, errors
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    return finish
+
+
+@pytest.fixture
+def run(start, finish):
+    return lambda script, *flags, fails=None: finish(start(script, *flags), fails)
+
+
+@pytest.fixture
+def stored(folder):
+    """The lines of a whole output."""
+
+    def lines(name):
+        assert (folder / name / "_SUCCESS").exists()
+        return "".join(it.read_text() for it in sorted((folder / name).glob("part-*"))).splitlines()
+
+    return lines
