@@ -39,8 +39,9 @@ impl InputFile {
         self.object.is_none().then_some(&self.path)
     }
 
-    /// Lets each remote file know those that are read after it.
-    pub(super) fn link(files: &mut [Self]) {
+    /// Lets each remote file know those after it, so that small ones are fetched in advance. A
+    /// listing is linked already, but serialising it drops the links.
+    pub fn link(files: &mut [Self]) {
         let objects: Arc<[Object]> = files.iter().filter_map(|file| file.object.clone()).collect();
         for (at, file) in files.iter_mut().filter(|file| file.object.is_some()).enumerate() {
             file.following = Aside((objects.clone(), at + 1));

@@ -88,20 +88,19 @@ impl FileSystem {
             "pigbook.mount" => return self.set_mounts(value),
             "pigbook.scheduler" => self.has_scheduler = !value.trim().is_empty(),
             "exectype" => self.exectype = Some(value.trim().to_ascii_lowercase()),
-            "fs.defaultFS" | "fs.default.name" => self.set_default_store(key, value)?,
+            "fs.defaultFS" | "fs.default.name" => self.set_default_store(key, value),
             _ => self.config.set(key, value),
         }
         Ok(())
     }
 
-    fn set_default_store(&mut self, key: &str, value: &str) -> Result<()> {
-        let mut changed = self.clone();
-        changed.config.set(key, value);
-        if changed.default_root()? != self.default_root().unwrap_or_default() {
-            changed.entered = None;
+    /// A store that cannot be used is an error only for a path that leads there.
+    fn set_default_store(&mut self, key: &str, value: &str) {
+        let before = self.default_root();
+        self.config.set(key, value);
+        if self.default_root() != before {
+            self.entered = None;
         }
-        *self = changed;
-        Ok(())
     }
 
     /// Replaces the mounts by those of a `pigbook.mount` value: `/user/hue=./data,/logs=/mnt/logs`.

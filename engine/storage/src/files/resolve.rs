@@ -36,7 +36,7 @@ impl FileSystem {
         let is_mounted = self.mounted(written).is_some() && place.is_within(base);
         place.is_stray = bare == Bare::InDefaultStore
             && self.stands_in_for_cluster()
-            && written.starts_with('/')
+            && (written.starts_with('/') || base.is_stray)
             && place.remote.is_none()
             && !is_mounted;
         place
@@ -63,6 +63,12 @@ impl FileSystem {
             (false, true) => Place::local(self.working_folder.clone()),
             (false, false) => self.data_folder()?,
         };
+        if base.remote.is_some()
+            && let Some((folder, rest)) = self.mounted(&base.path.join(path).to_string_lossy())
+            && let Some(start) = path.len().checked_sub(rest.len())
+        {
+            return Ok((Place::local(folder.to_owned()), &path[start..]));
+        }
         Ok((base, path.trim_start_matches('/')))
     }
 
@@ -72,7 +78,7 @@ impl FileSystem {
             Some(Place { remote: Some(remote), path, .. }) => {
                 self.root_of(self.config.refresh(&remote.server)?).at(path)
             }
-            Some(_) => Place::local(self.working_folder.clone()),
+            Some(local) => local.clone(),
             None => {
                 self.remote_home()?.unwrap_or_else(|| Place::local(self.working_folder.clone()))
             }

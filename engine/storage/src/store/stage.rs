@@ -102,7 +102,8 @@ impl Stage {
         }
         let (marks, others) = items.into_iter().partition(|(_, below)| below.ends_with(SUCCESS));
         let written = write(&remote, others, &self.target);
-        let written = written.and_then(|()| write(&remote, marks, &self.target));
+        // Were it given up on its way, the mark could arrive after the parts have been deleted.
+        let written = written.and_then(|()| write(&self.uninterrupted(), marks, &self.target));
         written.inspect_err(|_| remote.discard(&self.target.path))
     }
 

@@ -2,6 +2,7 @@
 
 mod auto;
 mod auto_json;
+mod clusters;
 mod commands;
 mod damage;
 mod formats;

@@ -1,0 +1,69 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.DFSUtil;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
+
+/**
+ * Runs Hadoop's NameNode and DataNode on loopback, in the working folder, until its input ends. The
+ * file `ports` appears when they are ready, with the NameNode's RPC and HTTP ports.
+ */
+public final class Hdfs {
+  private Hdfs() {}
+
+  public static void main(String[] arguments) {
+    try {
+      serve();
+    } catch (IOException | InterruptedException | RuntimeException failure) {
+      failure.printStackTrace();
+    } finally {
+      // Hadoop's threads would keep the JVM alive.
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  private static void serve() throws IOException, InterruptedException {
+    Configuration settings = new HdfsConfiguration();
+    settings.set("fs.defaultFS", "hdfs://127.0.0.1:0");
+    settings.set("hadoop.tmp.dir", Paths.get("").toAbsolutePath().toString());
+    for (String address :
+        Arrays.asList(
+            "namenode.rpc-address",
+            "namenode.http-address",
+            "datanode.address",
+            "datanode.http.address",
+            "datanode.ipc.address")) {
+      settings.set("dfs." + address, "127.0.0.1:0");
+    }
+    settings.set("dfs.datanode.hostname", "127.0.0.1");
+    settings.set("dfs.replication", "1");
+    // Small files then span blocks, and small folders span pages.
+    settings.set("dfs.blocksize", "1m");
+    settings.set("dfs.ls.limit", "7");
+    // A client otherwise waits half a second for the report of each file's last block.
+    settings.set("dfs.namenode.file.close.num-committed-allowed", "1");
+
+    // It lets the two servers share a JVM.
+    DefaultMetricsSystem.setMiniClusterMode(true);
+    NameNode.format(settings);
+    NameNode names = NameNode.createNameNode(new String[0], settings);
+    int port = names.getNameNodeAddress().getPort();
+    settings.set("fs.defaultFS", "hdfs://127.0.0.1:" + port);
+    settings.set("dfs.namenode.rpc-address", "127.0.0.1:" + port);
+    DataNode.createDataNode(new String[0], settings);
+    while (names.getNamesystem().getCapacityRemaining() == 0) {
+      Thread.sleep(50);
+    }
+
+    String ports = port + " " + names.getHttpAddress().getPort();
+    Files.write(Paths.get("ports.new"), DFSUtil.string2Bytes(ports));
+    Files.move(Paths.get("ports.new"), Paths.get("ports"), StandardCopyOption.ATOMIC_MOVE);
+    System.in.read();
+  }
+}

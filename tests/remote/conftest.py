@@ -1,0 +1,254 @@
+"""A real HDFS and a real S3 server on loopback, and Pigbook ready to run a script against them."""
+
+import getpass
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from servers import Files, Relay, make_certificate, serving
+from stores import S3, Folder, Hdfs
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+TOOLS = ROOT / "target" / "tools"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def environment():
+    """No test may find the user's own keys or cluster, or ask a metadata service for keys."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("AWS_", "HADOOP_")) or name in ["PIG_HOME", "PIG_CONF_DIR"]:
+                patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("HADOOP_USER_NAME", Hdfs.user)
+        patch.setenv("XDG_CACHE_HOME", str(ROOT / "target" / "cache"))
+        patch.setenv("TZ", "UTC")
+        yield
+
+
+@contextmanager
+def running(command, folder, is_ready, **variables):
+    """Runs a server in `folder`, and gives what `is_ready` returns once that raises no OSError."""
+    log, environment = (
+        folder / "log",
+        {"PATH": os.environ["PATH"], "HOME": str(folder), **variables},
+    )
+    with log.open("w") as out:
+        options = {"stdin": subprocess.PIPE, "stdout": out, "stderr": out}
+        process = subprocess.Popen(command, cwd=folder, env=environment, **options)
+    try:
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                ready = is_ready()
+                break
+            except OSError as error:
+                is_hopeful = process.poll() is None and time.monotonic() < deadline
+                assert is_hopeful, f"{command[0]}: {error}\n{log.read_text()[-3000:]}"
+                time.sleep(0.1)
+        yield ready
+    finally:
+        process.kill()
+        process.wait()
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+        return [stack.enter_context(held).getsockname()[1] for held in sockets]
+
+
+def hadoop_jars():
+    """Their class path. They are fetched again whenever `pom.xml` changes."""
+    folder, pom = TOOLS / "hadoop", HERE / "pom.xml"
+    stamp = folder / "stamp"
+    if not stamp.exists() or stamp.read_text() != pom.read_text():
+        shutil.rmtree(folder, ignore_errors=True)
+        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder}"]
+        subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", pom, *goal], check=True)
+        shutil.copy(pom, stamp)
+    return f"{folder}/*"
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory):
+    """Hadoop's NameNode and DataNode, with a home folder for the user `hue`."""
+    folder = tmp_path_factory.mktemp("hdfs")
+    options = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"]
+    command = ["java", *options, "-cp", hadoop_jars(), HERE / "Hdfs.java"]
+    with running(command, folder, (folder / "ports").read_text) as ports:
+        server = Hdfs(*map(int, ports.split()), superuser=getpass.getuser())
+        home = f"/user/{server.user}"
+        server.call("PUT", home, "MKDIRS", user=server.superuser)
+        server.call("PUT", home, "SETOWNER", user=server.superuser, owner=server.user)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """SeaweedFS, with one bucket that only its keys can use."""
+    weed = shutil.which("weed") or shutil.which("weed", path=TOOLS / "seaweedfs" / "bin")
+    install = "micromamba create -y -p target/tools/seaweedfs -c conda-forge seaweedfs"
+    assert weed, f"SeaweedFS is missing: put `weed` on the PATH, or run `{install}`"
+    folder = tmp_path_factory.mktemp("s3")
+    keys = [{"accessKey": S3.access_key, "secretKey": S3.secret_key}]
+    identity = {"name": "test", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
+    (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+    parts = ["s3", "master", "volume", "filer"]
+    names = [f"{part}.port{kind}" for part in parts for kind in ["", ".grpc"]]
+    flags = dict(zip(names, free_ports(len(names)), strict=True)) | {
+        "ip": "127.0.0.1",
+        "ip.bind": "127.0.0.1",
+        "dir": folder,
+        "master.telemetry": "false",
+        "master.volumeSizeLimitMB": 256,
+        "volume.max": 32,
+        "volume.minFreeSpace": 0,
+        "filer.localSocket": "filer.sock",
+        "s3": "true",
+        "s3.ip.bind": "127.0.0.1",
+        "s3.config": "keys.json",
+        "s3.localSocket": "s3.sock",
+        "s3.port.iceberg": 0,
+    }
+    server = S3(flags["s3.port"])
+    command = [weed, "server", *(f"-{name}={value}" for name, value in flags.items())]
+
+    def is_ready():
+        try:
+            server.call("HEAD")
+        except OSError:
+            server.call("PUT")
+        # The second write waits while the server warms up, which takes some 15 seconds.
+        server.put("/ready", b"nearly")
+        server.put("/ready", b"yes")
+
+    with running(command, folder, is_ready, WEED_MASTER_VOLUME_GROWTH_COPY_1="1"):
+        yield server
+    for part in parts:
+        Path(f"/tmp/seaweedfs-{part}-grpc-{flags[f'{part}.port.grpc']}.sock").unlink(
+            missing_ok=True
+        )
+
+
+def new_folder(store):
+    return Folder(store, f"/user/{Hdfs.user}/{uuid.uuid4().hex}")
+
+
+@pytest.fixture
+def on_hdfs(hdfs):
+    return new_folder(hdfs)
+
+
+@pytest.fixture
+def on_s3(s3):
+    return new_folder(s3)
+
+
+@pytest.fixture(params=["hdfs", "s3"])
+def remote(request):
+    """A folder of the test's own, which does not exist yet, in each of the stores."""
+    return new_folder(request.getfixturevalue(request.param))
+
+
+@pytest.fixture
+def relay(s3):
+    """Stands before the S3 server, to watch requests and to spoil them."""
+    with serving(Relay) as server:
+        server.behind = s3.port
+        server.properties = s3.properties | {"fs.s3a.endpoint": server.url}
+        yield server
+
+
+@pytest.fixture
+def web(tmp_path_factory, monkeypatch):
+    """An HTTPS server whose certificate Pigbook trusts."""
+    certificate = make_certificate(tmp_path_factory.mktemp("web"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with serving(Files, certificate) as server:
+        yield server
+
+
+@pytest.fixture
+def closed_port():
+    """Refuses connections, and stays ours while it does."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def mode():
+    """The flags that say where scripts run."""
+    return []
+
+
+@pytest.fixture
+def start(pigbook, mode, tmp_path):
+    """Starts a script in the test's folder. `at` is a folder, which the script knows as `$AT`, or
+    anything else with the properties that reach a store."""
+    (tmp_path / "temporary").mkdir()
+
+    def start(script, *flags, at=None, **variables):
+        (tmp_path / "script.pig").write_text(script)
+        properties = getattr(at, "store", at).properties if at else {}
+        flags = [*(f"-D{key}={value}" for key, value in properties.items()), *flags]
+        command = [pigbook, *mode, *flags, *(["-p", f"AT={at}"] * isinstance(at, Folder))]
+        variables = {**os.environ, "TMPDIR": str(tmp_path / "temporary"), **variables}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*command, "script.pig"], cwd=tmp_path, env=variables, **pipes)
+
+    return start
+
+
+@pytest.fixture
+def run(start):
+    """Runs a script as `start` does. It must succeed, or fail with all the words of `fails`."""
+
+    def run(script, *flags, fails=(), **options):
+        with start(script, *flags, **options) as process:
+            try:
+                out, errors = process.communicate(timeout=300)
+            finally:
+                process.kill()
+        assert (process.returncode != 0) == bool(fails), errors[-3000:]
+        assert all(words in errors for words in fails), errors[-3000:]
+        assert "panicked" not in errors
+        assert "hush" not in (out + errors).lower(), "a secret is shown"
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def jar(tmp_path_factory):
+    """The bytes of a jar with a user's loader and storer, `example.Reversed`."""
+    jars, classes = ROOT / "target" / "reference" / "jars", tmp_path_factory.mktemp("classes")
+    if not jars.with_name("stamp").exists():
+        subprocess.run([ROOT / "tests/reference/pig", "-version"], check=True)
+    source = ROOT / "tests/java/sources/example/Reversed.java"
+    options = ["-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", f"{jars}/*", "-d", classes]
+    subprocess.run(["javac", *options, source], check=True)
+    return Path(shutil.make_archive(classes, "zip", classes)).read_bytes()
+
+
+@pytest.fixture
+def interrupt():
+    """Interrupts a script that waits for a server. It must stop for that, and not time out."""
+
+    def interrupt(process):
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+        assert "interrupted" in errors and "no answer" not in errors and "timed out" not in errors
+
+    return interrupt

@@ -1,0 +1,91 @@
+"""HDFS as the home of bare paths, and what is particular to it."""
+
+import runpy
+import socket
+import subprocess
+from pathlib import Path
+
+SALARIES = runpy.run_path(Path(__file__).parents[1] / "interop" / "test_salaries.py")
+
+
+def site(folder, properties):
+    """Writes a HADOOP_CONF_DIR."""
+    (folder / "conf").mkdir()
+    for name, prefix in [("core-site.xml", "fs."), ("hdfs-site.xml", "dfs.")]:
+        pairs = [(key, value) for key, value in properties.items() if key.startswith(prefix)]
+        entry = "<property><name>{}</name><value>{}</value></property>"
+        entries = "".join(entry.format(*pair) for pair in pairs)
+        (folder / "conf" / name).write_text(f"<configuration>{entries}</configuration>")
+    return str(folder / "conf")
+
+
+def test_the_salary_script_runs_unedited_and_stores_what_apache_pig_stores(run, hdfs, tmp_path):
+    (tmp_path / "pay").mkdir()
+    SALARIES["generate"](tmp_path / "pay/staff.csv")
+    hdfs.put("/user/hue/pay/staff.csv", (tmp_path / "pay/staff.csv").read_bytes())
+    report, out = SALARIES["REPORT"], tmp_path.name
+    conf = site(tmp_path, {"fs.defaultFS": hdfs.url})
+    run(report, "-x", "mapreduce", "-p", f"OUT={out}", HADOOP_CONF_DIR=conf)
+
+    local = report.replace("REGISTER /user/hue/lib/piggybank.jar;", "").replace("/user/hue/", "")
+    (tmp_path / "local.pig").write_text(local)
+    subprocess.run([SALARIES["PIG"], "-p", "OUT=pig", "local.pig"], cwd=tmp_path, check=True)
+    expected = (tmp_path / "pay/pig/part-r-00000").read_bytes()
+    assert len(expected.splitlines()) == 181
+    assert hdfs.files(f"/user/hue/pay/{out}") == ["_SUCCESS", "part-r-00000"]
+    assert hdfs.get(f"/user/hue/pay/{out}/part-r-00000") == expected
+
+
+def test_where_bare_paths_lead(run, hdfs, on_hdfs, tmp_path):
+    name = Path(on_hdfs.path).name
+    on_hdfs.put({"where": "hdfs\n"})
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "where").write_text("disk\n")
+    (tmp_path / "inner.pig").write_text(f"cat {name}/where")
+    conf = site(tmp_path, {"fs.defaultFS": hdfs.url})
+
+    def printed(script, *flags):
+        return run(script, *flags, HADOOP_CONF_DIR=conf).stdout.split()
+
+    script = f"run inner.pig\npwd\ncat file:{tmp_path}/{name}/where hdfs://{on_hdfs.path}/where"
+    on_cluster = ["hdfs", f"{hdfs.url}/user/hue", "disk", "hdfs"]
+    assert printed(script) == on_cluster
+    assert printed(script, "-x", "local") == ["disk", f"file:{tmp_path}", "disk", "hdfs"]
+    assert printed(script, "-x", "local", f"-Dfs.default.name={hdfs.url}") == on_cluster
+    assert printed(f"cat {on_hdfs.path}/where", f"-Dpigbook.mount={on_hdfs.path}={name}") == [
+        "disk"
+    ]
+    run("rmf /user/hue/", HADOOP_CONF_DIR=conf, fails=["it is the home folder"])
+
+
+def test_a_name_service_fails_over(run, hdfs, on_hdfs, closed_port, tmp_path):
+    on_hdfs.put({"trees": "oak\n"})
+    properties = {
+        "fs.defaultFS": "hdfs://farm",
+        "dfs.ha.namenodes.farm": "down,up",
+        "dfs.namenode.rpc-address.farm.down": f"127.0.0.1:{closed_port}",
+        "dfs.namenode.rpc-address.farm.up": f"127.0.0.1:{hdfs.port}",
+    }
+    script = f"STORE (LOAD '{on_hdfs.path}/trees') INTO 'hdfs://farm{on_hdfs.path}/out';"
+    run(script, HADOOP_CONF_DIR=site(tmp_path, properties))
+    assert on_hdfs.get("out/part-m-00000") == b"oak\n"
+
+
+def test_trouble_is_named(run, hdfs, on_hdfs, closed_port, tmp_path):
+    on_hdfs.put({"trees": "oak\n"})
+    script = "STORE (LOAD '$AT/trees') INTO '$AT/out';"
+    denial = [f"cannot make the folder '{on_hdfs}/out'", "Permission denied: user=mallory"]
+    run(script, at=on_hdfs, HADOOP_USER_NAME="mallory", fails=denial)
+    url = f"hdfs://127.0.0.1:{closed_port}/trees"
+    run(f"DUMP (LOAD '{url}');", fails=[f"cannot read '{url}': Connection refused"])
+    run("DUMP (LOAD 'hdfs:///trees');", fails=["names no NameNode"])
+    (tmp_path / "core-site.xml").write_text("<configuration>")
+    run("ls", HADOOP_CONF_DIR=str(tmp_path), fails=["core-site.xml' is not valid XML"])
+
+
+def test_an_interrupt_stops_the_wait_for_a_silent_namenode(start, interrupt):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        process = start(f"a = LOAD 'hdfs://127.0.0.1:{silent.getsockname()[1]}/trees'; DUMP a;")
+        with silent.accept()[0]:
+            interrupt(process)

@@ -1,0 +1,49 @@
+"""Reading over HTTPS."""
+
+import gzip
+import itertools
+
+from servers import make_certificate
+
+NUMBERS = b"".join(b"%d\t%s\n" % (number, b"x" * 90) for number in range(20_000))
+TOTAL = "DUMP (FOREACH (GROUP a ALL) GENERATE COUNT(a), SUM(a.n));"
+EXPECTED = f"(20000,{sum(range(20_000))})\n"
+
+
+def test_a_signed_url_is_read_in_ranges_through_passing_errors(run, web):
+    path = "/data/a%20b.tsv?parts=1,2&signature=hush*"
+    web.files[path] = NUMBERS
+    faults = iter([503, None, "cut", 429, None, 500])
+    web.fault = lambda request: next(faults, None)
+    script = f"a = LOAD '{web.url}{path}' AS (n:int); {TOTAL} EXPLAIN a;"
+    done = run(script, "-Dpigbook.threads=3", "-Dpigbook.split.bytes=100000")
+    assert done.stdout.startswith(EXPECTED) and f"{web.url}/data/a%20b.tsv?***" in done.stdout
+    assert len({request.headers["Range"] for request in web.requests}) > 3
+    assert web.sent < 2 * len(NUMBERS)
+
+
+def test_servers_without_ranges_empty_files_and_lists(run, web):
+    web.files = {"/plain/a": NUMBERS, "/empty": b"", "/b.csv.gz?v=1": gzip.compress(b"n\n1\n")}
+    script = f"""a = LOAD '{web.url}/plain/a,{web.url}/empty' AS (n:int); {TOTAL}
+        DUMP (LOAD '{web.url}/b.csv.gz?v=1' USING AutoStorage());"""
+    assert run(script, "-Dpigbook.split.bytes=100000").stdout == f"{EXPECTED}(1)\n"
+
+
+def test_trouble_is_named(run, web, tmp_path):
+    web.files["/a"] = b"oak\n"
+    run(f"DUMP (LOAD '{web.url}/b');", fails=[f"'{web.url}/b' does not exist"])
+    run(f"DUMP (LOAD '{web.url}/a?key=hush');", fails=["the server answered 403 Forbidden"])
+    for change in [f"STORE (LOAD '{web.url}/a') INTO '{web.url}/b';", f"rmf {web.url}/a"]:
+        run(change, fails=["https is only for reading"])
+    stranger = str(make_certificate(tmp_path))
+    run(f"cat {web.url}/a", SSL_CERT_FILE=stranger, fails=["certificate", "SSL_CERT_FILE"])
+    assert {request.command for request in web.requests} == {"GET"}
+
+
+def test_an_interrupt_stops_a_read(start, interrupt, web):
+    web.files["/a"] = NUMBERS
+    faults = itertools.chain([None], itertools.repeat("hang"))
+    web.fault = lambda request: next(faults)
+    process = start(f"DUMP (LOAD '{web.url}/a');")
+    assert web.is_hanging.wait(60)
+    interrupt(process)
