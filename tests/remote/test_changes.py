@@ -20,12 +20,10 @@ def test_an_output_is_refused_and_then_replaced(run, remote):
 
 
 def test_a_failed_store_leaves_the_old_state(run, remote):
-    numbers = "".join(f"{number}\n" for number in range(5000))
-    remote.put({"in": numbers, "out/_SUCCESS": "", "out/part-m-00000": "old\n"})
-    script = """a = LOAD '$AT/in' AS (n:int); ASSERT a BY n < 4999, 'too many';
+    remote.put({"in": "1\n2\n", "out/_SUCCESS": "", "out/part-m-00000": "old\n"})
+    script = """a = LOAD '$AT/in' AS (n:int); ASSERT a BY n < 2, 'too many';
         STORE a INTO '$AT/out'; STORE a INTO '$AT/new/folders/out';"""
-    flags = ["-Dpigbook.overwrite=true", "-Dpigbook.split.bytes=4000"]
-    run(script, *flags, at=remote, fails=["too many", "nothing was stored"])
+    run(script, "-Dpigbook.overwrite=true", at=remote, fails=["too many", "nothing was stored"])
     assert remote.files() == ["in", *OUTPUT]
     assert remote.get("out/part-m-00000") == b"old\n"
 

@@ -42,6 +42,18 @@ def test_a_store_that_fails_at_its_last_step_leaves_nothing(run, relay, on_s3):
     assert on_s3.files() == ["in"]
 
 
+def test_a_task_that_outlives_its_stage_takes_its_part_away(run, relay, s3, on_s3):
+    on_s3.put({"in": "oak\n"})
+
+    def close_stage(request):
+        if request.command == "PUT" and not request.path.endswith("/open/"):
+            s3.call("DELETE", f"{on_s3.path}/{request.path.split('/')[-2]}/open/")
+
+    relay.fault = close_stage
+    run(f"STORE (LOAD '{on_s3}/in') INTO '{on_s3}/out';", at=relay, fails=["given up"])
+    assert on_s3.files() == ["in"]
+
+
 def test_passing_errors_are_retried(run, relay, on_s3):
     on_s3.put({"in": "oak\nelm\n"})
     turns = itertools.cycle([503, None, None, 500, None, None])

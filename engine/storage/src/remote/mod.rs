@@ -75,11 +75,16 @@ impl Remote {
 
     /// As [`Self::remove`], for what may be left behind. After an interrupt the deletion gets a
     /// moment, and then goes on with nobody waiting for it.
-    pub fn discard(&self, path: &Path) {
+    pub fn discard(&self, in_order: &[&Path]) {
         const GRACE: Duration = Duration::from_millis(250);
-        let (server, path) = (self.server.clone(), path.to_owned());
-        let removal = async move { Client::of(&server)?.remove(&path).await };
-        let removal = runtime::detach(removal);
+        let server = self.server.clone();
+        let paths: Vec<_> = in_order.iter().map(|path| path.to_path_buf()).collect();
+        let removal = runtime::detach(async move {
+            for path in paths {
+                Client::of(&server)?.remove(&path).await?;
+            }
+            Ok(())
+        });
         if self.interrupt.wait(removal.clone()).is_err() {
             let brief = async move { Ok(tokio::time::timeout(GRACE, removal).await) };
             let _ = Interrupt::default().wait(brief);

@@ -6,7 +6,7 @@ use pigbook_data::{Column, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Scratch, Storer};
+use super::{Scratch, Stage, Storer};
 use crate::files::{Place, disk};
 
 /// A format, ready to write rows of one schema.
@@ -109,7 +109,8 @@ fn upload(part: &Path, staged: &Place) -> Result<()> {
         let below = file.path.strip_prefix(&part.path).map_err(Error::bug)?;
         Ok((staged.join(below).path, file.path))
     };
-    remote.upload(files.into_iter().map(pair).collect::<Result<_>>()?)
+    remote.upload(files.into_iter().map(pair).collect::<Result<_>>()?)?;
+    Stage::check_open(&staged.join(".."))
 }
 
 /// Makes an error name the output, since the part's own path means nothing to the user.

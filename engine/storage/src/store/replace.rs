@@ -5,6 +5,7 @@ use pigbook_data::{Error, Result};
 use super::{PRIVATE_PREFIX, SUCCESS};
 use crate::files::Place;
 use crate::piggybank::MultiStorage;
+use crate::remote::Kind;
 use crate::{FileSystem, Location};
 
 /// `target` has been found.
@@ -52,7 +53,8 @@ fn holds_one_key(folder: &Place) -> Result<bool> {
             return Ok(false);
         }
     }
-    Ok(!children.is_empty())
+    // Some servers go on listing a prefix for a while after its last key has gone.
+    Ok(!children.is_empty() || folder.kind() == Some(Kind::S3))
 }
 
 fn is_own_folder(found: &Place) -> bool {

@@ -13,6 +13,9 @@ use crate::remote::{Interrupt, Kind, Remote};
 /// A file or folder from anywhere, and its path below the target; empty for the target itself.
 pub type Item = (Place, PathBuf);
 
+/// A folder within the stage, which is deleted before the rest.
+const OPEN: &str = "open";
+
 /// Deleted when it is dropped.
 #[derive(Debug)]
 pub struct Stage {
@@ -31,14 +34,23 @@ impl Stage {
         let name = format!("{PRIVATE_PREFIX}staging-{}", Uuid::new_v4().simple());
         let folder = above.first().unwrap_or(target).join(name);
         let stage = Self { remote, folder, target: target.clone() };
-        if has_folders {
-            stage.folder.make_folders().map_err(|error| stage.blame(error))?;
-        }
+        stage.folder.join(OPEN).make_folders().map_err(|error| stage.blame(error))?;
         Ok(stage)
     }
 
     pub fn folder(&self) -> &Place {
         &self.folder
+    }
+
+    /// For a task that has written in a stage's `folder`. If it has outlived the stage, nothing
+    /// else will delete what it wrote.
+    pub fn check_open(folder: &Place) -> Result<()> {
+        let Some(remote) = &folder.remote else { return Ok(()) };
+        if folder.join(OPEN).found()?.is_some() {
+            return Ok(());
+        }
+        remote.discard(&[&folder.path]);
+        Err(Error::new("the STORE has been given up, or its staging folder was deleted"))
     }
 
     /// Makes the target of `items`. Those that lie in this folder are used up.
@@ -85,7 +97,7 @@ impl Stage {
         remote.rename(&target.path, &spare.path, false)?;
         let renamed = remote.rename(&result.path, &target.path, false);
         renamed.or_else(|error| remote.rename(&spare.path, &target.path, false).and(Err(error)))?;
-        remote.discard(&spare.path);
+        remote.discard(&[&spare.path]);
         Ok(())
     }
 
@@ -104,7 +116,7 @@ impl Stage {
         let written = write(&remote, others, &self.target);
         // Were it given up on its way, the mark could arrive after the parts have been deleted.
         let written = written.and_then(|()| write(&self.uninterrupted(), marks, &self.target));
-        written.inspect_err(|_| remote.discard(&self.target.path))
+        written.inspect_err(|_| remote.discard(&[&self.target.path]))
     }
 
     fn uninterrupted(&self) -> Remote {
@@ -114,14 +126,14 @@ impl Stage {
     /// Makes an error name the target, since the stage's own path means nothing to the user.
     fn blame(&self, error: Error) -> Error {
         let (folder, target) = (self.folder.to_string(), self.target.to_string());
-        let message = error.message.replace(&format!("{folder}/result"), &target);
-        Error { message: message.replace(&format!("'{folder}'"), &format!("'{target}'")), ..error }
+        let rename = |text: String, name| text.replace(&format!("{folder}/{name}"), &target);
+        Error { message: ["result", OPEN].into_iter().fold(error.message, rename), ..error }
     }
 }
 
 impl Drop for Stage {
     fn drop(&mut self) {
-        self.remote.discard(&self.folder.path);
+        self.remote.discard(&[&self.folder.path.join(OPEN), &self.folder.path]);
     }
 }
 
