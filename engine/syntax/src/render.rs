@@ -27,20 +27,23 @@ impl Diagnostic {
 
     /// The cause alone, as it is drawn.
     pub fn headline(&self, sources: &Sources) -> String {
-        let mut message = self.message.clone();
+        let Some((span, trace)) = self.span.and_then(|span| Some((span, sources.trace(span)?)))
+        else {
+            return inert(&self.message);
+        };
         // A syntax error may quote a secret without the name that marks it as one.
-        if let Some(trace) = self.span.and_then(|span| sources.trace(span)) {
-            for secret in secrets::find(trace.text).into_iter().filter(|it| meets(&trace, it)) {
-                let typed = &trace.text[trace.range.start.max(secret.start)..];
-                let length = trace.range.end.min(secret.end) - trace.range.start.max(secret.start);
-                for quoted in [&trace.text[secret], typed.get(..length).unwrap_or_default()] {
-                    if quoted.len() >= SHORTEST_SECRET && !quoted.starts_with('$') {
-                        message = message.replace(quoted, secrets::MASK);
-                    }
-                }
-            }
+        let mut quotable = Vec::new();
+        for secret in secrets::find(trace.text).into_iter().filter(|it| meets(&trace, it)) {
+            let underlined = trace.range.start.max(secret.start)..trace.range.end.min(secret.end);
+            quotable.extend([secret, underlined].into_iter().filter_map(|it| trace.text.get(it)));
         }
-        inert(&message)
+        if trace.parameter.is_some_and(|(name, _)| !quotable.is_empty() || secrets::is_secret(name))
+        {
+            quotable.push(sources.text(span));
+        }
+        quotable.retain(|text| text.len() >= SHORTEST_SECRET && !text.starts_with('$'));
+        let hide = |message: String, text| message.replace(text, secrets::MASK);
+        inert(&quotable.into_iter().fold(self.message.clone(), hide))
     }
 
     fn draw(&self, sources: &Sources, renderer: &Renderer) -> String {
