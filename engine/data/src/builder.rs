@@ -10,6 +10,9 @@ use arrow::buffer::{Buffer, OffsetBuffer};
 
 use crate::{Bags, Column, Error, Result, Schema, Type, Value, layout, tagged};
 
+/// For an untyped value, which no schema bounds and which each statement could wrap again.
+const DEEPEST_VALUE: usize = 500;
+
 /// Collects values into a [`Column`]. It converts nothing: a value must be of the column's type,
 /// and a tuple of its width, or [`finish`](Self::finish) fails.
 #[derive(Debug)]
@@ -18,6 +21,7 @@ pub struct Builder {
     nulls: NullBufferBuilder,
     data: Data,
     misfit: Option<&'static str>,
+    is_too_deep: bool,
 }
 
 #[derive(Debug)]
@@ -52,7 +56,13 @@ impl Builder {
             Type::Map(map) => items(layout::entry_schema(map).columns()),
             _ => Data::Bytes { offsets: vec![0], bytes: Vec::new() },
         };
-        Self { ty: ty.clone(), nulls: NullBufferBuilder::new(0), data, misfit: None }
+        Self {
+            ty: ty.clone(),
+            nulls: NullBufferBuilder::new(0),
+            data,
+            misfit: None,
+            is_too_deep: false,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -78,6 +88,7 @@ impl Builder {
             (Data::Bytes { offsets, bytes }, ty, _)
                 if *ty == Type::Dyn || ty.code() == value.code() =>
             {
+                self.is_too_deep |= value.is_deeper_than(DEEPEST_VALUE);
                 tagged::encode(value, bytes);
                 offsets.push(bytes.len() as i64);
             }
@@ -149,6 +160,9 @@ impl Builder {
     pub fn finish(mut self) -> Result<Column> {
         if let Some(what) = self.misfit {
             return Err(Error::bug(format!("a {what} was put in a column of {}", self.ty)));
+        }
+        if self.is_too_deep {
+            return Err(Error::new(format!("a value nests more than {DEEPEST_VALUE} levels deep")));
         }
         let rows = self.len();
         let nulls = self.nulls.finish();

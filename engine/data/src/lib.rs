@@ -7,6 +7,7 @@ pub mod datetime;
 mod env;
 mod error;
 mod feedback;
+mod fields;
 pub mod key;
 pub mod layout;
 pub mod number;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Type;
+use crate::fields::Fields;
 
 /// A row's fields, and how rows are held.
 ///
@@ -14,7 +15,7 @@ use crate::Type;
 /// often do: they serve DESCRIBE and names, and promise nothing about the rows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Schema {
-    fields: Arc<[Field]>,
+    fields: Arc<Fields>,
     open: Option<Element>,
 }
 
@@ -34,7 +35,7 @@ pub struct Field {
 impl Schema {
     /// Rows of exactly these fields. With none, the schema is unknown, as it is in Pig.
     pub fn closed(fields: impl IntoIterator<Item = Field>) -> Self {
-        let fields: Arc<[Field]> = fields.into_iter().collect();
+        let fields = Arc::new(Fields::from_iter(fields));
         Self { open: fields.is_empty().then_some(Element::Dyn), fields }
     }
 
@@ -45,7 +46,7 @@ impl Schema {
 
     /// Rows of any width, for which Pig declares `fields`.
     pub fn open(element: Element, fields: impl IntoIterator<Item = Field>) -> Self {
-        Self { fields: fields.into_iter().collect(), open: Some(element) }
+        Self { fields: Arc::new(Fields::from_iter(fields)), open: Some(element) }
     }
 
     /// Rows of any width, of which Pig knows nothing.
@@ -56,6 +57,11 @@ impl Schema {
     /// The declared fields: none where the schema is unknown.
     pub fn fields(&self) -> &[Field] {
         &self.fields
+    }
+
+    /// The positions of the fields that have this name, once prefixes such as `a::` are dropped.
+    pub fn namesakes(&self, name: &str) -> Vec<usize> {
+        self.fields.namesakes(name)
     }
 
     pub fn is_unknown(&self) -> bool {

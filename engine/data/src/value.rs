@@ -44,6 +44,18 @@ impl Value {
         matches!(self, Self::Null)
     }
 
+    /// Whether tuples, bags and maps nest in it by more than so many levels.
+    pub(crate) fn is_deeper_than(&self, levels: usize) -> bool {
+        let is_deep = |item: &Self| item.is_deeper_than(levels - 1);
+        match self {
+            Self::Tuple(_) | Self::Bag(_) | Self::Map(_) if levels == 0 => true,
+            Self::Tuple(fields) => fields.iter().any(is_deep),
+            Self::Bag(rows) => rows.iter().flatten().any(is_deep),
+            Self::Map(entries) => entries.iter().any(|(_, value)| is_deep(value)),
+            _ => false,
+        }
+    }
+
     /// The keyword of the value's own type.
     pub fn type_name(&self) -> &'static str {
         match self {

@@ -9,7 +9,7 @@ use pigbook_data::datetime::DateTime;
 use pigbook_data::text::{ColumnWriter, excerpt};
 use pigbook_data::{Builder, Column, Env, Error, Result, Type, Value, Warning, tagged};
 
-use crate::output::{Number, Output, TextLists, Texts};
+use crate::output::{Number, Output, TextLists, Texts, check_size};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
@@ -118,7 +118,10 @@ impl<'a> Batch<'a> {
     ) -> Result<Column> {
         let mut texts = Texts::with_capacity(self.rows);
         for row in self.complete_rows() {
+            let start = texts.buffer().len();
             let is_valid = row.map_or(Ok(false), |row| write(row, texts.buffer()))?;
+            let end = texts.buffer().len();
+            check_size(end.saturating_sub(start), end)?;
             texts.end(is_valid);
         }
         texts.finish()

@@ -11,6 +11,18 @@ use crate::{BigDecimal, BigInt};
 /// twelve characters could ask for gigabytes.
 pub const MOST_DIGITS: usize = 100_000;
 
+/// The same for a number that is computed or stored in binary, whose text would take minutes.
+const MOST_COMPUTED_DIGITS: u64 = 1_000_000;
+
+/// Refuses a number of so many bits, or of this scale, before any time is spent on it.
+pub fn check_size(bits: u64, scale: i64) -> crate::Result<()> {
+    let digits = (bits as f64 * std::f64::consts::LOG10_2) as u64;
+    if digits.max(scale.unsigned_abs()) <= MOST_COMPUTED_DIGITS {
+        return Ok(());
+    }
+    Err(crate::Error::new(format!("a big number has more than {MOST_COMPUTED_DIGITS} digits")))
+}
+
 /// Java's `new BigDecimal(text)`.
 pub fn parse(text: &[u8]) -> Option<BigDecimal> {
     let text = std::str::from_utf8(text).ok()?;

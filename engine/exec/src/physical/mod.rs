@@ -28,6 +28,7 @@ use crate::{Failure, Options};
 
 /// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key, as all of Pig's are.
 const SORTED_BYTES: usize = 4 << 20;
+const COMPRESSION: f64 = 4.0;
 /// An input of a UNION with more partitions than this for each thread is made into one.
 const UNION_PARTITIONS_A_THREAD: usize = 8;
 
@@ -185,7 +186,6 @@ impl<'a> Planner<'a> {
         load: &Load,
         meter: &Arc<Meter>,
     ) -> pigbook_data::Result<Flow> {
-        const COMPRESSION: f64 = 4.0;
         let files = match self.files.list(&load.location, self.env) {
             Err(_) if self.is_dry => Vec::new(),
             listed => listed?,
@@ -218,11 +218,13 @@ impl<'a> Planner<'a> {
         }
         // In a chain of SPLITs and UNIONs, the partitions would double at every link.
         let width = self.cluster.map_or(self.options.threads, |cluster| cluster.slots);
-        let most = (UNION_PARTITIONS_A_THREAD * width).max(self.partitions(size));
-        let narrowed = |plan: Plan| match operator::partitions(&plan) > most {
-            true => self.concatenated(plan, &relation.schema),
-            false => plan,
-        };
+        let read = Size { work: COMPRESSION * self.notes.input_bytes as f64, rows: 0.0 };
+        let most = (UNION_PARTITIONS_A_THREAD * width).max(self.partitions(read));
+        let narrowed =
+            |plan: Plan| match !self.shared.is_empty() && operator::partitions(&plan) > most {
+                true => self.concatenated(plan, &relation.schema),
+                false => plan,
+            };
         let union = UnionExec::try_new(plans.into_iter().map(narrowed).collect())?;
         let flow = Flow::of_plan(union, relation.schema.clone(), size);
         Ok(flow.step(picked(&relation.schema, &relation.schema, |at| at), meter))

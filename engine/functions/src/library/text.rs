@@ -10,6 +10,7 @@ use crate::compiled::Compiled;
 use crate::declaration::{Declaration, function};
 use crate::java::format::Format;
 use crate::java::string;
+use crate::output::check_size;
 
 pub(super) const TEXT_TO_TEXT: &[&str] = &["(text: chararray) -> chararray"];
 
@@ -75,7 +76,7 @@ fn concat_texts(batch: &Batch) -> Result<Column> {
 
 fn concat_bytes(batch: &Batch) -> Result<Column> {
     let parts: Vec<_> = batch.columns.iter().map(Column::bytes).collect();
-    let (mut builder, mut joined) = (Builder::new(&Type::Raw), Vec::new());
+    let (mut builder, mut joined, mut all) = (Builder::new(&Type::Raw), Vec::new(), 0);
     for row in 0..batch.rows {
         if parts.iter().any(|part| part.is_null(row)) {
             builder.push_null();
@@ -83,6 +84,8 @@ fn concat_bytes(batch: &Batch) -> Result<Column> {
         }
         joined.clear();
         parts.iter().for_each(|part| joined.extend_from_slice(part.value(row)));
+        all += joined.len();
+        check_size(joined.len(), all)?;
         builder.push_bytes(&joined);
     }
     builder.finish()

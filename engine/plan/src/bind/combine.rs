@@ -208,7 +208,7 @@ fn counterparts(schema: &Schema, field: &Field) -> Vec<usize> {
     let is_short_form = |at: &usize| {
         schema.fields()[*at].name.as_deref().is_some_and(|short| scope::is_prefixed(name, short))
     };
-    (0..schema.fields().len()).filter(is_short_form).collect()
+    schema.namesakes(name).into_iter().filter(is_short_form).collect()
 }
 
 fn merged(field: &Field, other: &Field, span: Span) -> Result<Field> {

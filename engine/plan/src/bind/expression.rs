@@ -8,7 +8,7 @@ use pigbook_syntax::{Diagnostic, Span};
 
 use super::declared::{self, Written};
 use super::scope::{self, Expansion, Scope};
-use super::{Binder, Named, Result, literal};
+use super::{Binder, Named, Result, limits, literal};
 use crate::{BagOp, Expr, ExprKind, Label, Step};
 
 impl Binder<'_> {
@@ -55,6 +55,7 @@ impl Binder<'_> {
             }
             Syntax::In { value, list } => {
                 let value = bind(value)?;
+                limits::check_copies(&value.expr, list.len(), value.span)?;
                 let equals = |item| self.equals(value.clone(), bind(item)?);
                 Expr::test(ExprKind::Or, list.iter().map(equals).collect::<Result<Vec<_>>>()?)
             }
@@ -111,6 +112,9 @@ impl Binder<'_> {
         span: Span,
     ) -> Result<Named> {
         let subject = subject.map(|subject| self.expression(scope, subject)).transpose()?;
+        if let Some(subject) = &subject {
+            limits::check_copies(&subject.expr, branches.len(), subject.span)?;
+        }
         let branch = |branch: &ast::CaseBranch| {
             let condition = match &subject {
                 Some(subject) => {
@@ -165,17 +169,11 @@ impl Binder<'_> {
         {
             return self.scalar(scope, name, fields, span);
         }
-        self.project(scope, self.expression(scope, base)?, fields, span)
+        self.project(self.expression(scope, base)?, fields, span)
     }
 
     /// `base.field` or `base.(a, b)`, on a tuple or on each tuple of a bag.
-    pub(super) fn project(
-        &self,
-        scope: &Scope,
-        base: Named,
-        fields: &[ast::Column],
-        span: Span,
-    ) -> Result<Named> {
+    pub(super) fn project(&self, base: Named, fields: &[ast::Column], span: Span) -> Result<Named> {
         let base = match base.ty() {
             Type::Tuple(_) | Type::Bag(_) => base,
             Type::Raw => self.cast(base, &Type::Tuple(Schema::unknown(Element::Raw))),
@@ -187,7 +185,7 @@ impl Binder<'_> {
                 return Err(Diagnostic::error(span, message).maybe_hint(hint));
             }
         };
-        let inside = Scope { hidden: Vec::new(), ..scope.within(&base) };
+        let inside = Scope::new(base.name.as_deref().unwrap_or("the bag"), &base.expr.schema());
         let positions = fields.iter().map(|field| Ok((self.position(&inside, field)?, field.span)));
         let positions = positions.collect::<Result<Vec<_>>>()?.into_iter();
         if let Type::Bag(_) = base.ty() {

@@ -9,11 +9,8 @@ use pigbook_syntax::ast::{self, NestedOperator};
 
 use super::combine::side_by_side;
 use super::scope::Scope;
-use super::{Binder, Named, Result};
+use super::{Binder, Named, Result, limits};
 use crate::{BagOp, Expr, ExprKind, Label, Nested, Op, Relation, Step};
-
-/// Copies of copies could otherwise double a block's size with every line.
-const LARGEST_EXPRESSION: usize = 200_000;
 
 impl Binder<'_> {
     pub(super) fn foreach(
@@ -27,15 +24,7 @@ impl Binder<'_> {
         let mut nested = Vec::new();
         for statement in block {
             let value = self.nested(&scope, statement)?;
-            let mut size = 0;
-            if value.expr.any(&mut |_| {
-                size += 1;
-                size > LARGEST_EXPRESSION
-            }) {
-                let message = "this alias is too large once the aliases in it are written out";
-                return Err(Diagnostic::error(statement.alias.span, message)
-                    .hint("split the block into several FOREACH statements"));
-            }
+            limits::check_alias(&value.expr, statement.alias.span)?;
             if let Type::Bag(_) = value.ty() {
                 nested.push(Nested {
                     name: statement.alias.text.clone(),
@@ -61,7 +50,7 @@ impl Binder<'_> {
             NestedOperator::Project(input) => {
                 let base = self.column(scope, &input.column)?;
                 if !matches!(base.ty(), Type::Bag(_)) {
-                    return self.project(scope, base, &input.fields, span);
+                    return self.project(base, &input.fields, span);
                 }
                 bag(input)?.expr
             }
@@ -101,7 +90,7 @@ impl Binder<'_> {
         let tuple_name_from = base.ty().clone();
         let mut bag = match input.fields.as_slice() {
             [] => base,
-            fields => self.project(scope, base, fields, input.span)?,
+            fields => self.project(base, fields, input.span)?,
         };
         if !matches!(bag.ty(), Type::Bag(_)) {
             let message = format!("a nested operator takes a bag, not {}", bag.ty().name());

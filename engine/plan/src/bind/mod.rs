@@ -8,6 +8,7 @@ mod expression;
 mod foreach;
 mod generate;
 mod grouping;
+mod limits;
 mod literal;
 mod merge;
 mod operator;

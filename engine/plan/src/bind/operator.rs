@@ -8,7 +8,7 @@ use pigbook_syntax::{Diagnostic, Span};
 
 use super::declared::Written;
 use super::scope::{Expansion, Scope};
-use super::{Binder, Result, at};
+use super::{Binder, Result, at, limits};
 use crate::{Comparison, Expr, ExprKind, Label, Load, Op, Relation, SortKey};
 
 impl Binder<'_> {
@@ -17,7 +17,7 @@ impl Binder<'_> {
         let label = &Label { parallel: operator.parallel, ..Label::new(alias, operator.span) };
         let relation = match &operator.kind {
             OperatorKind::Foreach { input, block, generate } => {
-                return self.foreach(&self.relation(input)?, block, generate, label);
+                self.foreach(&self.relation(input)?, block, generate, label)?
             }
             OperatorKind::Load(load) => self.load(load, label).map_err(Diagnostic::wrong_name)?,
             OperatorKind::Filter { input, condition } => {
@@ -49,6 +49,7 @@ impl Binder<'_> {
                     .hint("STORE the job's input, run the job yourself, and LOAD its output"));
             }
         };
+        limits::check_schema(&relation.schema, operator.span)?;
         Ok(relation)
     }
 

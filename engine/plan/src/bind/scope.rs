@@ -92,8 +92,8 @@ fn names(schema: &Schema) -> impl Iterator<Item = &str> {
 /// The fields of exactly this name, or failing that those that have it after a prefix.
 pub(super) fn matches(schema: &Schema, name: &str) -> Vec<usize> {
     let named = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        let fields = schema.fields().iter().enumerate();
-        fields.filter(|(_, f)| f.name.as_deref().is_some_and(test)).map(|(at, _)| at).collect()
+        let has_name = |&at: &usize| schema.fields()[at].name.as_deref().is_some_and(test);
+        schema.namesakes(name).into_iter().filter(has_name).collect()
     };
     let exact = named(&|field| field == name);
     if exact.is_empty() { named(&|field| is_prefixed(field, name)) } else { exact }

@@ -7,6 +7,9 @@ use pigbook_data::{Schema, Type};
 
 use crate::{BagOp, Expr, ExprKind, Step};
 
+/// A demand has a place for every field before the last that is read, so `$2000000000` asks for all.
+const FURTHEST_FIELD: usize = 10_000;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) enum Demand {
     #[default]
@@ -108,7 +111,7 @@ impl Demand {
                 };
                 return expr.operands.iter().map(on_bag).collect();
             }
-            ExprKind::Field(index) => {
+            ExprKind::Field(index) if *index < FURTHEST_FIELD => {
                 let mut demand = Self::SHAPE;
                 demand.add_part(*index, self);
                 demand

@@ -28,6 +28,8 @@ use crate::settings::Settings;
 
 const FIRST_ROWS: usize = 64;
 const TRACES_FOR_AN_INVENTION: usize = 200;
+/// For all the gaps together. A long script has many, and each trace of it runs many nodes.
+const NODE_RUNS_FOR_GAPS: usize = 10_000;
 
 pub(crate) fn illustrate(
     lab: Lab,
@@ -121,6 +123,7 @@ impl Chooser<'_> {
 
     fn fill_gaps(&mut self, real: &[Seed]) -> Result<()> {
         let before = self.seeds.len();
+        let mut traces_left = NODE_RUNS_FOR_GAPS / self.nodes.len().max(1);
         for at in 0..self.cases.len() {
             let case = self.cases[at].clone();
             if self.met[at] || !case.is_within_reach() || case.description().is_none() {
@@ -135,20 +138,18 @@ impl Chooser<'_> {
             let spare: Vec<&Seed> =
                 real.iter().filter(is_new).filter(|_| case.kind == Kind::Miss).collect();
             for seed in spare {
-                if !self.met[at] {
+                if !self.met[at] && traces_left > 0 {
+                    traces_left -= 1;
                     self.offer([&self.seeds[..], std::slice::from_ref(seed)].concat(), Some(at))?;
                 }
             }
-            if !self.met[at] {
+            if !self.met[at] && traces_left > 0 {
+                let allowed = traces_left.min(TRACES_FOR_AN_INVENTION);
                 let (lab, nodes, seeds) = (&mut self.lab, &self.nodes, self.seeds.clone());
-                let mut invention = Invention {
-                    lab,
-                    nodes,
-                    models: real,
-                    seeds,
-                    traces_left: TRACES_FOR_AN_INVENTION,
-                };
+                let mut invention =
+                    Invention { lab, nodes, models: real, seeds, traces_left: allowed };
                 invention.meet(&case);
+                traces_left = traces_left.saturating_sub(1 + allowed - invention.traces_left);
                 let seeds = invention.seeds;
                 self.offer(seeds, Some(at))?;
             }

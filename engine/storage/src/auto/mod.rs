@@ -15,6 +15,7 @@ mod source;
 mod survey;
 mod table;
 mod tally;
+mod workbook;
 mod write;
 
 use std::path::Path;
@@ -86,11 +87,7 @@ impl Auto {
             b"Obj\x01" => Format::Avro,
             b"PK\x03\x04" => Format::Xlsx,
             [b'{', b'"', ..] => Format::Json,
-            [0xD0, 0xCF, 0x11, 0xE0] => {
-                return Err(file
-                    .unreadable("it is an old or encrypted Office file")
-                    .hint("save it as .xlsx or .csv"));
-            }
+            workbook::OLD_OFFICE => return Err(workbook::old_or_encrypted(file)),
             _ => Format::Csv,
         })
     }

@@ -9,16 +9,17 @@ use pigbook_data::{Env, Error, Result, Warning};
 use super::Auto;
 use super::numbers::Mark;
 use super::source::Blocks;
+use super::workbook::{self, FORMAT};
 use crate::InputFile;
 use crate::files::Source;
 use crate::text::{Block, Origin, Syntax, Table};
 use crate::typed::{damaged, decode};
 
-const FORMAT: &str = "an xlsx workbook";
 const LARGEST_SHEET: usize = 512 << 20;
 const MOST_COLUMNS: u32 = 16_384;
 
 pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
+    workbook::check(file, env)?;
     let source = BufReader::new(file.open()?);
     let mut book: Xlsx<BufReader<Box<dyn Source>>> = decode(file, FORMAT, || Xlsx::new(source))?;
     let name = choose(&book, auto, file, env)?;

@@ -17,6 +17,8 @@ use crate::{Chunks, InputFile};
 const DEEPEST: usize = 100;
 /// Pig writes whole groups as one record, so this is well above the limit for a line of text.
 const LARGEST_RECORD: u64 = 256 << 20;
+/// A null is one byte in the file, and dozens in memory.
+const MOST_VALUES: u64 = 20_000_000;
 const BATCH_BYTES: u64 = 4 << 20;
 
 /// As in Pig, the types of the first record, which promise nothing about the others.
@@ -75,6 +77,7 @@ struct Reader {
     meter: Meter,
     /// The bytes of the current record so far.
     taken: u64,
+    values: u64,
     file: InputFile,
 }
 
@@ -85,12 +88,13 @@ impl Reader {
             input: BufReader::with_capacity(64 << 10, input),
             meter,
             taken: 0,
+            values: 0,
             file: file.clone(),
         })
     }
 
     fn record(&mut self) -> Result<Option<Vec<Value>>> {
-        self.taken = 0;
+        (self.taken, self.values) = (0, 0);
         let mut read = || {
             if self.input.fill_buf()?.is_empty() {
                 return Ok(None);
@@ -122,6 +126,10 @@ impl Reader {
         if depth > DEEPEST {
             return Err(io::Error::other(format!("values nest more than {DEEPEST} deep")));
         }
+        self.values += 1;
+        if self.values > MOST_VALUES {
+            return Err(io::Error::other(format!("a record has more than {MOST_VALUES} values")));
+        }
         let [code] = self.array()?;
         Ok(match code {
             code::NULL => Value::Null,
@@ -141,7 +149,11 @@ impl Reader {
                 text(self.bytes(length.into())?)
             }
             code::LONG_CHARARRAY => text(self.counted()?),
-            code::BIGINTEGER => Value::BigInteger(BigInt::from_signed_bytes_be(&self.counted()?)),
+            code::BIGINTEGER => {
+                let length = self.count()?;
+                decimal::check_size(8 * length, 0).map_err(|it| io::Error::other(it.message))?;
+                Value::BigInteger(BigInt::from_signed_bytes_be(&self.bytes(length)?))
+            }
             code::BIGDECIMAL => Value::BigDecimal(
                 decimal::parse(&self.counted()?)
                     .ok_or_else(|| io::Error::other("a bigdecimal is no number"))?,

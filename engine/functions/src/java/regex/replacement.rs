@@ -1,13 +1,14 @@
 //! Replacement text, with Java's `$1`, `${name}` and backslash.
 
 use super::Pattern;
+use crate::output::check_size;
 
 /// Why a replacement could not be made.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// The replacement is malformed. Java notices only once something has matched.
     Malformed(String),
-    /// The search was abandoned.
+    /// The search was abandoned, or its result grew too long.
     Search(String),
 }
 
@@ -41,13 +42,14 @@ impl Replacement {
         out: &mut String,
     ) -> Result<(), Failure> {
         let mut matches = pattern.matches(text, self.has_references);
-        let mut copied = 0;
+        let (start, mut copied) = (out.len(), 0);
         while let Some(found) = matches.next().map_err(Failure::Search)? {
             out.push_str(&text[copied..found.start]);
             copied = found.end;
             for piece in
                 self.pieces.as_ref().map_err(|reason| Failure::Malformed(reason.clone()))?
             {
+                check_size(out.len() - start, 0).map_err(|it| Failure::Search(it.message))?;
                 let missing =
                     |group| Failure::Malformed(format!("the pattern has no group {group}"));
                 let (group, tail) = match piece {

@@ -1,0 +1,77 @@
+//! A list of fields that can be searched by name in constant time, however wide it is.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Field;
+
+/// Up to this width, a look at every field is quicker than building an index.
+const NARROW: usize = 32;
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Fields {
+    list: Box<[Field]>,
+    #[serde(skip)]
+    by_ending: OnceLock<HashMap<Box<str>, Vec<usize>>>,
+}
+
+impl Fields {
+    /// The positions of the fields whose names are `name`, any prefix on either side apart.
+    pub fn namesakes(&self, name: &str) -> Vec<usize> {
+        let named = self.list.iter().enumerate();
+        let endings = named.filter_map(|(at, field)| Some((at, ending(field.name.as_deref()?))));
+        if self.list.len() <= NARROW {
+            return endings.filter(|(_, it)| *it == ending(name)).map(|(at, _)| at).collect();
+        }
+        let index = self.by_ending.get_or_init(|| {
+            let mut index: HashMap<_, Vec<_>> = HashMap::new();
+            endings.for_each(|(at, ending)| index.entry(ending.into()).or_default().push(at));
+            index
+        });
+        index.get(ending(name)).cloned().unwrap_or_default()
+    }
+}
+
+fn ending(name: &str) -> &str {
+    name.rsplit_once(':').map_or(name, |(_, ending)| ending)
+}
+
+impl FromIterator<Field> for Fields {
+    fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
+        Self { list: fields.into_iter().collect(), by_ending: OnceLock::new() }
+    }
+}
+
+impl Deref for Fields {
+    type Target = [Field];
+
+    fn deref(&self) -> &[Field] {
+        &self.list
+    }
+}
+
+impl PartialEq for Fields {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
+    }
+}
+
+impl Eq for Fields {}
+
+impl Hash for Fields {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.list.hash(state);
+    }
+}
+
+impl fmt::Debug for Fields {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.list.fmt(f)
+    }
+}

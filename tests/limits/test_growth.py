@@ -1,0 +1,28 @@
+"""The large scripts that `benches/growth.py` times give the right rows under the caps."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+GROWTH = runpy.run_path(Path(__file__).parents[2] / "benches" / "growth.py")
+
+
+def large_script(capped, name):
+    (capped.folder / "in").unlink()
+    shape, size = GROWTH["SHAPES"][name]
+    return shape(capped.folder, size)
+
+
+@pytest.mark.parametrize("name", GROWTH["SHAPES"])
+def test_a_large_script_is_described_explained_and_run(capped, name):
+    script, rows = large_script(capped, name)
+    printed = capped.prints(f"{script}\nDESCRIBE result; EXPLAIN result; DUMP result;")
+    dumped = GROWTH["dumped"](rows)
+    assert printed.startswith("result: {") and printed.endswith(dumped)
+    assert len(printed) - len(dumped) < 20 * len(script) + 1000
+
+
+def test_a_chain_of_self_joins_is_illustrated(capped):
+    script, _ = large_script(capped, "self-joins")
+    assert "result = ORDER" in capped.prints(f"{script}\nILLUSTRATE result;")
