@@ -4,16 +4,17 @@ use std::collections::VecDeque;
 use std::future::pending;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use pigbook_session::{Message, Outcome};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::channels::Channels;
+use crate::errors::{failed, failure, refusal};
 use crate::history::History;
 use crate::outputs::Output;
-use crate::wire::{Request, failed, failure, refusal};
+use crate::wire::Request;
 use crate::worker::{Job, Report, Worker};
 
 /// A cell can fail before the rest of a Run All has arrived. Its reply waits for this much quiet,
@@ -48,6 +49,7 @@ struct Options {
     silent: Option<bool>,
     store_history: Option<bool>,
     stop_on_error: Option<bool>,
+    user_expressions: Option<Map<String, Value>>,
 }
 
 pub enum Wakeup {
@@ -168,7 +170,8 @@ impl Cells {
             Ok(outcome) => {
                 let exit = (outcome == Outcome::Quit)
                     .then(|| json!({ "source": "ask_exit", "keepkernel": false }));
-                json!({ "status": "ok", "payload": Vec::from_iter(exit), "user_expressions": {} })
+                let (payload, values) = (Vec::from_iter(exit), cell.user_expressions());
+                json!({ "status": "ok", "payload": payload, "user_expressions": values })
             }
             Err(error) => {
                 let error = failure(&error.summary, &softened(&error.coloured));
@@ -194,7 +197,7 @@ impl Cells {
     async fn abort_waiting(&mut self, channels: &mut Channels) {
         while let Some(request) = self.waiting.pop_front() {
             channels.begin(&request);
-            channels.end(&request, &json!({ "status": "aborted" })).await;
+            channels.end(&request, &self.numbered(json!({ "status": "aborted" }))).await;
         }
     }
 
@@ -205,6 +208,13 @@ impl Cells {
 }
 
 impl Cell {
+    /// The protocol wants an answer to each, but an expression has no value apart from a relation.
+    fn user_expressions(&self) -> Map<String, Value> {
+        let error = failed(refusal(&anyhow!("this kernel evaluates no user expressions")));
+        let names = self.options.user_expressions.iter().flat_map(Map::keys);
+        names.map(|name| (name.clone(), error.clone())).collect()
+    }
+
     fn publish(&self, kind: &str, content: &Value, channels: &Channels) {
         if self.options.silent != Some(true) {
             channels.publish(&self.request, kind, content);

@@ -1,40 +1,42 @@
 //! The kernel's five sockets.
 
-use std::fs;
-use std::os::unix::fs::FileTypeExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use jupyter_protocol::ConnectionInfo;
 use serde_json::{Value, json};
-use zeromq::{RouterSocket, Socket, SocketRecv, SocketSend};
 
 use crate::iopub::IoPub;
-use crate::wire::{Channel, Request, Wire};
+use crate::router::Router;
+use crate::wire::{Channel, MOST_CONTENT_BYTES, Request, Wire};
 
 /// `zeromq` does not flush as it closes, so the last messages are given this long to leave.
 const LINGER: Duration = Duration::from_millis(50);
+/// Well above the limit on content, so that a request which passes that one can still be answered.
+const MOST_REQUEST_BYTES: usize = 2 * MOST_CONTENT_BYTES;
+/// For a heartbeat or a subscription, and on the socket for input, which we never ask for.
+const MOST_OTHER_BYTES: usize = 4 << 10;
 
 pub struct Channels {
     wire: Wire,
-    shell: RouterSocket,
-    control: RouterSocket,
+    shell: Router,
+    control: Router,
     /// No statement asks the user for input, but front ends expect to connect.
-    stdin: RouterSocket,
+    stdin: Router,
     iopub: IoPub,
 }
 
 impl Channels {
     pub async fn bind(connection: &ConnectionInfo) -> Result<Self> {
         let wire = Wire::new(&connection.signature_scheme, &connection.key)?;
-        tokio::spawn(echo(bind(&connection.hb_url()).await?));
+        tokio::spawn(echo(Router::bind(&connection.hb_url(), MOST_OTHER_BYTES).await?));
         Ok(Self {
             wire,
-            iopub: IoPub::bind(connection.iopub_url()).await?,
-            stdin: bind(&connection.stdin_url()).await?,
-            control: bind(&connection.control_url()).await?,
-            shell: bind(&connection.shell_url()).await?,
+            iopub: IoPub::bind(&connection.iopub_url(), MOST_OTHER_BYTES).await?,
+            stdin: Router::bind(&connection.stdin_url(), MOST_OTHER_BYTES).await?,
+            control: Router::bind(&connection.control_url(), MOST_REQUEST_BYTES).await?,
+            shell: Router::bind(&connection.shell_url(), MOST_REQUEST_BYTES).await?,
         })
     }
 
@@ -43,14 +45,15 @@ impl Channels {
         loop {
             let (channel, message) = tokio::select! {
                 biased;
-                message = self.control.recv() => (Channel::Control, message?),
+                message = self.control.receive() => (Channel::Control, message),
                 Some(topic) = self.iopub.subscribed() => {
                     self.welcome(topic);
                     continue;
                 }
-                message = self.shell.recv() => (Channel::Shell, message?),
-                Ok(_) = self.stdin.recv() => continue,
+                message = self.shell.receive() => (Channel::Shell, message),
+                Some(_) = self.stdin.receive() => continue,
             };
+            let message = message.context("a socket has closed; this is a bug")?;
             if let Some(request) = self.wire.read(channel, message) {
                 return Ok(request);
             }
@@ -71,14 +74,14 @@ impl Channels {
     pub async fn end(&mut self, request: &Request, reply: &Value) {
         if request.kind.ends_with("_request") {
             let socket = match request.channel {
-                Channel::Shell => &mut self.shell,
-                Channel::Control => &mut self.control,
+                Channel::Shell => &self.shell,
+                Channel::Control => &self.control,
             };
-            // The sender may have left or stopped reading, and nobody else should wait for it.
-            let _ =
-                tokio::time::timeout(LINGER, socket.send(self.wire.reply(request, reply))).await;
+            socket.send(self.wire.reply(request, reply));
         }
         self.publish(request, "status", &json!({ "execution_state": "idle" }));
+        // Aborting thousands of cells at a stretch would overrun the subscribers' queues.
+        tokio::task::yield_now().await;
     }
 
     pub async fn close(self) {
@@ -92,20 +95,8 @@ impl Channels {
     }
 }
 
-pub async fn bind<S: Socket>(address: &str) -> Result<S> {
-    // A kernel that was killed leaves its socket's file, and a restart uses the same name.
-    if let Some(path) = address.strip_prefix("ipc://")
-        && fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket())
-    {
-        let _ = fs::remove_file(path);
-    }
-    let mut socket = S::new();
-    socket.bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    Ok(socket)
-}
-
-async fn echo(mut heartbeat: RouterSocket) {
-    while let Ok(beat) = heartbeat.recv().await {
-        let _ = heartbeat.send(beat).await;
+async fn echo(mut heartbeat: Router) {
+    while let Some(beat) = heartbeat.receive().await {
+        heartbeat.send(beat);
     }
 }

@@ -5,10 +5,14 @@
 
 mod cells;
 mod channels;
+mod errors;
+mod framing;
+mod gate;
 mod history;
 mod iopub;
 mod outputs;
 mod queries;
+mod router;
 mod server;
 mod signals;
 mod wire;
@@ -23,6 +27,8 @@ use pigbook_session::Session;
 
 /// Completion parses whatever has been typed, however deeply it nests.
 const STACK_BYTES: usize = 64 << 20;
+/// Completions beyond this number wait, instead of taking a stack each.
+const MOST_QUERY_THREADS: usize = 8;
 
 /// Serves the session until Jupyter asks for a shutdown, or is gone.
 pub fn serve(connection_file: &Path, session: Session) -> Result<()> {
@@ -31,7 +37,8 @@ pub fn serve(connection_file: &Path, session: Session) -> Result<()> {
     let connection: ConnectionInfo = serde_json::from_slice(&text).with_context(failure)?;
 
     let mut builder = tokio::runtime::Builder::new_current_thread();
-    let runtime = builder.enable_all().thread_stack_size(STACK_BYTES).build()?;
+    builder.thread_stack_size(STACK_BYTES).max_blocking_threads(MOST_QUERY_THREADS);
+    let runtime = builder.enable_all().build()?;
     let outcome = runtime.block_on(server::run(&connection, session));
     // A completion that is stuck on a slow disk must not keep the process alive.
     runtime.shutdown_background();

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow};
 use futures::StreamExt;
-use futures::stream::FuturesOrdered;
+use futures::stream::FuturesUnordered;
 use jupyter_protocol::ConnectionInfo;
 use pigbook_session::{Handle, Session};
 use serde_json::{Value, json};
@@ -13,16 +13,18 @@ use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::cells::Cells;
 use crate::channels::Channels;
+use crate::errors::{failed, refusal};
 use crate::queries;
 use crate::signals::{Order, Signals};
-use crate::wire::{Request, failed, refusal};
+use crate::wire::Request;
 use crate::worker::Worker;
 
 struct Server {
     channels: Channels,
     cells: Cells,
     session: Handle,
-    queries: FuturesOrdered<JoinHandle<(Request, Result<Value>)>>,
+    /// In no order, so that one client's slow completion does not hold up another's.
+    queries: FuturesUnordered<JoinHandle<(Request, Result<Value>)>>,
 }
 
 pub async fn run(connection: &ConnectionInfo, session: Session) -> Result<()> {
@@ -31,7 +33,7 @@ pub async fn run(connection: &ConnectionInfo, session: Session) -> Result<()> {
         channels: Channels::bind(connection).await?,
         session: session.handle(),
         cells: Cells::new(Worker::start(session)?),
-        queries: FuturesOrdered::new(),
+        queries: FuturesUnordered::new(),
     };
     let outcome = server.serve(signals).await;
     tokio::join!(server.cells.close(), server.channels.close());
@@ -88,14 +90,20 @@ impl Server {
                 self.channels.end(&request, &reply).await;
                 return ControlFlow::Break(());
             }
-            _ => self.start_query(request),
+            "complete_request" | "inspect_request" | "is_complete_request" => {
+                self.start_query(request)
+            }
+            _ => {
+                self.channels.begin(&request);
+                self.end(&request, queries::answer(&request, &self.session)).await;
+            }
         }
         ControlFlow::Continue(())
     }
 
     fn start_query(&mut self, request: Request) {
         let session = self.session.clone();
-        self.queries.push_back(spawn_blocking(move || {
+        self.queries.push(spawn_blocking(move || {
             let reply = catch_unwind(AssertUnwindSafe(|| queries::answer(&request, &session)));
             (request, reply.unwrap_or_else(|_| Err(anyhow!("the request failed; this is a bug"))))
         }));

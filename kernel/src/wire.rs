@@ -10,11 +10,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sha2::Sha256;
 use uuid::Uuid;
-use zeromq::ZmqMessage;
 
 pub const PROTOCOL_VERSION: &str = "5.5";
 /// Four times the largest script, which leaves room for JSON's escapes.
-const MOST_CONTENT_BYTES: usize = 64 << 20;
+pub const MOST_CONTENT_BYTES: usize = 64 << 20;
 /// Each message that answers a request repeats its header.
 const MOST_HEADER_BYTES: usize = 64 << 10;
 const REMEMBERED_SIGNATURES: usize = 1 << 16;
@@ -65,8 +64,7 @@ impl Wire {
     }
 
     /// `None` for a message that is forged, replayed or has no header to answer to.
-    pub fn read(&mut self, channel: Channel, message: ZmqMessage) -> Option<Request> {
-        let mut route = message.into_vec();
+    pub fn read(&mut self, channel: Channel, mut route: Vec<Bytes>) -> Option<Request> {
         let frames = route.split_off(route.iter().position(|frame| frame == DELIMITER)?);
         let [_, signature, signed @ ..] = frames.get(..6)? else { return None };
         if let Some(digest) = self.digest(signed) {
@@ -80,8 +78,8 @@ impl Wire {
         Some(Request { channel, kind, route, header: header.clone(), content: content.clone() })
     }
 
-    pub fn reply(&self, request: &Request, content: &Value) -> ZmqMessage {
-        let kind = request.kind.replace("_request", "_reply");
+    pub fn reply(&self, request: &Request, content: &Value) -> Vec<Bytes> {
+        let kind = format!("{}_reply", request.kind.strip_suffix("_request").unwrap_or_default());
         self.write(&request.route, &kind, request.header.clone(), content)
     }
 
@@ -91,12 +89,12 @@ impl Wire {
         kind: &str,
         cause: Option<&Request>,
         content: &Value,
-    ) -> ZmqMessage {
+    ) -> Vec<Bytes> {
         let parent = cause.map_or(Bytes::from("{}"), |request| request.header.clone());
         self.write(&[topic], kind, parent, content)
     }
 
-    fn write(&self, route: &[Bytes], kind: &str, parent: Bytes, content: &Value) -> ZmqMessage {
+    fn write(&self, route: &[Bytes], kind: &str, parent: Bytes, content: &Value) -> Vec<Bytes> {
         let header = json!({
             "msg_id": Uuid::new_v4().to_string(),
             "session": self.session.to_string(),
@@ -108,11 +106,7 @@ impl Wire {
         let signed = [header.to_string().into(), parent, "{}".into(), content.to_string().into()];
         let signature =
             self.digest(&signed).map(|digest| hex::encode(digest.finalize().into_bytes()));
-        let mut message = ZmqMessage::from(Bytes::from_static(DELIMITER));
-        route.iter().rev().for_each(|frame| message.push_front(frame.clone()));
-        message.push_back(signature.unwrap_or_default().into());
-        signed.into_iter().for_each(|frame| message.push_back(frame));
-        message
+        [route, &[DELIMITER.into(), signature.unwrap_or_default().into()], &signed].concat()
     }
 
     fn digest(&self, frames: &[Bytes]) -> Option<Hmac<Sha256>> {
@@ -128,34 +122,16 @@ impl Wire {
     }
 }
 
-/// The content of an `error` message.
-pub fn failure(summary: &str, report: &str) -> Value {
-    let traceback: Vec<_> = report.lines().collect();
-    json!({ "ename": "PigError", "evalue": summary, "traceback": traceback })
-}
-
-/// The reply to a request that ended in that `error` message.
-pub fn failed(mut error: Value) -> Value {
-    error["status"] = "error".into();
-    error
-}
-
-/// The `error` message for a request that cannot be served.
-pub fn refusal(error: &anyhow::Error) -> Value {
-    let cause = pigbook_render::inert(&format!("{error:#}")).into_owned();
-    failure(&cause, &format!("error: {cause}"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn signed_frames(wire: &Wire) -> Vec<Bytes> {
-        wire.broadcast("client".into(), "execute_request", None, &json!({ "code": "" })).into_vec()
+        wire.broadcast("client".into(), "execute_request", None, &json!({ "code": "" }))
     }
 
     fn read(wire: &mut Wire, frames: Vec<Bytes>) -> Option<Request> {
-        wire.read(Channel::Shell, frames.try_into().ok()?)
+        wire.read(Channel::Shell, frames)
     }
 
     #[test]

@@ -125,6 +125,63 @@ def test_a_stalled_subscriber_does_not_hold_up_another(kernel, connect, tmp_path
         assert len(kernel.run("cat long").printed) == 150_000
 
 
+def test_a_client_that_reads_late_holds_up_nobody_and_loses_no_reply(kernel, connect):
+    late = connect(zmq.DEALER, kernel.manager.shell_port, rcvhwm=1, rcvbuf=4096)
+    # Each reply repeats its request's header, so in all they are more than any buffer holds.
+    requests = [kernel.client.session.msg("comm_info_request", {}) for _ in range(300)]
+    for request in requests:
+        request["header"]["padding"] = "x" * 60_000
+        late.send_multipart(kernel.client.session.serialize(request))
+    assert kernel.run("pwd").reply["status"] == "ok"
+    answered = [json.loads(late.recv_multipart()[3])["msg_id"] for _ in requests]
+    assert answered == [request["msg_id"] for request in requests]
+
+
+def test_a_client_that_connects_again_gets_the_reply_that_it_awaits(kernel, connect, endless):
+    session, port = kernel.client.session, kernel.manager.shell_port
+    first = connect(zmq.DEALER, port, identity=b"same")
+    request = session.send(first, "execute_request", {"code": endless})["msg_id"]
+    kernel.until_progress(request)
+    second = connect(zmq.DEALER, port, identity=b"same")
+    session.send(second, "kernel_info_request", {})
+    assert b"kernel_info_reply" in second.recv_multipart()[2]
+    first.close()
+    kernel.manager.interrupt_kernel()
+    assert json.loads(second.recv_multipart()[3])["msg_id"] == request
+
+
+def test_a_message_with_an_oversized_header_is_dropped(kernel):
+    message = kernel.client.session.msg("execute_request", {"code": "pwd"})
+    message["header"]["padding"] = "x" * (64 << 10)
+    kernel.client.shell_channel.send(message)
+    assert kernel.run("pwd").reply["execution_count"] == 1
+
+
+def test_an_unknown_message_that_is_no_request_gets_no_reply(kernel):
+    kernel.until_idle(kernel.send("comm_msg", {"comm_id": "none", "data": {}}))
+    assert kernel.run("pwd").reply["status"] == "ok"
+
+
+def test_each_user_expression_is_answered(kernel):
+    answers = kernel.run("pwd", user_expressions={"sum": "1 + 1"}).reply["user_expressions"]
+    assert {name: answer["status"] for name, answer in answers.items()} == {"sum": "error"}
+
+
+def test_every_one_of_thousands_of_aborted_cells_is_answered(kernel, endless):
+    running = kernel.client.execute(endless)
+    kernel.until_progress(running)
+    waiting = [kernel.client.execute("pwd") for _ in range(2500)]
+    # Its reply shows that all of them have arrived.
+    kernel.ask("kernel_info_request", {})
+    kernel.manager.interrupt_kernel()
+    assert kernel.answer(running).reply["status"] == "error"
+    replies = [kernel.client.get_shell_msg(timeout=PATIENCE)["content"] for _ in waiting]
+    assert replies == [{"status": "aborted", "execution_count": 1}] * len(waiting)
+    kernel.until_idle(waiting[-1])
+    idle = [it for it in kernel.heard if it["content"].get("execution_state") == "idle"]
+    assert [it["parent_header"]["msg_id"] for it in idle[-len(waiting) :]] == waiting
+
+
 def test_a_restart_forgets_the_aliases(start):
     kernel = start()
     kernel.run(LOAD_TREES)

@@ -1,0 +1,47 @@
+//! The rows of a text file do not depend on where it is split, or on the size of a batch.
+//!
+//! The first three bytes of the input choose the loader, the size of a range and that of a batch.
+
+use pigbook_data::{Element, Schema};
+
+use crate::conformance;
+use crate::sandbox::{Sandbox, loader, schema};
+
+const LOADERS: &[&[&str]] = &[
+    &["PigStorage"],
+    &["PigStorage", ","],
+    &["TextLoader"],
+    &["CSVLoader"],
+    &["CSVExcelStorage"],
+    &["CSVExcelStorage", ",", "YES_MULTILINE"],
+    &["CSVExcelStorage", ",", "YES_MULTILINE", "UNIX", "SKIP_INPUT_HEADER"],
+    &["AutoStorage"],
+];
+/// Each range opens the file again.
+const MOST_RANGES: usize = 8;
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let with_choices = |(table, at): (String, usize)| {
+        [&[at as u8, (at / 3) as u8, (at / 5) as u8], table.as_bytes()].concat()
+    };
+    conformance::tables().into_iter().zip(0..).map(with_choices).collect()
+}
+
+pub fn check(input: &[u8]) {
+    let [choice, range_bytes, batch_rows, text @ ..] = input else { return };
+    let using = LOADERS[usize::from(*choice) % LOADERS.len()];
+    let (sandbox, loader) = (Sandbox::with("in", text), loader(using).unwrap());
+    let fields = match (using[0], choice / LOADERS.len() as u8 % 2) {
+        ("AutoStorage", _) => sandbox.schema("in", using),
+        (_, 0) => Ok(Schema::unknown(Element::Raw)),
+        _ => Ok(schema("a:chararray b:int c:null d:double")),
+    };
+    let fields = match fields {
+        Ok(fields) => fields,
+        Err(error) => return assert!(error.message.contains("in"), "{error}"),
+    };
+    let range_bytes = usize::from(*range_bytes).max(text.len() / MOST_RANGES + 1) as u64;
+    let whole = sandbox.load("in", &loader, &fields, u64::MAX, 1000);
+    let split = sandbox.load("in", &loader, &fields, range_bytes, usize::from(batch_rows % 8) + 1);
+    assert_eq!(whole.ok(), split.ok(), "{using:?}, in ranges of {range_bytes}");
+}

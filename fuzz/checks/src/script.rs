@@ -1,0 +1,41 @@
+//! Any text parses, or gets a short error that can be shown.
+
+use pigbook_syntax::secrets;
+use pigbook_syntax::{Diagnostic, Host, Mode, Parser, is_complete, parse_constant, parse_schema};
+
+use crate::{LONGEST_ERROR, conformance};
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    conformance::sections("script").into_iter().map(String::into_bytes).collect()
+}
+
+pub fn check(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    is_complete(&text);
+    secrets::mask(&text);
+    let _ = (parse_schema(&text), parse_constant(&text));
+    for mode in [Mode::Script, Mode::Interactive] {
+        let mut parser = Parser::new();
+        if let Err(error) = parser.parse("script.pig", &text, mode, &OneFile("")) {
+            assert_is_shown(&error, &parser);
+        }
+    }
+}
+
+pub(crate) fn assert_is_shown(error: &Diagnostic, parser: &Parser) {
+    let shown = error.render(parser.sources());
+    assert!(shown.starts_with("error") && shown.len() < LONGEST_ERROR, "{shown}");
+}
+
+/// A world in which every file holds this text, and every command prints itself. Nothing is run.
+pub(crate) struct OneFile<'a>(pub &'a str);
+
+impl Host for OneFile<'_> {
+    fn read_file(&self, _: &str) -> Result<String, String> {
+        Ok(self.0.to_owned())
+    }
+
+    fn run_command(&self, command: &str) -> Result<String, String> {
+        Ok(command.to_owned())
+    }
+}

@@ -1,0 +1,74 @@
+//! Any text, read as any type, is a value, a null or a short error. The reader of whole columns
+//! agrees with the reader of one value, and a simple value is read back from its own text.
+
+use pigbook_data::cast::{Failures, cast, parse_column, parse_value};
+use pigbook_data::{Column, Element, Env, Schema, Type, Value, text};
+
+use crate::{LONGEST_ERROR, conformance};
+
+const SIMPLE: [Type; 8] = [
+    Type::Boolean,
+    Type::Int,
+    Type::Long,
+    Type::Float,
+    Type::Double,
+    Type::BigInteger,
+    Type::BigDecimal,
+    Type::DateTime,
+];
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let tables = conformance::tables();
+    let mut fields: Vec<_> = tables.iter().flat_map(|table| table.split(['\t', '\n'])).collect();
+    fields.sort_unstable();
+    fields.dedup();
+    fields.into_iter().map(Vec::from).collect()
+}
+
+pub fn check(input: &[u8]) {
+    let env = Env::default();
+    let read = |text: &[u8], ty: &Type| parse_value(text, ty, &env, &mut Failures::default());
+    for ty in SIMPLE.into_iter().chain(complex_types()) {
+        let texts = [Some(input), None].into_iter();
+        match (read(input, &ty), parse_column(texts, &ty, &env, &mut Failures::default())) {
+            (Ok(value), Ok(column)) => {
+                let alone = Column::from_values(&ty, [&value]).unwrap().value(0);
+                assert_eq!([column.value(0), column.value(1)], [alone, Value::Null], "as {ty}");
+                let mut written = Vec::new();
+                text::write_value(&value, &mut written);
+                // Pig's text for a datetime drops the seconds of a zone's offset.
+                if !ty.is_complex() && ty != Type::DateTime {
+                    assert_eq!(read(&written, &ty).unwrap(), value, "as {ty}, read back");
+                }
+            }
+            (Err(error), _) | (_, Err(error)) => assert_is_refusal(&error.message),
+        }
+    }
+    // A chararray is cast by Java's rules, not by the loader's.
+    let chararray = Value::Chararray(String::from_utf8_lossy(input).into_owned());
+    let column = Column::from_values(&Type::Chararray, [&chararray]).unwrap();
+    for ty in SIMPLE {
+        match cast(&column, &ty, "the text", &env) {
+            Ok(cast) => assert_eq!((cast.ty(), cast.len()), (&ty, 1)),
+            Err(error) => assert_is_refusal(&error.message),
+        }
+    }
+}
+
+fn assert_is_refusal(message: &str) {
+    assert!(message.len() < LONGEST_ERROR && !message.starts_with("internal error"), "{message}");
+}
+
+fn complex_types() -> [Type; 7] {
+    let pair = Schema::of_types([Type::Int, Type::Chararray]);
+    let nested = [Type::bag(pair.clone()), Type::map(Type::Double), Type::Tuple(pair.clone())];
+    [
+        Type::Tuple(Schema::unknown(Element::Raw)),
+        Type::bag(Schema::unknown(Element::Raw)),
+        Type::map(Type::Raw),
+        Type::map(Type::bag(pair.clone())),
+        Type::Tuple(pair.clone()),
+        Type::bag(pair),
+        Type::bag(Schema::of_types(nested)),
+    ]
+}

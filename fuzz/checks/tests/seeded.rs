@@ -1,0 +1,50 @@
+//! The fuzzer's checks, on its seeds and on seeded changes to them. A failure prints its input.
+
+use std::panic::catch_unwind;
+
+use pigbook_fuzz_checks as checks;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+const CHANGED_INPUTS: u64 = 2000;
+#[rustfmt::skip]
+const DEBRIS: &[&[u8]] = &[
+    b"", b"'", b"\"", b"\\", b"$", b"(", b")", b"{", b"[", b"#", b",", b";", b"\n", b"\r", b"-",
+    b"\0", b"\xFF\xFF\xFF\xFF", b"\xC3\xA9", b"99999999999999999999", b"e999999999",
+];
+
+fn changed(seeds: &[Vec<u8>], random: &mut StdRng) -> Vec<u8> {
+    let mut input = seeds.choose(random).unwrap().clone();
+    for _ in 0..random.random_range(1..4) {
+        let start = random.random_range(0..=input.len());
+        let end = input.len().min(start + [0, 1, 1, 8].choose(random).unwrap());
+        let other = seeds.choose(random).unwrap();
+        let pasted = match random.random_range(0..3) {
+            0 => vec![random.random()],
+            1 => DEBRIS.choose(random).unwrap().to_vec(),
+            _ => other[random.random_range(0..=other.len())..].iter().take(20).copied().collect(),
+        };
+        input.splice(start..end, pasted);
+    }
+    input
+}
+
+fn assert_holds(check: fn(&[u8]), seeds: Vec<Vec<u8>>) {
+    assert!(seeds.len() >= 10, "only {} seeds", seeds.len());
+    let changes = (0..CHANGED_INPUTS).map(|seed| changed(&seeds, &mut StdRng::seed_from_u64(seed)));
+    for input in seeds.iter().cloned().chain(changes) {
+        assert!(catch_unwind(|| check(&input)).is_ok(), "b\"{}\"", input.escape_ascii());
+    }
+}
+
+macro_rules! targets {
+    ($($target:ident),*) => {$(
+        #[test]
+        fn $target() {
+            assert_holds(checks::$target::check, checks::$target::seeds());
+        }
+    )*};
+}
+
+targets!(bin_storage, date_pattern, delimited, parameters, script, value_text, wire);

@@ -1,0 +1,64 @@
+//! Finds where ZeroMQ's messages end in a stream of bytes, without believing what they declare.
+
+use anyhow::{Result, ensure};
+use bytes::BytesMut;
+
+/// A request has seven frames, and one more for each buffer and each proxy on its way.
+pub const MOST_FRAMES: usize = 1000;
+const GREETING_BYTES: usize = 64;
+const MORE: u8 = 1;
+const LONG: u8 = 2;
+const COMMAND: u8 = 4;
+
+pub struct Framing {
+    most_bytes: usize,
+    is_greeted: bool,
+    /// The whole frames of the unfinished message, and their bytes.
+    frames: usize,
+    bytes: usize,
+}
+
+impl Framing {
+    pub fn new(most_bytes: usize) -> Self {
+        Self { most_bytes, is_greeted: false, frames: 0, bytes: 0 }
+    }
+
+    /// Takes the whole messages from the front of `held`, which may only grow between calls.
+    pub fn take_whole(&mut self, held: &mut BytesMut) -> Result<BytesMut> {
+        let mut whole = 0;
+        if !self.is_greeted {
+            ensure!(held.first().is_none_or(|&byte| byte == 0xFF), "it does not speak ZeroMQ");
+            if held.len() < GREETING_BYTES {
+                return Ok(BytesMut::new());
+            }
+            (whole, self.is_greeted) = (GREETING_BYTES, true);
+        }
+        while let Some((flags, size)) = frame_at(&held[whole + self.bytes..]) {
+            let (bytes, most) = (self.bytes.saturating_add(size), self.most_bytes);
+            ensure!(bytes <= most, "it sent a message of more than {most} bytes");
+            ensure!(self.frames < MOST_FRAMES, "it sent a message of over {MOST_FRAMES} frames");
+            if held.len() < whole + bytes {
+                break;
+            }
+            // `zeromq` goes on with a message after a command in the middle of it.
+            let is_last = if flags & COMMAND == 0 { flags & MORE == 0 } else { self.frames == 0 };
+            if is_last {
+                (whole, self.frames, self.bytes) = (whole + bytes, 0, 0);
+            } else {
+                (self.frames, self.bytes) = (self.frames + 1, bytes);
+            }
+        }
+        // Even an empty part would share the buffer, which then could not grow without a copy.
+        Ok(if whole == 0 { BytesMut::new() } else { held.split_to(whole) })
+    }
+}
+
+/// The flags of the frame that `bytes` starts with, and the size that it declares, header and all.
+fn frame_at(bytes: &[u8]) -> Option<(u8, usize)> {
+    let (&flags, rest) = bytes.split_first()?;
+    if flags & LONG == 0 {
+        return Some((flags, 2 + usize::from(*rest.first()?)));
+    }
+    let length = u64::from_be_bytes(*rest.first_chunk()?);
+    Some((flags, usize::try_from(length).unwrap_or(usize::MAX).saturating_add(9)))
+}

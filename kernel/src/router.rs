@@ -1,0 +1,50 @@
+//! A socket that takes messages from any client, and sends each reply to the one that asked.
+
+use anyhow::Result;
+use bytes::Bytes;
+use futures::FutureExt;
+use tokio::sync::mpsc::{self, Receiver, Sender, UnboundedReceiver, UnboundedSender};
+use zeromq::{RouterSocket, Socket, SocketRecv, SocketSend};
+
+use crate::gate::Gate;
+
+pub struct Router {
+    received: Receiver<Vec<Bytes>>,
+    replies: UnboundedSender<Vec<Bytes>>,
+}
+
+impl Router {
+    pub async fn bind(address: &str, most_message_bytes: usize) -> Result<Self> {
+        let gate = Gate::bind(address, most_message_bytes).await?;
+        let ((inbox, received), (replies, outbox)) = (mpsc::channel(1), mpsc::unbounded_channel());
+        tokio::spawn(route(gate, inbox, outbox));
+        Ok(Self { received, replies })
+    }
+
+    /// It may be cancelled.
+    pub async fn receive(&mut self) -> Option<Vec<Bytes>> {
+        self.received.recv().await
+    }
+
+    pub fn send(&self, frames: Vec<Bytes>) {
+        // If the task is gone, `receive` reports it.
+        let _ = self.replies.send(frames);
+    }
+}
+
+async fn route(gate: Gate, inbox: Sender<Vec<Bytes>>, mut outbox: UnboundedReceiver<Vec<Bytes>>) {
+    let mut socket = RouterSocket::new();
+    loop {
+        tokio::select! {
+            biased;
+            Some(frames) = outbox.recv() => {
+                // The client may have left or stopped reading, and nobody else should wait for it.
+                if let Ok(reply) = frames.try_into() {
+                    socket.send(reply).now_or_never();
+                }
+            }
+            caller = gate.accept() => drop(caller.join(&mut socket).await),
+            Ok(message) = socket.recv() => drop(inbox.send(message.into_vec()).await),
+        }
+    }
+}

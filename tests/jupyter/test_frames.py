@@ -1,0 +1,122 @@
+"""Connections that break ZeroMQ's framing, send too much, or do not read."""
+
+import os
+import socket
+import struct
+from contextlib import ExitStack, suppress
+
+import pytest
+from driver import LOAD_TREES, PATIENCE
+from jupyter_client import KernelManager
+
+GREETING = b"\xff" + bytes(8) + b"\x7f\x03\x00" + b"NULL".ljust(52, b"\0")
+MORE, COMMAND = 1, 4
+PEERS = {
+    "shell": b"DEALER",
+    "control": b"DEALER",
+    "stdin": b"DEALER",
+    "hb": b"REQ",
+    "iopub": b"SUB",
+}
+
+
+def header(length, flags=0):
+    return struct.pack(">BQ", flags | 2, length)
+
+
+def frame(body, flags=0):
+    return header(len(body), flags) + body
+
+
+def handshake(channel):
+    kind = PEERS[channel]
+    ready = b"\x05READY\x0bSocket-Type" + struct.pack(">I", len(kind)) + kind
+    return GREETING + frame(ready, COMMAND)
+
+
+def call(kernel, channel):
+    port = getattr(kernel.manager, f"{channel}_port")
+    return socket.create_connection((kernel.manager.ip, port), timeout=PATIENCE)
+
+
+def send_until_closed(connection, pieces):
+    """Raises a timeout unless the kernel closes the connection."""
+    with suppress(ConnectionError):
+        for piece in pieces:
+            connection.sendall(piece)
+        while connection.recv(1 << 16):
+            pass
+
+
+@pytest.fixture
+def working(kernel):
+    """A kernel with an alias, which it must still have when the test ends."""
+    kernel.run(LOAD_TREES)
+    yield kernel
+    assert "oak" in kernel.run("DUMP trees").shown("text/plain")
+
+
+@pytest.mark.parametrize("channel", PEERS)
+def test_a_false_length_closes_only_its_connection(working, channel):
+    for length in [129 << 20, 1 << 46, 1 << 62, (1 << 64) - 1]:
+        for start, flags in [(GREETING, COMMAND), (handshake(channel), 0)]:
+            with call(working, channel) as connection:
+                send_until_closed(connection, [start, header(length, flags)])
+
+
+@pytest.mark.parametrize("body", [b"", bytes(1 << 20)], ids=["empty", "large"])
+def test_a_message_whose_frames_never_end_closes_its_connection(working, body):
+    with call(working, "shell") as connection:
+        send_until_closed(connection, [handshake("shell"), *[frame(body, MORE)] * 1001])
+
+
+def test_lengths_that_are_declared_and_not_sent_cost_nothing(working):
+    with ExitStack() as stack:
+        for _ in range(50):
+            connection = stack.enter_context(call(working, "shell"))
+            connection.sendall(handshake("shell") + header(127 << 20))
+        assert working.run(" " * (2 << 20) + "pwd").reply["status"] == "ok"
+
+
+def test_only_a_few_large_messages_are_held_at_once(working):
+    with ExitStack() as stack:
+        connections = [stack.enter_context(call(working, "control")) for _ in range(5)]
+        # More than the system's buffers hold, so the kernel has read most of it.
+        start = handshake("control") + header(100 << 20) + bytes(40 << 20)
+        for connection in connections[:4]:
+            connection.sendall(start)
+        send_until_closed(connections[4], [start])
+
+
+def test_subscribing_without_end_closes_the_connection(working):
+    with call(working, "iopub") as connection:
+        send_until_closed(connection, [handshake("iopub"), frame(b"\x01topic") * 1000])
+
+
+def test_a_client_that_never_reads_is_no_longer_listened_to(working):
+    beats = (frame(b"", MORE) + frame(bytes(4000))) * 256
+    with call(working, "hb") as stalled, call(working, "hb") as other:
+        stalled.sendall(handshake("hb"))
+        stalled.settimeout(1)
+        with pytest.raises(TimeoutError):
+            for _ in range(300):
+                stalled.sendall(beats)
+        other.sendall(handshake("hb") + frame(b"", MORE) + frame(b"alive"))
+        heard = b""
+        while not heard.endswith(b"alive"):
+            heard += other.recv(1000) or pytest.fail("the connection was closed")
+
+
+def test_callers_that_have_left_make_room_for_others(working, start):
+    for channel in ["shell", "iopub"]:
+        for _ in range(300):
+            with call(working, channel) as connection:
+                connection.sendall(handshake(channel))
+                assert connection.recv(1) == b"\xff"
+    assert start(working.manager).run("DESCRIBE trees").reply["status"] == "ok"
+
+
+def test_clients_connect_where_no_temporary_file_can_be_made(start, tmp_path):
+    manager = KernelManager(kernel_name="pig")
+    manager.start_kernel(cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path / "missing")})
+    assert start(manager).run("pwd").reply["status"] == "ok"
