@@ -35,6 +35,10 @@ impl Size {
         Self { work: self.work + other.work, rows: self.rows + other.rows }
     }
 
+    pub fn at_most(self, other: Self) -> Self {
+        Self { work: self.work.min(other.work), rows: self.rows.min(other.rows) }
+    }
+
     pub fn times(self, factor: f64) -> Self {
         Self { work: self.work * factor.max(1.0), rows: self.rows * factor }
     }

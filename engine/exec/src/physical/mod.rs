@@ -29,8 +29,10 @@ use crate::{Failure, Options};
 /// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key, as all of Pig's are.
 const SORTED_BYTES: usize = 4 << 20;
 const COMPRESSION: f64 = 4.0;
-/// An input of a UNION with more partitions than this for each thread is made into one.
-const UNION_PARTITIONS_A_THREAD: usize = 8;
+/// An input of a UNION becomes one partition if it has over so many times what the files call for.
+const WIDEST_UNION_INPUT: usize = 8;
+/// Guesses of size can double at each shared relation, so after this many they are bounded.
+const FEW_SHARED: usize = 8;
 
 pub(crate) struct Planner<'a> {
     options: &'a Options,
@@ -108,7 +110,10 @@ impl<'a> Planner<'a> {
         }
         if !self.shared.contains_key(relation) {
             let flow = self.build(relation)?;
-            let size = flow.size;
+            let size = match self.shared.len() > FEW_SHARED {
+                true => flow.size.at_most(self.read_so_far()),
+                false => flow.size,
+            };
             let plan = self.shared(self.finish(flow), &relation.schema);
             self.shared.insert(relation.clone(), (plan, size));
         }
@@ -217,9 +222,7 @@ impl<'a> Planner<'a> {
             plans.push(self.renumberable(self.finish(flow), &relation.schema));
         }
         // In a chain of SPLITs and UNIONs, the partitions would double at every link.
-        let width = self.cluster.map_or(self.options.threads, |cluster| cluster.slots);
-        let read = Size { work: COMPRESSION * self.notes.input_bytes as f64, rows: 0.0 };
-        let most = (UNION_PARTITIONS_A_THREAD * width).max(self.partitions(read));
+        let most = WIDEST_UNION_INPUT * self.partitions(self.read_so_far());
         let narrowed =
             |plan: Plan| match !self.shared.is_empty() && operator::partitions(&plan) > most {
                 true => self.concatenated(plan, &relation.schema),
@@ -228,6 +231,11 @@ impl<'a> Planner<'a> {
         let union = UnionExec::try_new(plans.into_iter().map(narrowed).collect())?;
         let flow = Flow::of_plan(union, relation.schema.clone(), size);
         Ok(flow.step(picked(&relation.schema, &relation.schema, |at| at), meter))
+    }
+
+    fn read_so_far(&self) -> Size {
+        let bytes = COMPRESSION * self.notes.input_bytes as f64;
+        Size { work: bytes, rows: bytes }
     }
 
     fn finish(&self, flow: Flow) -> Plan {
