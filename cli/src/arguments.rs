@@ -153,7 +153,15 @@ pub enum Input<'a> {
 impl Arguments {
     /// Exits with a message where the command line is wrong, or asks for help or the version.
     pub fn from_command_line() -> Self {
-        let arguments = Self::parse_from(with_double_dashes(std::env::args_os()));
+        let mut words = with_double_dashes(std::env::args_os());
+        // Pig wants -D before all else, so an executor's may stand there too.
+        let settings =
+            words.iter().skip(1).take_while(|it| it.as_encoded_bytes().starts_with(b"-D"));
+        let next = 1 + settings.count();
+        if words.get(next).is_some_and(|word| word == "executor") {
+            words[1..=next].rotate_right(1);
+        }
+        let arguments = Self::parse_from(words);
         if let (Some(word), None) = (arguments.driver_arguments.first(), arguments.driver()) {
             let message = format!("unexpected argument '{}' found", word.display());
             Self::command().error(ErrorKind::UnknownArgument, message).exit();

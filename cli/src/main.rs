@@ -26,6 +26,8 @@ use crate::settings::Settings;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // With a handler, a write past `ulimit -f` is an error, and does not end the process.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     dispatch(&Arguments::from_command_line()).unwrap_or_else(|error| {
         console::report_failure(&error);
         ExitCode::FAILURE

@@ -46,6 +46,12 @@ def test_cluster_mode_never_runs_here(run):
     assert done.stdout == ""
 
 
+def test_an_executors_settings_may_come_first(new_cluster):
+    cluster = new_cluster()
+    cluster.start("-Dpigbook.threads=7", "executor", "--scheduler", cluster.address)
+    cluster.scheduler.said("with 7 thread")
+
+
 def test_a_finished_run_leaves_no_file_and_a_stopped_executor_no_folder(run, new_cluster):
     cluster = new_cluster().grow(1)
     [executor] = cluster.executors

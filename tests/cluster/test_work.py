@@ -47,6 +47,14 @@ def test_a_random_relation_with_two_readers_is_computed_once(run, cluster, sales
     assert 500 < len(stored("a")) < 1500 and stored("a") == stored("b")
 
 
+@pytest.mark.parametrize("zone", ["America/Denver", "XYZ-5:30", "AAA3BBB,M3.2.0,M11.1.0"])
+def test_the_drivers_time_zone_counts(run, cluster, monkeypatch, zone):
+    monkeypatch.setenv("TZ", zone)
+    script = """@trees r = FOREACH trees GENERATE ToDate('2020-01-01'), ToDate('2020-07-01'),
+        ToDate((long)height); DUMP r;"""
+    assert run(script, *cluster.flags).stdout == run(script).stdout
+
+
 def test_work_that_outgrows_an_executor_spills(run, new_cluster, sales, stored):
     cluster = new_cluster().grow(1, "-Dpigbook.memory=16m", threads=2)
     script = f"""{sales(120_000)} SET default_parallel 1;

@@ -165,7 +165,7 @@ impl Task {
         let guest = host.guest(&fragment.head.run, visit).await?;
         let partition = fragment.partition(given.clone()).await?;
         let config = given.session_config().clone().with_batch_size(guest.batch_rows);
-        let context = host.engine.task_context(config, Path::new(host.folder()))?;
+        let context = host.engine.task_context(config)?;
         // Only the engine's threads have the stack for a deep plan.
         let (task, config) = (self.clone(), context.session_config().clone());
         let runtime = host.engine.runtime()?.handle();

@@ -1,6 +1,5 @@
 //! What lasts from one run to the next: the threads and the cache.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use datafusion_execution::TaskContext;
@@ -14,6 +13,7 @@ use tokio::runtime::Runtime;
 use crate::cache::{ResultCache, ScanCache};
 use crate::failure::Result;
 use crate::remote::Cluster;
+use crate::spills::Spills;
 
 /// Expressions and chains of operators are walked by recursion. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 256 << 20;
@@ -38,6 +38,7 @@ pub struct Engine {
     runtime: Option<Runtime>,
     pub(crate) scans: Arc<ScanCache>,
     pub(crate) results: ResultCache,
+    spills: Arc<Spills>,
     pub(crate) cluster: Option<Box<dyn Cluster>>,
 }
 
@@ -50,6 +51,7 @@ impl Engine {
             options,
             runtime: Some(runtime),
             scans,
+            spills: Arc::new(Spills::new()),
             cluster: None,
         })
     }
@@ -67,24 +69,16 @@ impl Engine {
     /// A pool of the memory that the cache leaves, less some for the batches in flight.
     pub(crate) fn context(&self) -> Result<Arc<TaskContext>> {
         let free = self.options.memory - self.scans.bytes() - self.results.bytes();
-        self.context_with(free, SessionConfig::new().with_batch_size(self.options.batch_rows), None)
+        self.context_with(free, SessionConfig::new().with_batch_size(self.options.batch_rows))
     }
 
     /// For a task on an executor, which has one thread's share of the memory.
-    pub fn task_context(&self, config: SessionConfig, spills: &Path) -> Result<Arc<TaskContext>> {
-        self.context_with(self.options.memory / self.options.threads, config, Some(spills))
+    pub fn task_context(&self, config: SessionConfig) -> Result<Arc<TaskContext>> {
+        self.context_with(self.options.memory / self.options.threads, config)
     }
 
-    fn context_with(
-        &self,
-        memory: usize,
-        config: SessionConfig,
-        spills: Option<&Path>,
-    ) -> Result<Arc<TaskContext>> {
-        let mode = spills.map_or(DiskManagerMode::OsTmpDirectory, |folder| {
-            DiskManagerMode::Directories(vec![folder.to_owned()])
-        });
-        let disk = DiskManager::builder().with_mode(mode).with_max_temp_directory_size(u64::MAX);
+    fn context_with(&self, memory: usize, config: SessionConfig) -> Result<Arc<TaskContext>> {
+        let disk = DiskManager::builder().with_mode(DiskManagerMode::Custom(self.spills.clone()));
         let runtime = RuntimeEnvBuilder::new()
             .with_memory_pool(Arc::new(FairSpillPool::new(memory / 4 * 3)))
             .with_disk_manager_builder(disk)
@@ -118,6 +112,7 @@ pub fn runtime(threads: usize) -> pigbook_data::Result<Runtime> {
 impl Drop for Engine {
     /// Waiting for the threads could take as long as the work that was interrupted.
     fn drop(&mut self) {
+        self.spills.close();
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }

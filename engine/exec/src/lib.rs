@@ -14,10 +14,9 @@ mod physical;
 mod pipeline;
 pub mod remote;
 mod run;
-mod workspace;
+mod spills;
 
 pub use engine::{Engine, Options, runtime};
 pub use failure::Failure;
 pub use meter::{Count, Meter};
 pub use run::{Explanation, Head, Progress, Run, StoreTask};
-pub use workspace::Workspace;

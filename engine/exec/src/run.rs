@@ -268,7 +268,11 @@ fn write(
     most_bytes: usize,
 ) -> Result<(Output, Vec<Part>)> {
     let (schema, mut plan) = (&task.relation.schema, job.planner.plan(root)?);
-    let output = (task.begin)()?;
+    let mut output = (task.begin)()?;
+    let writer = last_exchange(root);
+    if phase(writer) == Phase::Reduce && job.planner.parallel(&writer.label).is_some() {
+        output.keep_parts_apart();
+    }
     if operator::partitions(&plan) > 1 && job.trip.is_none() {
         plan = operator::above(Settle::new(schema, Vec::new(), most_bytes, job.env), plan, schema);
     }
@@ -282,12 +286,17 @@ fn write(
 }
 
 /// Pig writes from a reducer unless only steps lie between the STORE and a LOAD or UNION.
-fn phase(mut relation: &Relation) -> Phase {
-    while let Op::Step(_) | Op::Stream(_) = relation.op {
-        relation = &relation.inputs[0];
-    }
-    match relation.op {
+fn phase(relation: &Relation) -> Phase {
+    match last_exchange(relation).op {
         Op::Load(_) | Op::Union | Op::Rank { .. } => Phase::Map,
         _ => Phase::Reduce,
     }
+}
+
+/// The nearest node that does more than work on each row where it is.
+fn last_exchange(mut relation: &Relation) -> &Relation {
+    while let Op::Step(_) | Op::Stream(_) = relation.op {
+        relation = &relation.inputs[0];
+    }
+    relation
 }

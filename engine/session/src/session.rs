@@ -51,6 +51,7 @@ struct Shared {
 impl Session {
     /// Cheap: threads start at the first run. Paths are taken from the working folder.
     pub fn new(mode: Mode) -> Self {
+        pigbook_storage::Workspace::sweep();
         Self { state: State::new(mode), handle: Handle(Arc::default()) }
     }
 

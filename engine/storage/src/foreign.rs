@@ -56,13 +56,12 @@ impl<T: ?Sized> Foreign<T> {
 
 impl Foreign<dyn ForeignLoader> {
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
-        let failure = |error| Error::new(format!("cannot use a temporary file: {error}"));
-        let records = tempfile::NamedTempFile::new().map_err(failure)?;
+        let scratch = Scratch::temporary()?;
         match scan.file.local_path() {
-            Some(path) => self.code()?.load(path, records.path(), scan.env)?,
-            None => self.load_copy(scan.file, records.path(), scan.env)?,
+            Some(path) => self.code()?.load(path, &scratch.result(), scan.env)?,
+            None => self.load_copy(scan.file, &scratch.result(), scan.env)?,
         }
-        let records = Place::local(records.path().to_owned());
+        let records = Place::local(scratch.result());
         let file = InputFile::new(&records, scan.file.name.clone(), &records.status()?)?;
         // The reader opens the file at once, and so outlasts its name.
         binary::read(Scan { file: &file, range: 0..file.bytes, ..scan })

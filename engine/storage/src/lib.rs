@@ -22,6 +22,7 @@ mod schema_file;
 mod store;
 mod text;
 mod typed;
+mod workspace;
 
 pub use self::parquet::{Bound, Side};
 pub use chunk::{Chunk, Chunks};
@@ -31,3 +32,4 @@ pub use foreign::{ForeignLoader, ForeignStorer};
 pub use loader::Loader;
 pub use options::delimiter;
 pub use store::{Output, Part, PartWriter, Phase, Staging, Storer};
+pub use workspace::Workspace;

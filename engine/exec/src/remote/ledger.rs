@@ -56,16 +56,21 @@ impl Ledger {
     pub fn enter(&mut self, report: Report, env: &Env) -> Result<()> {
         let Report { task, readings, printed, remarks, failure } = report;
         env.feedback.print(&printed);
-        let (earlier, earlier_remarks) = self.tasks.remove(&task).unwrap_or_default();
-        for reading in earlier.iter().map(Reading::negated).chain(readings.iter().copied()) {
-            self.meters.get(reading.meter).into_iter().for_each(|meter| meter.add(&reading));
-        }
-        self.tasks.insert(task, (readings, remarks));
-        match failure {
-            Some(failure) => Err(failure),
-            None if self.varies && earlier_remarks.is_some() => {
-                Err(Failure::lost("a task ran twice"))
+        let (earlier, last_words) = self.tasks.entry(task).or_default();
+        let is_repeated = last_words.is_some();
+        if !is_repeated {
+            for reading in earlier.iter().map(Reading::negated).chain(readings.iter().copied()) {
+                self.meters.get(reading.meter).into_iter().for_each(|meter| meter.add(&reading));
             }
+            (*earlier, *last_words) = (readings, remarks);
+        }
+        match failure {
+            Some(mut failure) if failure.shortage.is_some() => {
+                failure.error.hint = Some("raise it where the executors are started".to_owned());
+                Err(failure)
+            }
+            Some(failure) => Err(failure),
+            None if self.varies && is_repeated => Err(Failure::lost("a task ran twice")),
             None => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use datafusion_physical_plan::union::UnionExec;
 use pigbook_data::{Env, Error, Schema};
 use pigbook_plan::{Expr, ExprKind};
+use pigbook_storage::InputFile;
 use pigbook_udf::{Crew, Lodging};
 use serde::{Deserialize, Serialize};
 
@@ -188,6 +189,7 @@ portable! {
 impl Arrive for Scan {
     fn arrive(&mut self, site: &mut Site) -> Result<()> {
         site.meters.push(self.meter.clone());
+        InputFile::link(&mut self.files);
         Ok(site.crew.take_loader(&mut self.loader)?)
     }
 }

@@ -63,7 +63,7 @@ impl Binder<'_> {
     fn side_file(&self, file: &ast::Text) -> Result<(std::path::PathBuf, String)> {
         let last = file.value.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         let (path, name) = file.value.split_once('#').unwrap_or((&file.value, last));
-        Ok((self.catalog.files.resolve(path).map_err(at(file.span))?, name.to_owned()))
+        Ok((self.catalog.files.fetch(path).map_err(at(file.span))?, name.to_owned()))
     }
 
     fn port(&self, handles: &[ast::StreamHandle], schema: Schema) -> Result<Port> {

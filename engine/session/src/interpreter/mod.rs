@@ -98,7 +98,9 @@ impl<'a> Interpreter<'a> {
         work: impl FnOnce(&mut Parser, &Host) -> Result<T>,
     ) -> Result<T> {
         let env = self.env();
-        work(&mut self.state.parser, &Host { files: &self.state.catalog.files, env: Some(&env) })
+        self.watching_files(|Self { state, .. }| {
+            work(&mut state.parser, &Host { files: &state.catalog.files, env: Some(&env) })
+        })
     }
 
     fn parse(&mut self, name: &str, text: &str) -> Result<Vec<Statement>> {
@@ -156,7 +158,7 @@ impl<'a> Interpreter<'a> {
     fn attending(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let env = self.env();
         self.state.catalog.registry.env = Some(env.clone());
-        let result = work(self);
+        let result = self.watching_files(work);
         env.feedback.take_printed().map(Event::ErrorOutput).into_iter().for_each(&mut self.events);
         env.warnings.take().into_iter().for_each(|warning| self.tell(&message::warning(warning)));
         result

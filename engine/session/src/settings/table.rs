@@ -51,6 +51,13 @@ pub(crate) const KNOWN: &[Setting] = &[
         apply: ANY_TEXT,
     },
     Setting {
+        key: "fs.defaultFS",
+        default: "",
+        help: "Where paths with no scheme lead, such as `hdfs://namenode:8020`. \
+               [Remote storage](remote-storage.md) has the other `fs.` settings.",
+        apply: ANY_TEXT,
+    },
+    Setting {
         key: "pigbook.strict",
         default: "false",
         help: "Whether a failed cast is an error instead of a null and a warning.",

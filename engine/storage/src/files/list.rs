@@ -143,24 +143,43 @@ pub(super) fn matches(entry: &Entry, env: &Env) -> Result<Vec<Place>> {
     }
     places.sort_by(|a, b| a.path.cmp(&b.path));
     places.dedup();
-    Place::existing(&places)
+    in_batches(&places, env, Place::existing)
 }
 
 fn expand(pattern: &Pattern, env: &Env) -> Result<Vec<Place>> {
     let mut places = vec![pattern.base.clone()];
     for level in &pattern.levels {
-        env.check_interrupt()?;
-        if is_glob(level) {
-            let glob = matcher(level)?;
+        let glob = is_glob(level).then(|| matcher(level)).transpose()?;
+        places = in_batches(&places, env, |folders| {
+            let Some(glob) = &glob else {
+                let folders = folders.iter().filter(|it| it.may_be_folder());
+                return Ok(folders.map(|it| it.join(level)).collect());
+            };
             let fits = |name: &str| glob.is_match(name) && !name.starts_with(PRIVATE_PREFIX);
-            places = Place::children_of(&places)?;
-            places.retain(|place| fits(&place.name()));
-        } else {
-            places =
-                places.iter().filter(|it| it.may_be_folder()).map(|it| it.join(level)).collect();
-        }
+            Ok(Place::children_of(folders)?.into_iter().filter(|it| fits(&it.name())).collect())
+        })?;
     }
     Ok(places)
+}
+
+/// Gives way to an interrupt between batches, and stops a glob before it fills the memory.
+fn in_batches(
+    places: &[Place],
+    env: &Env,
+    step: impl Fn(&[Place]) -> Result<Vec<Place>>,
+) -> Result<Vec<Place>> {
+    const BATCH: usize = 256;
+    const MOST_MATCHES: usize = 1_000_000;
+    let mut found = Vec::new();
+    for batch in places.chunks(BATCH) {
+        env.check_interrupt()?;
+        found.extend(step(batch)?);
+        if found.len() > MOST_MATCHES {
+            return Err(Error::new("a glob matches over 1,000,000 paths")
+                .hint("narrow it, or name the folders that hold them"));
+        }
+    }
+    Ok(found)
 }
 
 pub(super) fn is_hidden(place: &Place) -> bool {

@@ -12,7 +12,7 @@ pub use output::{Output, Phase};
 pub(crate) use part::{FileWriter, Layout, Sink};
 pub use part::{Part, PartWriter, Staging};
 pub(crate) use rows::{RowFormat, Rows};
-pub(crate) use scratch::{PRIVATE_PREFIX, Scratch};
+pub(crate) use scratch::{PRIVATE_PREFIX, Scratch, sweep};
 pub(crate) use stage::Stage;
 pub use storer::Storer;
 

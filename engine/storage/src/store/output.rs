@@ -24,6 +24,7 @@ pub struct Output {
     files: FileSystem,
     location: Location,
     overwrite: bool,
+    joins_small_parts: bool,
 }
 
 /// Pig names a part `part-m-…` or `part-r-…` after the phase of the job that wrote it.
@@ -90,7 +91,13 @@ impl Output {
             files: files.clone(),
             location: location.clone(),
             overwrite: overwrite || storer.overwrites(),
+            joins_small_parts: true,
         })
+    }
+
+    /// For a script that has asked for a number of parts.
+    pub fn keep_parts_apart(&mut self) {
+        self.joins_small_parts = false;
     }
 
     pub fn staging(&self) -> Staging {
@@ -133,7 +140,8 @@ impl Output {
         let Staging { target, storer, schema, .. } = &self.staging;
         let (sink, layout) = storer.plan(&target.path, schema)?;
         parts.retain(|part| part.records > 0);
-        let is_small = parts.iter().map(|part| part.bytes).sum::<u64>() <= LARGEST_JOINED;
+        let is_small = self.joins_small_parts
+            && parts.iter().map(|part| part.bytes).sum::<u64>() <= LARGEST_JOINED;
         let mut places = self.staged(parts, !matches!(layout, Layout::Tree))?;
         if places.len() > 1 && (is_small || !matches!(layout, Layout::Parts { .. })) {
             let mut paths = self.at_hand(&places)?;

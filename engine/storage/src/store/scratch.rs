@@ -19,7 +19,7 @@ const LOCKED_PREFIX: &str = ".pigbook-staging-";
 #[derive(Debug)]
 pub struct Scratch {
     folder: PathBuf,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Scratch {
@@ -31,14 +31,14 @@ impl Scratch {
         let id = Uuid::new_v4().simple();
         let unlocked = parent.join(format!("{PRIVATE_PREFIX}new-{id}"));
         disk::make_folder(&unlocked).map_err(disk::failure("write", target))?;
-        let mut scratch = Self { _lock: disk::lock(&unlocked), folder: unlocked };
+        let mut scratch = Self { lock: disk::lock(&unlocked), folder: unlocked };
         let locked = parent.join(format!("{LOCKED_PREFIX}{id}"));
         disk::rename(&scratch.folder, &locked).map_err(disk::failure("write", target))?;
         scratch.folder = locked;
         Ok(scratch)
     }
 
-    /// For files on their way to or from a remote store, which other users may not read.
+    /// One in TMPDIR, which other users may not read.
     pub fn temporary() -> Result<Self> {
         let scratch = Self::beside(&std::env::temp_dir().join("pigbook"))?;
         let closed = fs::set_permissions(&scratch.folder, Permissions::from_mode(0o700));
@@ -69,13 +69,15 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        // Deleting needs a file handle, and the lack of one may be what ended the work.
+        self.lock = None;
         // What cannot be deleted now is hidden, and is left to a later sweep.
         let _ = disk::remove(&self.folder);
     }
 }
 
 /// Deletes the scratch folders of processes that were killed.
-fn sweep(parent: &Path) {
+pub fn sweep(parent: &Path) {
     for path in disk::children(parent).unwrap_or_default() {
         if name_of(&path).starts_with(LOCKED_PREFIX) && disk::lock(&path).is_some() {
             let _ = disk::remove(&path);

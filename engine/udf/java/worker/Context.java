@@ -94,6 +94,8 @@ final class Context {
 
   private static Configuration with(Json entries, Configuration settings) {
     entries.entries().forEach((key, value) -> settings.set(key, value.text()));
+    // Pigbook brings remote files here, so a class meets only local ones.
+    settings.set("fs.defaultFS", "file:///");
     return settings;
   }
 }

@@ -41,11 +41,12 @@ impl Java {
         let Some(mut class) = self.class(name, arguments, is_native, host)? else {
             return Ok(None);
         };
-        let path = host.files.resolve(location);
-        let path = path.as_ref().map_or(location.into(), |path| path.to_string_lossy());
-        let request = json!({ "do": "describe", "location": path });
         let Description { fields, context } = match host.env_for_java() {
-            Some(env) => class.ask(request, env)?,
+            Some(env) => {
+                // What is not there yet may be by the time it is read.
+                let path = host.files.sample(location).unwrap_or_else(|_| location.into());
+                class.ask(json!({ "do": "describe", "location": path.to_string_lossy() }), env)?
+            }
             None => Description::default(),
         };
         class.head["context"] = context;

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use pigbook_data::Result;
-use tempfile::TempDir;
+use pigbook_storage::Workspace;
 
 use super::{Stream, trouble};
 use crate::process::Process;
@@ -15,7 +15,7 @@ pub(super) enum Folder {
     Working(PathBuf),
     /// Has links to all that is in the working folder, which SHIP, CACHE, INPUT and OUTPUT can add
     /// to without touching a user's files.
-    Private(TempDir),
+    Private(Workspace),
 }
 
 impl Folder {
@@ -29,8 +29,8 @@ impl Folder {
         if ports.is_empty() && stream.files.iter().all(is_at_hand) {
             return Ok(Self::Working(working.clone()));
         }
-        let private = || -> io::Result<TempDir> {
-            let folder = tempfile::tempdir()?;
+        let folder = Workspace::new()?;
+        let private = || -> io::Result<Workspace> {
             let mut links: Vec<_> =
                 stream.files.iter().map(|(path, name)| (path.clone(), name.into())).collect();
             links.extend(fs::read_dir(working)?.flatten().map(|it| (it.path(), it.file_name())));

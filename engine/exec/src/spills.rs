@@ -1,0 +1,73 @@
+//! Where rows go that do not fit in memory: a workspace that exists only while it has files.
+
+use std::sync::{Arc, Weak};
+
+use bytes::Bytes;
+use datafusion_common::Result;
+use datafusion_execution::disk_manager::{DiskManager, DiskManagerMode};
+use datafusion_execution::{SpillFile, SpillWriter, TempFileFactory};
+use futures::stream::BoxStream;
+use parking_lot::Mutex;
+use pigbook_data::Error;
+use pigbook_storage::Workspace;
+
+use crate::Failure;
+
+pub(crate) struct Spills(Mutex<Option<Weak<Folder>>>);
+
+struct Folder {
+    disk: Arc<DiskManager>,
+    workspace: Workspace,
+}
+
+impl Spills {
+    pub fn new() -> Self {
+        Self(Mutex::new(Some(Weak::new())))
+    }
+
+    /// Deletes the files at once, since the process may end before the work that has them does.
+    pub fn close(&self) {
+        if let Some(folder) = self.0.lock().take().and_then(|folder| folder.upgrade()) {
+            folder.workspace.clear();
+        }
+    }
+}
+
+impl TempFileFactory for Spills {
+    fn create_temp_file(&self, description: &str) -> Result<Arc<dyn SpillFile>> {
+        let mut open = self.0.lock();
+        let current = open.as_mut().ok_or_else(|| Failure::from(Error::new("interrupted")))?;
+        let folder = current.upgrade().map_or_else(Folder::new, Ok)?;
+        *current = Arc::downgrade(&folder);
+        Ok(Arc::new(File { file: folder.disk.create_tmp_file(description)?, _folder: folder }))
+    }
+}
+
+impl Folder {
+    fn new() -> Result<Arc<Self>> {
+        let workspace = Workspace::new().map_err(Failure::from)?;
+        let disk = DiskManager::builder()
+            .with_mode(DiskManagerMode::Directories(vec![workspace.path().to_owned()]))
+            .with_max_temp_directory_size(u64::MAX);
+        Ok(Arc::new(Self { disk: Arc::new(disk.build()?), workspace }))
+    }
+}
+
+struct File {
+    file: Arc<dyn SpillFile>,
+    _folder: Arc<Folder>,
+}
+
+impl SpillFile for File {
+    fn size(&self) -> Option<u64> {
+        self.file.size()
+    }
+
+    fn read_stream(&self) -> Result<BoxStream<'static, Result<Bytes>>> {
+        self.file.read_stream()
+    }
+
+    fn open_writer(&self) -> Result<Box<dyn SpillWriter>> {
+        self.file.open_writer()
+    }
+}

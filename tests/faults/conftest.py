@@ -1,0 +1,68 @@
+"""A kernel under a cap on memory, with a temporary folder of its own to be watched."""
+
+import os
+import resource
+from pathlib import Path
+
+import pytest
+from driver import TREES, Driver
+from jupyter_client import KernelManager
+
+# Each thread's stack counts as 256 MB of this, touched or not.
+MOST_BYTES = 12 << 30
+
+
+class Watched(Driver):
+    @property
+    def pid(self):
+        return self.manager.provisioner.pid
+
+    def status(self, name):
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+
+    def handles(self):
+        return len(os.listdir(f"/proc/{self.pid}/fd"))
+
+    def limit(self, kind, most):
+        """Sets a limit that the test can lift again, and gives what it was."""
+        earlier, hard = resource.prlimit(self.pid, kind)
+        resource.prlimit(self.pid, kind, (most, hard))
+        return earlier
+
+
+@pytest.fixture
+def temporary(tmp_path_factory):
+    return tmp_path_factory.mktemp("temporary")
+
+
+@pytest.fixture
+def kernel(jupyter, tmp_path, temporary):
+    (tmp_path / "trees").write_text(TREES)
+    manager = KernelManager(kernel_name="pig")
+    manager.start_kernel(cwd=tmp_path, env={**os.environ, "TMPDIR": str(temporary)})
+    driver = Watched(manager)
+    driver.limit(resource.RLIMIT_DATA, MOST_BYTES)
+    yield driver
+    driver.client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def processes(temporary):
+    """The living processes that have the test's temporary folder."""
+
+    def has_it(path):
+        try:
+            return f"TMPDIR={temporary}\0".encode() in path.read_bytes()
+        except OSError:
+            return False
+
+    return lambda: [it.parent.name for it in Path("/proc").glob("[0-9]*/environ") if has_it(it)]
+
+
+@pytest.fixture
+def spilling(endless):
+    """Statements that sort more rows than any disk holds, in little memory."""
+    crossed = endless.split("none")[0] + "all_ = CROSS x, y, z;"
+    return f"SET pigbook.memory '16m'; {crossed} STORE (ORDER all_ BY k, j) INTO 'out';"

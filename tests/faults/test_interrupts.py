@@ -1,0 +1,46 @@
+"""Every phase gives way to an interrupt. With `-s`, each prints how long it took to."""
+
+import time
+
+import pytest
+from driver import LOAD_TREES
+
+DIGIT = "{0,1,2,3,4,5,6,7,8,9}"
+PAIRS = "x = LOAD 'numbers' AS (i:long); y = LOAD 'numbers' AS (j:long); pairs = CROSS x, y;"
+PHASES = {
+    "listing": f"a = LOAD 'maze/{DIGIT}/{DIGIT}/{DIGIT}/{DIGIT}/{{0,1,2}}/flat/x*'; DUMP a;",
+    "walking": f"a = LOAD '{','.join([f'maze/{DIGIT}/flat'] * 400)}'; DUMP a;",
+    "sorting": f"""{PAIRS} some = FILTER (FOREACH pairs GENERATE i, j, RANDOM() AS r) BY j < 900;
+        DUMP (ORDER some BY r);""",
+    "grouping": f"{PAIRS} DUMP (FOREACH (GROUP pairs BY (i, j)) GENERATE COUNT(pairs));",
+    "regex": f"""{PAIRS} texts = FOREACH pairs GENERATE CONCAT('{"a" * 15}', (chararray)j) AS t;
+        DUMP (FILTER texts BY t MATCHES '(a+)+\\\\1b');""",
+    "function": "DUMP (FOREACH trees GENERATE slow.wait(height));",
+    "command": "DUMP (STREAM trees THROUGH `sleep 999`);",
+    "shell": "sh sleep 999",
+    "parameter": "%declare never `sleep 999`",
+    "illustrate": f"""SET pigbook.illustrate.seconds 3600; {PAIRS}
+        none = FILTER (CROSS pairs, trees) BY i * j * height == -1; ILLUSTRATE none;""",
+    "rendering": f"""SET pigbook.display.rows 100000; SET pigbook.display.bytes '4g';
+        a = LOAD 'numbers' AS (n:int);
+        b = FOREACH (CROSS a, trees) GENERATE {", ".join(["TOBAG(n, n, n)"] * 40)}; DUMP b;""",
+}
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_an_interrupt_stops(kernel, endless, tmp_path, phase):
+    (tmp_path / "maze" / "flat").mkdir(parents=True)
+    for number in range(10):
+        (tmp_path / "maze" / str(number)).symlink_to(".")
+    for number in range(500):
+        (tmp_path / "maze" / "flat" / str(number)).touch()
+    kernel.run("%%python AS slow\nimport time\ndef wait(_): time.sleep(999)")
+    kernel.run(LOAD_TREES)
+    request = kernel.client.execute(PHASES[phase])
+    time.sleep(1)
+    asked = time.monotonic()
+    kernel.manager.interrupt_kernel()
+    reply = kernel.answer(request).reply
+    print(f"{phase}: {1000 * (time.monotonic() - asked):.0f} ms")
+    assert "interrupted" in reply.get("evalue", "it ran to its end")
+    assert "3 rows" in kernel.run("DUMP trees;").shown("text/plain")
