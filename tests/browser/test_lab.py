@@ -62,6 +62,7 @@ def test_run_all_stops_at_an_error(lab, tmp_path):
 def test_text_stays_text(lab, tmp_path):
     name = "<h1>file"
     (tmp_path / name).write_text("".join(f"{text}\t1\t[<h1>key#1]\n" for text in HOSTILE))
+    (tmp_path / "headed.csv").write_text(f"{HOSTILE[0]},{HOSTILE[1]}\n1,2\n3,4\n")
     cells = [
         f"a = LOAD '{name}' AS (text:chararray, n:int, m:map[]); DUMP a",
         "g = GROUP a BY text; DUMP g",
@@ -74,6 +75,11 @@ def test_text_stays_text(lab, tmp_path):
         f"bad = LOAD '{name}' AS (number:int); DUMP bad",
         f"cat '{name}'",
         "c = FILTER a BY '<h1>excerpt' ==;",
+        "%%python AS f\ndef echo(text):\n    print(text)\n    return text\n"
+        "def fail(text):\n    raise ValueError(text)",
+        "DUMP (FOREACH a GENERATE f.echo(text));",
+        "DUMP (FOREACH a GENERATE f.fail(text));",
+        "h = LOAD 'headed.csv' USING AutoStorage(); DESCRIBE h; DUMP h",
     ]
     lab.create("text.ipynb", cells)
     for index in range(len(cells)):
@@ -85,8 +91,13 @@ def test_text_stays_text(lab, tmp_path):
     expect(lab.output(0).locator("tbody > tr > td:first-child")).to_have_text(shown)
     expect(lab.output(9)).to_contain_text(shown[-1])
     expect(lab.output(10)).to_contain_text("<h1>excerpt")
+    for index in [12, 13]:
+        expect(lab.output(index)).to_contain_text(shown[0])
+    expect(lab.output(14)).to_contain_text("2 rows")
     for index in [4, 5, 6]:
         expect_drawn(lab.output(index).locator("img"))
-    active = "script, svg, h1, strong, a, mjx-container, img:not([src^='data:image/svg+xml'])"
-    assert lab.page.locator(".jp-OutputArea-output").locator(active).count() == 0
+    # JupyterLab itself marks whatever looks like a path on standard error, with an `a` and no link.
+    active = "script, svg, h1, strong, [href], mjx-container, img:not([src^='data:image/svg+xml'])"
+    found = lab.page.locator(".jp-OutputArea-output").locator(active)
+    assert found.evaluate_all("all => all.map(it => it.outerHTML)") == []
     assert lab.page.evaluate("window.struck") is None

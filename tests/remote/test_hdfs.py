@@ -5,6 +5,8 @@ import socket
 import subprocess
 from pathlib import Path
 
+from manual import examples
+
 SALARIES = runpy.run_path(Path(__file__).parents[1] / "interop" / "test_salaries.py")
 
 
@@ -89,3 +91,18 @@ def test_an_interrupt_stops_the_wait_for_a_silent_namenode(start, interrupt):
         process = start(f"a = LOAD 'hdfs://127.0.0.1:{silent.getsockname()[1]}/trees'; DUMP a;")
         with silent.accept()[0]:
             interrupt(process)
+
+
+def test_the_manuals_example(run, on_hdfs, on_s3, web):
+    [script] = examples("remote-storage.md")
+    on_hdfs.put({"logs/2024-01": b"a,1\n"})
+    web.files["/towns.csv"] = b"town,people\nquay,7\n"
+    places = {
+        "hdfs://namenode:8020": on_hdfs,
+        "s3a://bucket": on_s3,
+        "https://example.com": web.url,
+    }
+    for written, ours in places.items():
+        script = script.replace(written, str(ours))
+    done = run(f"{script} DUMP towns; cat {on_s3}/logs", at=on_s3)
+    assert done.stdout == "(quay,7)\na,1\n"

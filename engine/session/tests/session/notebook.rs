@@ -171,3 +171,12 @@ fn checking_a_script_touches_nothing_and_lists_its_needs() {
     assert_eq!(bench.session.check("script", script, &mut drop).unwrap(), ["the command ./fetch"]);
     assert!(bench.path("grades.tsv").exists() && !bench.path("out").exists());
 }
+
+#[test]
+fn a_panic_calls_itself_a_bug_and_the_aliases_survive() {
+    let mut bench = Bench::with_grades();
+    let cell = "best = FILTER grades BY score > 80; DUMP best;";
+    let error = bench.session.run("cell", cell, &mut |_| panic!("in a renderer")).unwrap_err();
+    assert!(error.plain.contains("in a renderer") && error.plain.contains("a bug in Pigbook"));
+    assert_eq!(bench.rows("DUMP best;"), ["ann,db,90"]);
+}
