@@ -146,6 +146,17 @@ mod tests {
     }
 
     #[test]
+    fn the_latest_signatures_are_remembered_and_older_ones_take_no_room() {
+        let mut wire = Wire::new("hmac-sha256", "key").unwrap();
+        let signature = |number: usize| number.to_le_bytes().to_vec();
+        let count = 2 * REMEMBERED_SIGNATURES + 1;
+        assert!((0..count).all(|number| wire.is_new(signature(number))));
+        let mut latest = count - REMEMBERED_SIGNATURES..count;
+        assert!(latest.all(|number| !wire.is_new(signature(number))));
+        assert!(wire.is_new(signature(0)));
+    }
+
+    #[test]
     fn no_byte_after_the_route_can_change_and_no_frame_can_go() {
         let mut wire = Wire::new("hmac-sha256", "key").unwrap();
         let frames = signed_frames(&wire);

@@ -1,6 +1,7 @@
 """Connections that break ZeroMQ's framing, send too much, or do not read."""
 
 import os
+import select
 import socket
 import struct
 from contextlib import ExitStack, suppress
@@ -114,6 +115,30 @@ def test_callers_that_have_left_make_room_for_others(working, start):
                 connection.sendall(handshake(channel))
                 assert connection.recv(1) == b"\xff"
     assert start(working.manager).run("DESCRIBE trees").reply["status"] == "ok"
+
+
+def test_a_caller_to_a_full_port_waits_until_another_leaves(working):
+    with ExitStack() as stack:
+        # Its client and its manager have two of the 256 places.
+        *served, waiting = [stack.enter_context(call(working, "control")) for _ in range(255)]
+        assert all(connection.recv(1) == b"\xff" for connection in served)
+        assert working.run("pwd").reply["status"] == "ok"
+        assert select.select([waiting], [], [], 0.2)[0] == []
+        served[0].close()
+        assert waiting.recv(1) == b"\xff"
+
+
+def test_a_long_heartbeat_closes_its_connection(working):
+    with call(working, "hb") as connection:
+        send_until_closed(connection, [handshake("hb"), frame(b"", MORE), frame(bytes(4096))])
+
+
+def test_typing_that_nests_without_end_is_answered_and_refused(working):
+    code = "b = FILTER trees BY " + "(" * 100_000
+    for kind in ["complete_request", "inspect_request"]:
+        assert working.ask(kind, {"code": code, "cursor_pos": len(code)})["status"] == "ok"
+    assert working.ask("is_complete_request", {"code": code})["status"] == "incomplete"
+    assert "levels deep" in working.run(code).reply["evalue"]
 
 
 def test_clients_connect_where_no_temporary_file_can_be_made(start, tmp_path):

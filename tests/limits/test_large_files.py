@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 MIB = 1 << 20
+PIGGYBANK = "org.apache.pig.piggybank.storage"
 
 
 def load(path, using):
@@ -35,6 +36,7 @@ def test_a_line_of_two_gigabytes_is_refused(capped, using):
 
 BOMBS = {
     "a line": ("in.gz", "PigStorage()", b"", b"x", "more than 64 MiB"),
+    "an element": ("in.gz", f"{PIGGYBANK}.XMLLoader('a')", b"<a>", b"x", "more than 64 MiB"),
     "a JSON document": ("in.json.gz", "AutoStorage()", b"[", b"1,", "more than 512 MiB"),
     "a record": ("in.gz", "BinStorage()", tuple_of(1) + b"2\x7f\0\0\0", b"x", "more than 256 MiB"),
     "nulls": ("in.gz", "BinStorage()", tuple_of(1 << 31), b"\x01", "more than 20000000 values"),
@@ -64,7 +66,7 @@ def test_brackets_without_end_in_a_field_are_a_null(capped):
 
 def test_a_loaders_pattern_that_backtracks_is_refused(capped):
     (capped.folder / "in").write_text("a" * 5000)
-    using = "org.apache.pig.piggybank.storage.MyRegExLoader('(?=a)(a|aa)+(?=b)')"
+    using = f"{PIGGYBANK}.MyRegExLoader('(?=a)(a|aa)+(?=b)')"
     capped.refuses(load("in", using), "gave up")
 
 
@@ -88,3 +90,21 @@ def test_a_workbook_whose_shared_strings_would_not_fit_is_refused(capped, name):
     ):
         part.writelines(pieces)
     capped.refuses(load("in.xlsx", "AutoStorage()"), cause)
+
+
+def test_a_sheet_that_repeats_a_long_text_is_refused(capped):
+    schemas = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = '<Relationships><Relationship Id="r" Type="{}" Target="{}"/></Relationships>'
+    rows = '<row><c t="s"><v>0</v></c></row>' * 600
+    parts = {
+        "_rels/.rels": link.format(f"{schemas}/officeDocument", "xl/workbook.xml"),
+        "xl/_rels/workbook.xml.rels": link.format(f"{schemas}/worksheet", "worksheets/one.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{schemas}">'
+        '<sheets><sheet name="one" r:id="r"/></sheets></workbook>',
+        "xl/sharedStrings.xml": f"<sst><si><t>{'x' * MIB}</t></si></sst>",
+        "xl/worksheets/one.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(capped.folder / "in.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        for name, text in parts.items():
+            book.writestr(name, text)
+    capped.refuses(load("in.xlsx", "AutoStorage()"), "sheet holds more than 512 MiB")

@@ -3,6 +3,7 @@
 import pytest
 
 LOAD = "a0 = LOAD 'in' AS (k:int, v:int);\n"
+XPATH = "org.apache.pig.piggybank.evaluation.xml.XPath"
 
 
 def generate(expression):
@@ -84,6 +85,7 @@ REFUSED = {
     "a number with a huge exponent": (generate("(bigdecimal)'1e999999999'"), "not a bigdecimal"),
     "a wide format": (generate("SPRINTF('%2000000000d', k)"), "%2000000000d"),
     "a cube": (generate(f"CubeDimensions({', '.join(['k'] * 21)})"), "at most 20 dimensions"),
+    "a long XPath": (generate(f"{XPATH}('<a/>', '{'a/' * 5000}a')"), "at most 10000 bytes"),
     "a nested CROSS": (
         f"{LOAD}w = FOREACH a0 GENERATE TOBAG({', '.join(['k'] * 1000)}) AS t; "
         "b = FOREACH w { c = CROSS t, t, t; GENERATE c; }; DUMP b;",
@@ -99,6 +101,10 @@ ACCEPTED = {
     "a chain of operators": (generate("k" + " + k" * 999), "(1000)\n"),
     "an alias that deepens": (block("@" + " + 1" * 100, 24), "(2402)\n"),
     "a long list for IN": (generate(f"(k + 1 IN ({'0, ' * 5000}2) ? 1 : 0)"), "(1)\n"),
+    "XML that is too deep, which is a null": (
+        generate(f"{XPATH}('{nest('<a>', 'x', '</a>', 1001)}', 'a')"),
+        "()\n",
+    ),
     "a far position": ("a = LOAD 'in'; b = FOREACH a GENERATE $2000000000; DUMP b;", "()\n"),
     "a pattern that would backtrack in Java": (matches("(a+)+$"), "(0)\n"),
 }

@@ -222,3 +222,15 @@ fn tag(texts: &Column) -> Result<Column> {
     }
     builder.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_of_too_much_text_is_refused_with_a_way_out() {
+        assert!(check_size(LONGEST_TEXT, LARGEST_BATCH_OF_TEXT).is_ok());
+        let error = check_size(1, LARGEST_BATCH_OF_TEXT + 1).unwrap_err();
+        assert!(error.hint.unwrap().contains("pigbook.batch.rows"));
+    }
+}
