@@ -38,6 +38,11 @@ fn assert_holds(check: fn(&[u8]), seeds: Vec<Vec<u8>>) {
     }
 }
 
+#[test]
+fn map_keys_that_differ_only_in_invalid_bytes_are_one_key() {
+    checks::value_text::check(b"[a\xFF#1,a\xFE#2,a\xFF#3]");
+}
+
 macro_rules! targets {
     ($($target:ident),*) => {$(
         #[test]

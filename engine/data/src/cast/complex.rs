@@ -40,7 +40,7 @@ pub(super) fn parse_maps<'a>(
     for (row, text) in texts.enumerate() {
         let valid = split_or_note(text, &mut entries, row, failures);
         nulls.append(valid);
-        keep_last_of_each_key(&mut entries);
+        keep_last_of_each_text(&mut entries);
         all.append(&mut entries);
         offsets.push(all.len() as i64);
     }
@@ -59,6 +59,17 @@ pub(super) fn parse_maps<'a>(
     Bags { offsets, nulls: nulls.finish(), items }.into_column(Type::Map(map.clone()))
 }
 
+/// Keys are text, so two that differ only in bytes that are not UTF-8 may be the same key.
+#[inline]
+fn keep_last_of_each_text(entries: &mut Vec<Entry>) {
+    if entries.iter().all(|(key, _)| key.is_ascii()) {
+        return keep_last_of_each_key(entries);
+    }
+    let mut by_text = entries.drain(..).map(|it| (String::from_utf8_lossy(it.0), it)).collect();
+    keep_last_of_each_key(&mut by_text);
+    entries.extend(by_text.into_iter().map(|(_, entry)| entry));
+}
+
 /// The value of `key` in each of a column of maps that are still text, with no map being built.
 pub fn lookup_in_text(
     texts: &LargeBinaryArray,
@@ -68,9 +79,13 @@ pub fn lookup_in_text(
     failures: &mut Failures,
 ) -> Result<Column> {
     let mut entries = Vec::new();
+    let may_be_damaged = key.contains(char::REPLACEMENT_CHARACTER);
+    let is_key = |name: &[u8]| {
+        name == key.as_bytes() || (may_be_damaged && String::from_utf8_lossy(name) == key)
+    };
     let find = |(row, text)| {
         split_or_note(text, &mut entries, row, failures);
-        present(entries.iter().rfind(|(name, _)| *name == key.as_bytes())?.1)
+        present(entries.iter().rfind(|(name, _)| is_key(name))?.1)
     };
     let found: Vec<_> = texts.iter().enumerate().map(find).collect();
     parse_column(found.into_iter(), values, env, failures)
