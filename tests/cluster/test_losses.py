@@ -11,7 +11,6 @@ from driver import Driver
 from jupyter_client import KernelManager
 
 SPLITS = "-Dpigbook.split.bytes=1k"
-# Ballista repeats the lost tasks of the first; for the others the driver must start again.
 JOBS = {
     "shuffles": """g = FOREACH (GROUP sales BY shop PARALLEL 12) GENERATE group, SUM(sales.id);
         r = JOIN sales BY shop, g BY $0 PARALLEL 12;""",
@@ -38,6 +37,26 @@ def test_an_executor_killed_mid_shuffle_costs_no_row_and_doubles_none(
     assert len(stored("here")) == 60_000 and sorted(stored("there")) == sorted(stored("here"))
     assert "Read 60,000 records" in done.stderr
     assert not list(folder.glob(".pigbook*"))
+
+
+@pytest.mark.parametrize("parts", [1, 10, 25])
+def test_nor_does_one_that_is_killed_while_the_last_stage_writes(
+    start, finish, new_cluster, sales, stored, folder, parts
+):
+    """The sums depend on the order of their rows, and then decide where those go."""
+    cluster = new_cluster().grow(3)
+    script = f"""{sales(4000)}
+        f = FOREACH sales GENERATE id % 500 AS key, id / 7.0 AS part;
+        s = FOREACH (GROUP f BY key PARALLEL 6) GENERATE group AS key, SUM(f.part);
+        t = DISTINCT s PARALLEL 6;
+        u = FOREACH (GROUP t BY key PARALLEL 100) GENERATE FLATTEN(t);
+        STORE u INTO 'out';"""
+    driver = start(script, *cluster.flags, SPLITS)
+    until(lambda: len(list(folder.glob(".pigbook-staging-*/*"))) >= parts)
+    cluster.executors[0].kill()
+    assert not (folder / "out").exists()
+    finish(driver)
+    assert sorted(int(line.split()[0]) for line in stored("out")) == list(range(500))
 
 
 @pytest.fixture

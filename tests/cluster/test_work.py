@@ -67,12 +67,17 @@ def test_work_that_outgrows_an_executor_spills(run, new_cluster, sales, stored):
 
 
 @pytest.mark.parametrize(
-    "script", ["r = GROUP sales BY shop PARALLEL 3;", "SET default_parallel 3; r = DISTINCT sales;"]
+    "script",
+    [
+        "r = GROUP sales BY shop PARALLEL 3;",
+        "r = RANK sales BY shop PARALLEL 3;",
+        "SET default_parallel 3; r = DISTINCT sales;",
+    ],
 )
 def test_parallel_sets_the_partitions_and_the_parts(run, cluster, sales, folder, script):
     done = run(f"{sales(100)} {script} EXPLAIN r; STORE r INTO 'out';", *cluster.flags)
     assert "Stage: shuffled [×3]" in done.stdout
-    assert len(list(folder.glob("out/part-r-0000[012]"))) == 3
+    assert len(list(folder.glob("out/part-?-0000[012]"))) == 3
 
 
 def test_warnings_counters_and_statistics_are_the_same(run, cluster, folder):
@@ -104,6 +109,23 @@ def test_python_files_and_their_imports_travel(run, cluster, folder):
     script = """REGISTER 'code/f.py' USING jython AS f; @trees
         r = FOREACH trees GENERATE FLATTEN(f.call(kind)); DUMP r;"""
     assert run(script, *cluster.flags).stdout.startswith(f"(OAK,{cluster.folder}/server-")
+
+
+def test_files_that_built_in_functions_read_travel(run, cluster, folder):
+    (folder / "wanted").write_text("elm\n")
+    script = """@trees DEFINE build BuildBloom('jenkins', '100', '0.01');
+        elms = FILTER trees BY LookupInFiles(kind, 'wanted') == 1;
+        STORE (FOREACH (GROUP elms ALL) GENERATE build(elms.kind)) INTO 'filter';
+        exec;
+        DEFINE passes Bloom('filter'); DUMP (FILTER trees BY passes(kind));"""
+    assert run(script, *cluster.flags).stdout == "(elm,)\n"
+    (folder / "wanted").unlink()
+    for flags, words in [(cluster.flags, "cannot send 'wanted'"), ([], "'wanted' cannot be read")]:
+        run(
+            "@trees DUMP (FOREACH trees GENERATE LookupInFiles(kind, 'wanted'));",
+            *flags,
+            fails=words,
+        )
 
 
 def test_shipped_files_travel(run, cluster, folder):

@@ -13,7 +13,7 @@ use ballista_core::execution_plans::ShuffleReaderExec;
 use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::serde::protobuf;
 use ballista_core::serde::scheduler::PartitionLocation;
-use datafusion::common::Result as FusionResult;
+use datafusion::common::{Result as FusionResult, exec_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::Partitioning;
 use datafusion::physical_plan::ExecutionPlan;
@@ -40,7 +40,6 @@ pub(crate) struct Results {
 impl Results {
     pub fn arrival(&self, reader: &Reader) -> Result<Arrival> {
         let (mut places, mut rows) = (vec![None; self.partitions], vec![0; self.partitions]);
-        // A task that ran again after its executor was lost is listed twice. The later one counts.
         for bytes in &self.places {
             let place = protobuf::PartitionLocation::decode(&bytes[..]).map_err(Error::bug)?;
             let count = place.partition_stats.as_ref().map_or(0, |stats| stats.num_rows as u64);
@@ -121,13 +120,8 @@ impl Partition {
         }
         let fetched = stream::once(self.reader.clone().fetch(place.clone()));
         let batches = fetched.map_err(BallistaError::into_datafusion).try_flatten();
-        // This is the error on which Ballista computes the rows again.
-        let failure = move |_| {
-            let (executor, id) = (&place.executor_meta, &place.partition_id);
-            let cause = format!("{}:{} does not answer", executor.host, executor.port);
-            BallistaError::FetchFailed(executor.id.clone(), id.stage_id, id.partition_id, cause)
-        };
-        batches.map_err(failure).map_err(BallistaError::into_datafusion).boxed()
+        let (host, port) = (place.executor_meta.host, place.executor_meta.port);
+        batches.map_err(move |_| exec_datafusion_err!("{host}:{port} does not answer")).boxed()
     }
 }
 

@@ -133,10 +133,6 @@ impl QueryStageExecutor for Task {
         let (outcome, report) = match self.start(&visit, &context).await {
             Ok((running, mut assignment)) => {
                 let outcome = self.follow(running, &mut assignment).await;
-                // Ballista deals with the loss of its own shuffle's rows.
-                if let Some(cause) = outcome.as_ref().err().and_then(Failure::failed_fetch) {
-                    return Err(DataFusionError::Shared(cause));
-                }
                 let report = assignment.last_report(outcome.as_ref().err().cloned());
                 (outcome, report)
             }

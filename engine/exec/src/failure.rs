@@ -1,7 +1,6 @@
 //! An error of a run, and its passage through DataFusion.
 
 use std::fmt;
-use std::sync::Arc;
 
 use datafusion_common::DataFusionError;
 use pigbook_data::Error;
@@ -16,8 +15,6 @@ pub struct Failure {
     pub(crate) shortage: Option<Shortage>,
     /// Whether a cluster lost rows that another attempt would compute again.
     pub(crate) is_loss: bool,
-    #[serde(skip)]
-    pub(crate) fetch: Option<Arc<DataFusionError>>,
 }
 
 /// What did not fit in memory.
@@ -38,11 +35,6 @@ impl Failure {
         let error = Error::new(format!("the cluster keeps losing results: {cause}"))
             .hint("see that executors stay up, and that each can be reached where it listens");
         Self { is_loss: true, ..error.into() }
-    }
-
-    /// The error of the cluster's own shuffle, if that is what failed.
-    pub fn failed_fetch(&self) -> Option<Arc<DataFusionError>> {
-        self.fetch.clone()
     }
 
     pub(crate) fn out_of_memory(shortage: Shortage, statement: &Label) -> Self {
@@ -72,7 +64,7 @@ impl From<Shortage> for Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, statement: None, shortage: None, is_loss: false, fetch: None }
+        Self { error, statement: None, shortage: None, is_loss: false }
     }
 }
 

@@ -270,7 +270,9 @@ fn write(
     let (schema, mut plan) = (&task.relation.schema, job.planner.plan(root)?);
     let mut output = (task.begin)()?;
     let writer = last_exchange(root);
-    if phase(writer) == Phase::Reduce && job.planner.parallel(&writer.label).is_some() {
+    if !matches!(writer.op, Op::Load(_) | Op::Union)
+        && job.planner.parallel(&writer.label).is_some()
+    {
         output.keep_parts_apart();
     }
     if operator::partitions(&plan) > 1 && job.trip.is_none() {

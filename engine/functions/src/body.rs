@@ -47,6 +47,7 @@ pub(crate) struct Body {
     pub parameters: Option<Vec<Type>>,
     pub result: Option<Type>,
     pub naming: Naming,
+    pub side_files: Vec<String>,
 }
 
 /// The name that a result has when the script gives it none.
@@ -63,7 +64,13 @@ impl Body {
 
     pub fn fallible(run: impl Fn(&Batch) -> Result<Column> + Send + Sync + 'static) -> Self {
         let (run, naming) = (Box::new(run), Naming::Given(None));
-        Self { run, can_fail: true, is_deterministic: true, parameters: None, result: None, naming }
+        let (parameters, result, side_files) = Default::default();
+        Self { run, can_fail: true, is_deterministic: true, parameters, result, naming, side_files }
+    }
+
+    /// Declares the files or folders that it opens through `Env::side_file`, which may change.
+    pub fn reading(self, side_files: Vec<String>) -> Self {
+        Self { side_files, ..self.nondeterministic() }
     }
 
     pub fn nondeterministic(self) -> Self {

@@ -110,6 +110,11 @@ impl Function {
         self.0.body.is_deterministic
     }
 
+    /// The files and folders that it reads, as the script wrote them.
+    pub fn side_files(&self) -> &[String] {
+        &self.0.body.side_files
+    }
+
     /// Whether any input can make [`Function::call`] return an error.
     pub fn can_fail(&self) -> bool {
         self.0.body.can_fail

@@ -3,7 +3,7 @@
 //! Each file arrives below a private folder, under the whole of its own path, so files that lay
 //! beside one another still do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ pub struct Luggage {
     programs: BTreeMap<String, Arc<Program>>,
     /// The permissions and the contents.
     files: BTreeMap<PathBuf, (u32, ByteBuf)>,
+    /// Where the files that built-in functions read are, by their written paths.
+    side_files: HashMap<String, PathBuf>,
     bytes: u64,
 }
 
@@ -35,6 +37,15 @@ impl Luggage {
 
     pub fn add_loader(&mut self, loader: &Loader) -> Result<()> {
         java::program_of(loader)?.map_or(Ok(()), |program| self.add_program(program))
+    }
+
+    pub fn add_side_files(&mut self, written: &[String]) -> Result<()> {
+        for written in written {
+            let path = fs::canonicalize(written).unwrap_or_else(|_| written.into());
+            self.add_path(&path)?;
+            self.side_files.insert(written.clone(), path);
+        }
+        Ok(())
     }
 
     /// As in Pig, a file that the command names goes along without a SHIP.
@@ -88,7 +99,10 @@ impl Luggage {
 
     /// Writes the files below `root`, and finds this machine's own Python and Java.
     pub fn unpack(self, root: &Path, env: &Env) -> Result<Lodging> {
-        let mut lodging = Lodging { root: root.to_owned(), programs: Vec::new() };
+        let mut lodging = Lodging { root: root.to_owned(), ..Lodging::default() };
+        let copies =
+            self.side_files.iter().map(|(name, path)| (name.clone(), lodging.copy_of(path)));
+        lodging.side_files = Arc::new(copies.collect());
         for (path, (mode, contents)) in &self.files {
             let copy = lodging.copy_of(path);
             (copy.parent().map_or(Ok(()), fs::create_dir_all))
@@ -105,7 +119,10 @@ impl Luggage {
 }
 
 /// Luggage that has arrived.
+#[derive(Default)]
 pub struct Lodging {
+    /// For `Env::copies`.
+    pub side_files: Arc<HashMap<String, PathBuf>>,
     root: PathBuf,
     programs: Vec<Arc<Program>>,
 }

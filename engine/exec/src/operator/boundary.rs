@@ -42,9 +42,10 @@ impl Operator for Boundary {
             _ => own..own + 1,
         };
         let addresses = usize::from(self.crossing == Crossing::Shuffle);
+        let loss = |error: DataFusionError| Failure::lost(error.find_root().message());
         for partition in wanted {
             let mut batches = task.inputs[0].execute(partition, task.context.clone())?;
-            while let Some(batch) = batches.try_next().await.map_err(|it| self.loss(it))? {
+            while let Some(batch) = batches.try_next().await.map_err(loss)? {
                 self.env.check_interrupt()?;
                 let arrays = batch.columns()[..batch.num_columns() - addresses].to_vec();
                 out.send(layout::batch(arrays, batch.num_rows())?).await;
@@ -57,12 +58,6 @@ impl Operator for Boundary {
 impl Boundary {
     pub fn new(crossing: Crossing, env: &Env) -> Self {
         Self { crossing, bytes: 0, env: env.clone() }
-    }
-
-    /// The cluster can repeat the stages of the running job, and only the driver an earlier job.
-    fn loss(&self, error: DataFusionError) -> Failure {
-        let failure = Failure::lost(error.find_root().message());
-        Failure { fetch: (self.crossing != Crossing::Shared).then(|| Arc::new(error)), ..failure }
     }
 }
 

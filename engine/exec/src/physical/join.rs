@@ -135,7 +135,7 @@ impl Planner<'_> {
     }
 
     /// An outer join's key is on whichever side has the row.
-    fn in_key_order(&mut self, flow: Flow, keys: &[[usize; 2]], meter: &Meter) -> Flow {
+    fn in_key_order(&self, flow: Flow, keys: &[[usize; 2]], meter: &Meter) -> Flow {
         let (schema, size) = (flow.schema.clone(), flow.size);
         let either = |sides: &[usize; 2]| {
             let [left, right] = sides.map(|at| Expr::column(&schema, at));

@@ -71,8 +71,6 @@ pub(crate) struct Notes {
     pub methods: Vec<(Relation, String)>,
     pub input_bytes: u64,
     pub holds_all_rows: bool,
-    /// Whether a method was chosen by which a task could give other rows if it ran again.
-    pub varies: bool,
 }
 
 impl<'a> Planner<'a> {

@@ -141,7 +141,7 @@ impl Planner<'_> {
 
     /// Sorts a small result by `keys`. Its batches must be of `schema`, positional names included.
     pub(super) fn settled(
-        &mut self,
+        &self,
         mut plan: Plan,
         schema: &Schema,
         keys: Vec<Expr>,
@@ -152,8 +152,6 @@ impl Planner<'_> {
             return operator::above(settle, plan, schema);
         }
         if size.work <= WORK_OF_ONE_REDUCER && self.parallel(label).is_none() {
-            // The size varies a little with the order in which rows arrive.
-            self.notes.varies = true;
             plan = self.crossing(Crossing::Converge(SORTED_BYTES), plan, schema);
         }
         self.in_each_task(plan, schema, |plan| operator::above(settle, plan, schema))

@@ -42,7 +42,8 @@ impl Guest {
         inputs: &[Arrival],
     ) -> Result<(Arc<dyn ExecutionPlan>, Assignment)> {
         let Env { zone, started, strict, .. } = self.env.clone();
-        let env = Env { zone, started, strict, task: task.1, ..Env::default() };
+        let copies = self.lodging.side_files.clone();
+        let env = Env { zone, started, strict, task: task.1, copies, ..Env::default() };
         let crew = self.idle.lock().pop().unwrap_or_else(|| self.lodging.crew());
         let (partition, lodging, meters) = (task.1, &self.lodging, Vec::new());
         let mut site = Site { partition, inputs, env: &env, lodging, crew: &crew, meters };

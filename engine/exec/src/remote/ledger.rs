@@ -1,4 +1,4 @@
-//! What tasks tell the driver, and its account of that. A task may run twice, and counts once.
+//! What tasks tell the driver, and its account of that. A task may begin twice, and counts once.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -47,8 +47,6 @@ impl From<Failure> for Report {
 pub(super) struct Ledger {
     /// By their numbers.
     pub meters: Vec<Arc<Meter>>,
-    /// Whether a task that is repeated may give other rows than those which others have read.
-    pub varies: bool,
     tasks: BTreeMap<(usize, usize), (Vec<Reading>, Option<Remarks>)>,
 }
 
@@ -57,20 +55,21 @@ impl Ledger {
         let Report { task, readings, printed, remarks, failure } = report;
         env.feedback.print(&printed);
         let (earlier, last_words) = self.tasks.entry(task).or_default();
-        let is_repeated = last_words.is_some();
-        if !is_repeated {
-            for reading in earlier.iter().map(Reading::negated).chain(readings.iter().copied()) {
-                self.meters.get(reading.meter).into_iter().for_each(|meter| meter.add(&reading));
-            }
-            (*earlier, *last_words) = (readings, remarks);
+        // A second result can differ from the one that others have read, as a sum of floats does
+        // with the order of its rows. Ballista may also let the next stage read both.
+        if last_words.is_some() {
+            return Err(Failure::lost("an executor has gone"));
         }
+        for reading in earlier.iter().map(Reading::negated).chain(readings.iter().copied()) {
+            self.meters.get(reading.meter).into_iter().for_each(|meter| meter.add(&reading));
+        }
+        (*earlier, *last_words) = (readings, remarks);
         match failure {
             Some(mut failure) if failure.shortage.is_some() => {
                 failure.error.hint = Some("raise it where the executors are started".to_owned());
                 Err(failure)
             }
             Some(failure) => Err(failure),
-            None if self.varies && is_repeated => Err(Failure::lost("a task ran twice")),
             None => Ok(()),
         }
     }

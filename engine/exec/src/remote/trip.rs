@@ -57,9 +57,7 @@ impl Trip {
         notes: &Notes,
     ) -> Result<BoxFuture<'static, Result<Arrival>>> {
         let stage = self.cut(plan)?;
-        let mut ledger = self.ledger.lock();
-        ledger.meters = notes.meters.iter().map(|(_, meter)| meter.clone()).collect();
-        ledger.varies = notes.varies || notes.meters.iter().any(|(node, _)| varies(&node.op));
+        self.ledger.lock().meters = notes.meters.iter().map(|(_, meter)| meter.clone()).collect();
         let (ledger, env) = (self.ledger.clone(), self.env.clone());
         let (schema, boundary) = (stage.schema.clone(), Boundary::new(Crossing::Shared, &self.env));
         let ended =
@@ -113,20 +111,13 @@ fn pack(op: &Op, luggage: &mut Luggage) -> pigbook_data::Result<()> {
     };
     for expr in op.expressions() {
         expr.any(&mut |part| {
-            if let (ExprKind::UserCall(function), Ok(())) = (&part.kind, &packed) {
-                packed = luggage.add_function(function);
-            }
+            packed = packed.clone().and_then(|()| match &part.kind {
+                ExprKind::UserCall(function) => luggage.add_function(function),
+                ExprKind::Call(function) => luggage.add_side_files(function.side_files()),
+                _ => Ok(()),
+            });
             false
         });
     }
     packed
-}
-
-/// Whether its rows can depend on chance, or on the order in which a shuffle brings its input.
-fn varies(op: &Op) -> bool {
-    match op {
-        Op::Limit(_) | Op::Stream(_) => true,
-        Op::Rank { ties, .. } if ties.is_empty() => true,
-        _ => op.expressions().iter().any(|expr| !expr.is_deterministic()),
-    }
 }

@@ -82,8 +82,10 @@ fn test(call: &Call) -> Result<Body> {
         }));
     };
     // The folder is read only when rows arrive, because the same script may have just stored it.
-    Ok(Body::fallible(move |batch| contains(&read_first_part(Path::new(&folder))?, batch))
-        .nondeterministic())
+    let folders = vec![folder.to_string()];
+    let test =
+        move |batch: &Batch| contains(&read_first_part(batch.env.side_file(&folder))?, batch);
+    Ok(Body::fallible(test).reading(folders))
 }
 
 fn contains(filter: &[u8], keys: &Batch) -> Result<Column> {

@@ -1,10 +1,11 @@
 //! Piggybank's functions of text.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use arrow::array::Array;
 use pigbook_data::number::{parse_double, parse_long};
-use pigbook_data::{Column, Error, Result, Type, Value};
+use pigbook_data::{Column, Env, Error, Result, Type, Value};
 
 use crate::batch::{Batch, quote};
 use crate::body::{Body, Call};
@@ -108,20 +109,26 @@ fn hash(batch: &Batch) -> Result<Column> {
 }
 
 fn look_up(call: &Call) -> Result<Body> {
+    let paths = (1..call.arguments.len()).map(|at| call.constant_text(at).map(str::to_owned));
+    let paths: Vec<String> = Option::from_iter(paths)
+        .ok_or_else(|| Error::new("the names of the files must be constants"))?;
+    let (side_files, lines) = (paths.clone(), OnceLock::new());
+    let body = Body::fallible(move |batch| {
+        let lines = lines.get_or_init(|| lines_of(&paths, batch.env));
+        let (lines, keys) = (lines.as_ref().map_err(Error::clone)?, batch.printed(0)?);
+        batch.each(|row| i32::from(lines.contains(keys.strings().value(row))))
+    });
+    Ok(body.reading(side_files).with_generated_name())
+}
+
+fn lines_of(paths: &[String], env: &Env) -> Result<HashSet<String>> {
     let mut lines = HashSet::new();
-    for position in 1..call.arguments.len() {
-        let path = call
-            .constant_text(position)
-            .ok_or_else(|| Error::new("the names of the files must be constants"))?;
-        let bytes = std::fs::read(path)
+    for path in paths {
+        let bytes = std::fs::read(env.side_file(path))
             .map_err(|error| Error::new(format!("'{path}' cannot be read: {error}")))?;
         lines.extend(String::from_utf8_lossy(&bytes).lines().map(str::to_owned));
     }
-    let body = Body::total(move |batch| {
-        let keys = batch.printed(0)?;
-        batch.each(|row| i32::from(lines.contains(keys.strings().value(row))))
-    });
-    Ok(body.nondeterministic().with_generated_name())
+    Ok(lines)
 }
 
 fn regex_match(call: &Call) -> Result<Body> {
