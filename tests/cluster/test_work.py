@@ -113,8 +113,9 @@ def test_python_files_and_their_imports_travel(run, cluster, folder):
 
 def test_files_that_built_in_functions_read_travel(run, cluster, folder):
     (folder / "wanted").write_text("elm\n")
-    script = """@trees DEFINE build BuildBloom('jenkins', '100', '0.01');
-        elms = FILTER trees BY LookupInFiles(kind, 'wanted') == 1;
+    look = "@trees DEFINE look org.apache.pig.piggybank.evaluation.string.LookupInFiles();"
+    script = f"""{look} DEFINE build BuildBloom('jenkins', '100', '0.01');
+        elms = FILTER trees BY look(kind, 'wanted') == 1;
         STORE (FOREACH (GROUP elms ALL) GENERATE build(elms.kind)) INTO 'filter';
         exec;
         DEFINE passes Bloom('filter'); DUMP (FILTER trees BY passes(kind));"""
@@ -122,7 +123,7 @@ def test_files_that_built_in_functions_read_travel(run, cluster, folder):
     (folder / "wanted").unlink()
     for flags, words in [(cluster.flags, "cannot send 'wanted'"), ([], "'wanted' cannot be read")]:
         run(
-            "@trees DUMP (FOREACH trees GENERATE LookupInFiles(kind, 'wanted'));",
+            f"{look} DUMP (FOREACH trees GENERATE look(kind, 'wanted'));",
             *flags,
             fails=words,
         )

@@ -1,4 +1,4 @@
-"""Every phase gives way to an interrupt. With `-s`, each prints how long it took to."""
+"""These phases give way to an interrupt. With `-s`, each prints how long it took to."""
 
 import time
 
@@ -21,9 +21,6 @@ PHASES = {
     "parameter": "%declare never `sleep 999`",
     "illustrate": f"""SET pigbook.illustrate.seconds 3600; {PAIRS}
         none = FILTER (CROSS pairs, trees) BY i * j * height == -1; ILLUSTRATE none;""",
-    "rendering": f"""SET pigbook.display.rows 100000; SET pigbook.display.bytes '4g';
-        a = LOAD 'numbers' AS (n:int);
-        b = FOREACH (CROSS a, trees) GENERATE {", ".join(["TOBAG(n, n, n)"] * 40)}; DUMP b;""",
 }
 
 

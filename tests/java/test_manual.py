@@ -58,7 +58,5 @@ def test_extending(ours, pigbook, folder):
 
 def test_java(ours):
     [script] = examples("java.md")
-    sales = (
-        "@trees sales = FOREACH (FILTER trees BY height > 0) GENERATE 1 AS shop, $1 AS price;"
-    )
+    sales = "@trees sales = FOREACH (FILTER trees BY height > 0) GENERATE 1 AS shop, $1 AS price;"
     assert printed(ours(f"{sales} {script} DUMP medians;")) == ["(1,(3.0))"]

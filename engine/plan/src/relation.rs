@@ -47,7 +47,7 @@ pub struct Label {
 
 #[derive(Clone, Debug)]
 pub enum Op {
-    Load(Load),
+    Load(Box<Load>),
     /// Rows that are already known.
     Given(Rows),
     Step(Step),

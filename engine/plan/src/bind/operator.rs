@@ -135,7 +135,12 @@ impl Binder<'_> {
             }
             None => known,
         };
-        Ok(Relation::declared(Op::Load(Load { location, loader }), Vec::new(), schema, label))
+        Ok(Relation::declared(
+            Op::Load(Load { location, loader }.into()),
+            Vec::new(),
+            schema,
+            label,
+        ))
     }
 
     pub(super) fn sort_keys(
