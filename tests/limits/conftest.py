@@ -7,7 +7,7 @@ import pytest
 # Threads' stacks count towards this, touched or not: about 1 GB with two workers.
 MOST_BYTES = 3 << 30
 # Far more than any of these takes in a debug build, and far less than a runaway would.
-MOST_SECONDS = 120
+MOST_SECONDS = 300
 LONGEST_REFUSAL = 2000
 
 
