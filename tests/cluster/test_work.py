@@ -98,6 +98,13 @@ def test_an_error_has_its_statement_and_spares_other_stores(run, cluster, stored
     assert len(stored("good")) == 3 and not (folder / "bad").exists()
 
 
+def test_a_shared_relation_that_fails_does_so_for_each_reader(run, cluster, stored):
+    script = """@trees bad = STREAM trees THROUGH `sh -c "exit 3"`;
+        STORE bad INTO 'one'; STORE (LIMIT bad 1) INTO 'two'; STORE trees INTO 'good';"""
+    assert "losing" not in run(script, *cluster.flags, fails="exit status: 3").stderr
+    assert len(stored("good")) == 3
+
+
 def test_python_files_and_their_imports_travel(run, cluster, folder):
     (folder / "code" / "words").mkdir(parents=True)
     (folder / "code" / "words" / "__init__.py").write_text("from .loud import shout")

@@ -41,8 +41,8 @@ struct Run {
 
 struct State {
     news: Answers,
-    /// By stage.
-    shared: HashMap<usize, Results>,
+    /// By stage. One that has failed is not run again for its next reader.
+    shared: HashMap<usize, Result<Results>>,
 }
 
 impl Run {
@@ -88,13 +88,13 @@ impl Run {
                 if *delivery != Delivery::Shared {
                     inputs.push(self.outline(input, listener, state).await?);
                 } else if !state.shared.contains_key(&input.id) {
-                    let results = self.job(input, listener, state).await?;
+                    let results = self.job(input, listener, state).await;
                     state.shared.insert(input.id, results);
                 }
                 sources.push(match delivery {
                     Delivery::Shuffled => Source::Shuffled,
                     Delivery::Whole => Source::Whole,
-                    Delivery::Shared => Source::Earlier(state.shared[&input.id].clone()),
+                    Delivery::Shared => Source::Earlier(state.shared[&input.id].clone()?),
                 });
             }
             let (run, work, schema) = (self.id.clone(), stage.work.clone(), stage.schema.clone());
