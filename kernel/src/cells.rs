@@ -43,7 +43,7 @@ enum State {
     Failed { reply: Value, reply_at: Instant },
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Options {
     code: String,
     silent: Option<bool>,
@@ -101,24 +101,25 @@ impl Cells {
     }
 
     pub async fn attend(&mut self, wakeup: Wakeup, channels: &mut Channels) {
-        let Some(cell) = &mut self.current else { return };
-        match (wakeup, &mut cell.state) {
+        let Some(cell) = &self.current else { return };
+        match (wakeup, &cell.state) {
             (Wakeup::Report(Report::Output(Output(kind, content))), _) => {
                 cell.publish(kind, &content, channels)
             }
             (Wakeup::Report(Report::Finished(outcome)), _) => self.finish(outcome, channels).await,
-            (Wakeup::Timer, State::Failed { reply, .. }) => {
-                let reply = reply.take();
-                self.reply(reply, channels).await;
-                self.abort_waiting(channels).await;
-            }
+            (Wakeup::Timer, State::Failed { .. }) => self.end_failure(channels).await,
             (Wakeup::Timer, _) => self.interrupt(),
         }
         self.start_next(channels).await;
     }
 
-    /// Stops the running cell, and gives the session a moment to remove its temporary files.
-    pub async fn close(self) {
+    /// Answers and stops every cell, and gives the session a moment to remove its temporary files.
+    pub async fn close(mut self, channels: &mut Channels) {
+        if let Some(Cell { state: State::Running | State::Interrupted { .. }, .. }) = &self.current
+        {
+            self.fail(refusal(&anyhow!("the kernel is shutting down")), channels).await;
+        }
+        self.end_failure(channels).await;
         let Worker { handle, jobs, mut reports } = self.worker;
         drop(jobs);
         let ended = async {
@@ -142,14 +143,15 @@ impl Cells {
                     self.start(Cell { request, options, state: State::Running }, channels)
                 }
                 Err(error) => {
-                    channels.publish(&request, "error", &refusal(&error));
-                    channels.end(&request, &self.numbered(failed(refusal(&error)))).await;
+                    let options = Options::default();
+                    self.current = Some(Cell { request, options, state: State::Running });
+                    self.fail(refusal(&error), channels).await;
                 }
             }
         }
     }
 
-    fn start(&mut self, cell: Cell, channels: &Channels) {
+    fn start(&mut self, cell: Cell, channels: &mut Channels) {
         let Options { code, silent, store_history, .. } = &cell.options;
         let shown = pigbook_session::mask_secrets(code);
         if *silent != Some(true) && *store_history != Some(false) {
@@ -160,32 +162,34 @@ impl Cells {
         let _ = self
             .worker
             .jobs
-            .send(Job { name: format!("cell {}", self.history.len()), code: code.clone() });
+            .send(Job { name: format!("cell {}", self.history.count()), code: code.clone() });
         self.current = Some(cell);
     }
 
     async fn finish(&mut self, outcome: Result<Outcome, Message>, channels: &mut Channels) {
-        let Some(cell) = &mut self.current else { return };
-        let reply = match outcome {
+        let Some(cell) = &self.current else { return };
+        match outcome {
             Ok(outcome) => {
                 let exit = (outcome == Outcome::Quit)
                     .then(|| json!({ "source": "ask_exit", "keepkernel": false }));
                 let (payload, values) = (Vec::from_iter(exit), cell.user_expressions());
-                json!({ "status": "ok", "payload": payload, "user_expressions": values })
+                let reply =
+                    json!({ "status": "ok", "payload": payload, "user_expressions": values });
+                self.reply(reply, channels).await;
             }
-            Err(error) => {
-                let error = failure(&error.summary, &softened(&error.coloured));
-                cell.publish("error", &error, channels);
-                let reply = failed(error);
-                if cell.options.silent != Some(true) && cell.options.stop_on_error != Some(false) {
-                    cell.state =
-                        State::Failed { reply, reply_at: Instant::now() + QUIET_AFTER_FAILURE };
-                    return;
-                }
-                reply
-            }
-        };
-        self.reply(reply, channels).await;
+            Err(error) => self.fail(failure(&error.summary, &error.coloured), channels).await,
+        }
+    }
+
+    async fn fail(&mut self, error: Value, channels: &mut Channels) {
+        let Some(cell) = &mut self.current else { return };
+        cell.publish("error", &error, channels);
+        let reply = failed(error);
+        if cell.options.silent != Some(true) && cell.options.stop_on_error != Some(false) {
+            cell.state = State::Failed { reply, reply_at: Instant::now() + QUIET_AFTER_FAILURE };
+        } else {
+            self.reply(reply, channels).await;
+        }
     }
 
     async fn reply(&mut self, reply: Value, channels: &mut Channels) {
@@ -194,7 +198,12 @@ impl Cells {
         }
     }
 
-    async fn abort_waiting(&mut self, channels: &mut Channels) {
+    /// Sends the reply that a failed cell held back, and aborts the cells that wait.
+    async fn end_failure(&mut self, channels: &mut Channels) {
+        if let Some(Cell { state: State::Failed { reply, .. }, .. }) = &mut self.current {
+            let reply = reply.take();
+            self.reply(reply, channels).await;
+        }
         while let Some(request) = self.waiting.pop_front() {
             channels.begin(&request);
             channels.end(&request, &self.numbered(json!({ "status": "aborted" }))).await;
@@ -202,7 +211,7 @@ impl Cells {
     }
 
     fn numbered(&self, mut content: Value) -> Value {
-        content["execution_count"] = self.history.len().into();
+        content["execution_count"] = self.history.count().into();
         content
     }
 }
@@ -215,14 +224,9 @@ impl Cell {
         names.map(|name| (name.clone(), error.clone())).collect()
     }
 
-    fn publish(&self, kind: &str, content: &Value, channels: &Channels) {
+    fn publish(&self, kind: &'static str, content: &Value, channels: &mut Channels) {
         if self.options.silent != Some(true) {
             channels.publish(&self.request, kind, content);
         }
     }
-}
-
-/// JupyterLab draws bright red and blue so dark that they vanish in its dark theme.
-fn softened(report: &str) -> String {
-    report.replace("\x1b[1m\x1b[91m", "\x1b[31m").replace("\x1b[1m\x1b[94m", "\x1b[34m")
 }

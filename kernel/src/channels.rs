@@ -1,5 +1,6 @@
 //! The kernel's five sockets.
 
+use std::mem;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -25,6 +26,8 @@ pub struct Channels {
     /// No statement asks the user for input, but front ends expect to connect.
     stdin: Router,
     iopub: IoPub,
+    /// Until the first subscriber or request. Before that, nobody could hear of the start.
+    is_starting: bool,
 }
 
 impl Channels {
@@ -33,6 +36,7 @@ impl Channels {
         tokio::spawn(echo(Router::bind(&connection.hb_url(), MOST_OTHER_BYTES).await?));
         Ok(Self {
             wire,
+            is_starting: true,
             iopub: IoPub::bind(&connection.iopub_url(), MOST_OTHER_BYTES).await?,
             stdin: Router::bind(&connection.stdin_url(), MOST_OTHER_BYTES).await?,
             control: Router::bind(&connection.control_url(), MOST_REQUEST_BYTES).await?,
@@ -55,31 +59,34 @@ impl Channels {
             };
             let message = message.context("a socket has closed; this is a bug")?;
             if let Some(request) = self.wire.read(channel, message) {
+                self.is_starting = false;
                 return Ok(request);
             }
         }
     }
 
     /// Opens the answer to a request.
-    pub fn begin(&self, request: &Request) {
-        self.publish(request, "status", &json!({ "execution_state": "busy" }));
+    pub fn begin(&mut self, request: &Request) {
+        self.status(Some(request), "busy");
     }
 
-    pub fn publish(&self, cause: &Request, kind: &str, content: &Value) {
-        let topic = Bytes::copy_from_slice(kind.as_bytes());
-        self.iopub.publish(self.wire.broadcast(topic, kind, Some(cause), content));
+    pub fn publish(&mut self, cause: &Request, kind: &'static str, content: &Value) {
+        self.iopub.publish(self.wire.broadcast(kind.into(), kind, Some(cause), content));
     }
 
-    /// Closes the answer to a request, with a reply where it expects one.
+    /// Closes the answer to a message that gets no reply.
+    pub fn idle(&mut self, request: &Request) {
+        self.status(Some(request), "idle");
+    }
+
+    /// Closes the answer to a request.
     pub async fn end(&mut self, request: &Request, reply: &Value) {
-        if request.kind.ends_with("_request") {
-            let socket = match request.channel {
-                Channel::Shell => &self.shell,
-                Channel::Control => &self.control,
-            };
-            socket.send(self.wire.reply(request, reply));
-        }
-        self.publish(request, "status", &json!({ "execution_state": "idle" }));
+        let socket = match request.channel {
+            Channel::Shell => &self.shell,
+            Channel::Control => &self.control,
+        };
+        socket.send(self.wire.reply(request, reply));
+        self.idle(request);
         // Aborting thousands of cells at a stretch would overrun the subscribers' queues.
         tokio::task::yield_now().await;
     }
@@ -88,10 +95,18 @@ impl Channels {
         tokio::time::sleep(LINGER).await;
     }
 
-    fn welcome(&self, topic: Bytes) {
+    fn status(&mut self, cause: Option<&Request>, state: &str) {
+        let content = json!({ "execution_state": state });
+        self.iopub.publish(self.wire.broadcast("status".into(), "status", cause, &content));
+    }
+
+    fn welcome(&mut self, topic: Bytes) {
         let Ok(subscription) = str::from_utf8(&topic) else { return };
         let content = json!({ "subscription": subscription });
         self.iopub.publish(self.wire.broadcast(topic, "iopub_welcome", None, &content));
+        if mem::take(&mut self.is_starting) {
+            self.status(None, "starting");
+        }
     }
 }
 

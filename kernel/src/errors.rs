@@ -1,9 +1,14 @@
-//! The protocol's form of an error.
+//! Errors, in the protocol's form or in Jupyter's log.
+
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
 /// The content of an `error` message.
 pub fn failure(summary: &str, report: &str) -> Value {
+    // JupyterLab draws bright red and blue so dark that they vanish in its dark theme.
+    let report =
+        report.replace("\x1b[1m\x1b[91m", "\x1b[31m").replace("\x1b[1m\x1b[94m", "\x1b[34m");
     let traceback: Vec<_> = report.lines().collect();
     json!({ "ename": "PigError", "evalue": summary, "traceback": traceback })
 }
@@ -18,4 +23,9 @@ pub fn failed(mut error: Value) -> Value {
 pub fn refusal(error: &anyhow::Error) -> Value {
     let cause = pigbook_render::inert(&format!("{error:#}")).into_owned();
     failure(&cause, &format!("error: {cause}"))
+}
+
+/// `eprintln!` would panic if Jupyter's log were closed.
+pub fn log(line: &str) {
+    let _ = io::stderr().write_all(format!("pigbook: {line}\n").as_bytes());
 }

@@ -1,20 +1,15 @@
 //! The message loop.
 
-use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use anyhow::{Result, anyhow};
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use jupyter_protocol::ConnectionInfo;
-use pigbook_session::{Handle, Session};
+use pigbook_session::Session;
 use serde_json::{Value, json};
-use tokio::task::{JoinHandle, spawn_blocking};
 
+use crate::assistants::Assistants;
 use crate::cells::Cells;
 use crate::channels::Channels;
-use crate::errors::{failed, refusal};
-use crate::queries;
+use crate::errors::{failed, log, refusal};
+use crate::info::{kernel_info, no_debugger};
 use crate::signals::{Order, Signals};
 use crate::wire::Request;
 use crate::worker::Worker;
@@ -22,103 +17,101 @@ use crate::worker::Worker;
 struct Server {
     channels: Channels,
     cells: Cells,
-    session: Handle,
-    /// In no order, so that one client's slow completion does not hold up another's.
-    queries: FuturesUnordered<JoinHandle<(Request, Result<Value>)>>,
+    assistants: Assistants,
 }
 
 pub async fn run(connection: &ConnectionInfo, session: Session) -> Result<()> {
     let signals = Signals::listen()?;
     let mut server = Server {
         channels: Channels::bind(connection).await?,
-        session: session.handle(),
+        assistants: Assistants::new(session.handle()),
         cells: Cells::new(Worker::start(session)?),
-        queries: FuturesUnordered::new(),
     };
     let outcome = server.serve(signals).await;
-    tokio::join!(server.cells.close(), server.channels.close());
-    outcome
+    let Server { cells, mut channels, .. } = server;
+    cells.close(&mut channels).await;
+    // Only now, since a client that has this reply may kill the process.
+    if let Ok(Some(request)) = &outcome {
+        let reply = json!({ "status": "ok", "restart": request.fields()["restart"] == true });
+        channels.publish(request, "shutdown_reply", &reply);
+        channels.end(request, &reply).await;
+    }
+    channels.close().await;
+    outcome.map(drop)
 }
 
 impl Server {
-    async fn serve(&mut self, mut signals: Signals) -> Result<()> {
+    /// Gives the request for a shutdown, where that is what ends it.
+    async fn serve(&mut self, mut signals: Signals) -> Result<Option<Request>> {
         loop {
             tokio::select! {
-                request = self.channels.receive() => {
-                    if self.dispatch(request?).await.is_break() {
-                        return Ok(());
+                request = self.channels.receive() => match request? {
+                    request if request.kind == "execute_request" => {
+                        self.cells.enqueue(request, &mut self.channels).await;
                     }
-                }
+                    request => {
+                        self.channels.begin(&request);
+                        if request.kind == "shutdown_request" {
+                            return Ok(Some(request));
+                        }
+                        self.dispatch(request).await;
+                    }
+                },
                 wakeup = self.cells.wakeup() => self.cells.attend(wakeup?, &mut self.channels).await,
-                Some(Ok((request, reply))) = self.queries.next() => {
-                    self.channels.begin(&request);
-                    self.end(&request, reply).await;
-                }
+                Some((request, reply)) = self.assistants.next() => self.end(&request, reply).await,
                 order = signals.next() => match order {
                     Order::Interrupt => self.cells.interrupt(),
-                    Order::Exit => return Ok(()),
+                    Order::Exit => return Ok(None),
                 },
             }
         }
     }
 
-    async fn dispatch(&mut self, request: Request) -> ControlFlow<()> {
-        match request.kind.as_str() {
-            "execute_request" => self.cells.enqueue(request, &mut self.channels).await,
+    /// None of these waits for the running cell.
+    async fn dispatch(&mut self, request: Request) {
+        let reply = match request.kind.as_str() {
+            "complete_request" | "inspect_request" | "is_complete_request" => {
+                return self.assistants.start(request);
+            }
             "interrupt_request" => {
-                self.channels.begin(&request);
                 self.cells.interrupt();
-                self.end(&request, Ok(json!({ "status": "ok" }))).await;
+                Ok(json!({ "status": "ok" }))
             }
-            "history_request" => {
-                self.channels.begin(&request);
-                let reply = request.content().and_then(|query| self.cells.history.answer(query));
-                self.end(&request, reply).await;
-            }
+            "kernel_info_request" => Ok(kernel_info()),
+            "history_request" => request.content().and_then(|it| self.cells.history.answer(it)),
+            "comm_info_request" => Ok(json!({ "status": "ok", "comms": {} })),
+            "debug_request" => Ok(no_debugger(&request.fields())),
             "comm_open" => {
                 // There are no comm targets, which the protocol has us say at once.
-                self.channels.begin(&request);
-                let close = json!({ "comm_id": field(&request, "comm_id"), "data": {} });
+                let close = json!({ "comm_id": request.fields()["comm_id"], "data": {} });
                 self.channels.publish(&request, "comm_close", &close);
-                self.end(&request, Ok(Value::Null)).await;
+                return self.end_unanswered(&request);
             }
-            "shutdown_request" => {
-                self.channels.begin(&request);
-                let reply =
-                    json!({ "status": "ok", "restart": field(&request, "restart") == true });
-                self.channels.publish(&request, "shutdown_reply", &reply);
-                self.channels.end(&request, &reply).await;
-                return ControlFlow::Break(());
+            // The protocol has a kernel without subshells log these, and send no reply.
+            "create_subshell_request" | "delete_subshell_request" | "list_subshell_request" => {
+                log(&format!("ignored a {}, since there are no subshells", request.kind));
+                return self.end_unanswered(&request);
             }
-            "complete_request" | "inspect_request" | "is_complete_request" => {
-                self.start_query(request)
-            }
-            _ => {
-                self.channels.begin(&request);
-                self.end(&request, queries::answer(&request, &self.session)).await;
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn start_query(&mut self, request: Request) {
-        let session = self.session.clone();
-        self.queries.push(spawn_blocking(move || {
-            let reply = catch_unwind(AssertUnwindSafe(|| queries::answer(&request, &session)));
-            (request, reply.unwrap_or_else(|_| Err(anyhow!("the request failed; this is a bug"))))
-        }));
+            kind if kind.ends_with("_request") => Err(anyhow!("this kernel does not know {kind}")),
+            _ => return self.end_unanswered(&request),
+        };
+        self.end(&request, reply).await;
     }
 
     async fn end(&mut self, request: &Request, reply: Result<Value>) {
         self.channels.end(request, &reply.unwrap_or_else(|error| failed(refusal(&error)))).await;
-        // Front ends show the latest status, whichever request it belongs to.
+        self.stay_busy();
+    }
+
+    fn end_unanswered(&mut self, request: &Request) {
+        self.channels.idle(request);
+        self.stay_busy();
+    }
+
+    /// Front ends show the latest status, whichever request it belongs to.
+    fn stay_busy(&mut self) {
         if let Some(cell) = self.cells.running() {
             self.channels.begin(cell);
         }
     }
-}
-
-/// Null where the content has no such field, or is malformed.
-fn field(request: &Request, name: &str) -> Value {
-    request.content::<Value>().unwrap_or_default()[name].clone()
 }

@@ -4,6 +4,9 @@ use std::io;
 use std::os::unix::process::parent_id;
 use std::time::Duration;
 
+use nix::errno::Errno;
+use nix::sys::signal::kill;
+use nix::unistd::Pid;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
@@ -18,21 +21,25 @@ pub enum Order {
 pub struct Signals {
     interrupt: Signal,
     terminate: Signal,
-    /// The process to end with. A kernel that was started by hand has none.
-    parent: Option<u32>,
+    /// A kernel that was started by hand has none.
+    owner: Option<Owner>,
     clock: Interval,
+}
+
+/// The processes to end with. They differ where a launcher stands between Jupyter and us.
+struct Owner {
+    parent: u32,
+    /// `None` where we cannot see it, as from within a container.
+    jupyter: Option<Pid>,
 }
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
-        let named = std::env::var("JPY_PARENT_PID").ok().and_then(|id| id.parse().ok());
-        // A launcher may stand between Jupyter and us, and Jupyter may be gone already.
-        let parent = named.map(|named| if parent_id() == INIT { named } else { parent_id() });
         let mut clock = interval(LOOK_FOR_PARENT_EVERY);
         clock.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (interrupt, terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        Ok(Self { interrupt, terminate, parent, clock })
+        Ok(Self { interrupt, terminate, owner: Owner::find(), clock })
     }
 
     pub async fn next(&mut self) -> Order {
@@ -40,12 +47,30 @@ impl Signals {
             tokio::select! {
                 _ = self.interrupt.recv() => return Order::Interrupt,
                 _ = self.terminate.recv() => return Order::Exit,
-                _ = self.clock.tick(), if self.parent.is_some() => {
-                    if self.parent != Some(parent_id()) {
+                _ = self.clock.tick(), if self.owner.is_some() => {
+                    if self.owner.as_ref().is_some_and(Owner::is_gone) {
                         return Order::Exit;
                     }
                 }
             }
         }
     }
+}
+
+impl Owner {
+    fn find() -> Option<Self> {
+        let named =
+            std::env::var("JPY_PARENT_PID").ok()?.parse().ok().filter(|&id: &i32| id > 0)?;
+        // Jupyter may be gone already, and we an orphan.
+        let parent = if parent_id() == INIT { named.unsigned_abs() } else { parent_id() };
+        Some(Self { parent, jupyter: Some(Pid::from_raw(named)).filter(|&it| exists(it)) })
+    }
+
+    fn is_gone(&self) -> bool {
+        self.parent != parent_id() || self.jupyter.is_some_and(|it| !exists(it))
+    }
+}
+
+fn exists(process: Pid) -> bool {
+    kill(process, None) != Err(Errno::ESRCH)
 }

@@ -1,32 +1,32 @@
 //! Jupyter's messages as signed ZeroMQ frames.
 
-use std::collections::HashSet;
-use std::mem;
+// The fuzzer includes this file by its path, and only so do both find the same module.
+#[path = "signing.rs"]
+mod signing;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use hmac::{Hmac, KeyInit, Mac};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sha2::Sha256;
 use uuid::Uuid;
+
+use self::signing::Signer;
 
 pub const PROTOCOL_VERSION: &str = "5.5";
 /// Four times the largest script, which leaves room for JSON's escapes.
 pub const MOST_CONTENT_BYTES: usize = 64 << 20;
 /// Each message that answers a request repeats its header.
 const MOST_HEADER_BYTES: usize = 64 << 10;
-const REMEMBERED_SIGNATURES: usize = 1 << 16;
 const DELIMITER: &[u8] = b"<IDS|MSG>";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Channel {
     Shell,
     Control,
 }
 
 /// A message whose signature is good. Its content may still be anything.
-#[derive(Debug)]
+#[derive(Clone)]
 pub struct Request {
     pub channel: Channel,
     pub kind: String,
@@ -39,43 +39,38 @@ pub struct Request {
 impl Request {
     pub fn content<T: DeserializeOwned>(&self) -> Result<T> {
         let (size, most) = (self.content.len(), MOST_CONTENT_BYTES);
-        ensure!(size <= most, "the {} is larger than {} MB", self.kind, most >> 20);
+        ensure!(size <= most, "the {} is larger than {} MiB", self.kind, most >> 20);
         serde_json::from_slice(&self.content)
             .with_context(|| format!("the {} is malformed", self.kind))
+    }
+
+    /// For a request that is served whatever it holds: null where the content is malformed.
+    pub fn fields(&self) -> Value {
+        self.content().unwrap_or_default()
     }
 }
 
 pub struct Wire {
-    /// `None` where the connection file has an empty key, which turns signing off.
-    key: Option<Hmac<Sha256>>,
+    signer: Signer,
     session: Uuid,
-    /// Two generations, so that the older half can be forgotten at once.
-    seen: [HashSet<Vec<u8>>; 2],
 }
 
 impl Wire {
     pub fn new(scheme: &str, key: &str) -> Result<Self> {
-        ensure!(
-            key.is_empty() || scheme == "hmac-sha256",
-            "the signature scheme must be hmac-sha256, not {scheme}"
-        );
-        let key = (!key.is_empty()).then(|| Hmac::new_from_slice(key.as_bytes())).transpose()?;
-        Ok(Self { key, session: Uuid::new_v4(), seen: Default::default() })
+        Ok(Self { signer: Signer::new(scheme, key.as_bytes())?, session: Uuid::new_v4() })
     }
 
     /// `None` for a message that is forged, replayed or has no header to answer to.
     pub fn read(&mut self, channel: Channel, mut route: Vec<Bytes>) -> Option<Request> {
         let frames = route.split_off(route.iter().position(|frame| frame == DELIMITER)?);
         let [_, signature, signed @ ..] = frames.get(..6)? else { return None };
-        if let Some(digest) = self.digest(signed) {
-            let signature = hex::decode(signature).ok()?;
-            digest.verify_slice(&signature).ok()?;
-            self.is_new(signature).then_some(())?;
-        }
+        self.signer.accept(signed, signature).then_some(())?;
         let [header, _, _, content] = signed else { return None };
         (header.len() <= MOST_HEADER_BYTES).then_some(())?;
         let kind = serde_json::from_slice::<Value>(header).ok()?["msg_type"].as_str()?.to_owned();
-        Some(Request { channel, kind, route, header: header.clone(), content: content.clone() })
+        // A copy, or each output that waits for a client would keep the whole request in memory.
+        let header = Bytes::copy_from_slice(header);
+        Some(Request { channel, kind, route, header, content: content.clone() })
     }
 
     pub fn reply(&self, request: &Request, content: &Value) -> Vec<Bytes> {
@@ -104,21 +99,7 @@ impl Wire {
             "version": PROTOCOL_VERSION,
         });
         let signed = [header.to_string().into(), parent, "{}".into(), content.to_string().into()];
-        let signature =
-            self.digest(&signed).map(|digest| hex::encode(digest.finalize().into_bytes()));
-        [route, &[DELIMITER.into(), signature.unwrap_or_default().into()], &signed].concat()
-    }
-
-    fn digest(&self, frames: &[Bytes]) -> Option<Hmac<Sha256>> {
-        Some(frames.iter().fold(self.key.clone()?, Mac::chain_update))
-    }
-
-    fn is_new(&mut self, signature: Vec<u8>) -> bool {
-        let [recent, older] = &mut self.seen;
-        if recent.len() >= REMEMBERED_SIGNATURES {
-            *older = mem::take(recent);
-        }
-        !older.contains(&signature) && recent.insert(signature)
+        [route, &[DELIMITER.into(), self.signer.sign(&signed)], &signed].concat()
     }
 }
 
@@ -143,17 +124,6 @@ mod tests {
         capitals[2] = frames[2].to_ascii_uppercase().into();
         assert!(read(&mut wire, frames).is_none());
         assert!(read(&mut wire, capitals).is_none());
-    }
-
-    #[test]
-    fn the_latest_signatures_are_remembered_and_older_ones_take_no_room() {
-        let mut wire = Wire::new("hmac-sha256", "key").unwrap();
-        let signature = |number: usize| number.to_le_bytes().to_vec();
-        let count = 2 * REMEMBERED_SIGNATURES + 1;
-        assert!((0..count).all(|number| wire.is_new(signature(number))));
-        let mut latest = count - REMEMBERED_SIGNATURES..count;
-        assert!(latest.all(|number| !wire.is_new(signature(number))));
-        assert!(wire.is_new(signature(0)));
     }
 
     #[test]

@@ -1,6 +1,28 @@
+import json
+import os
+from pathlib import Path
+
 import pytest
-from driver import TREES, Driver
+import zmq
+from driver import PATIENCE, TREES, Driver
 from jupyter_client import KernelManager
+
+# The stack of each worker and of each completion counts as 256 MB of this, touched or not.
+MOST_KILOBYTES = 6 << 20
+# Of processor time. PATIENCE ends a kernel that hangs without using any.
+MOST_SECONDS = 300
+
+
+@pytest.fixture(scope="module")
+def jupyter(jupyter):
+    """Puts caps into the kernelspec, so that they hold whichever library starts the kernel."""
+    folder = Path(os.environ["JUPYTER_PATH"], "kernels", "pig")
+    (folder / "pig.properties").write_text("pigbook.threads=2\n")
+    specification = json.loads((folder / "kernel.json").read_text())
+    caps = f'ulimit -c 0 && ulimit -d {MOST_KILOBYTES} && ulimit -t {MOST_SECONDS} && exec "$@"'
+    specification["argv"][:0] = ["sh", "-c", caps, "sh"]
+    specification["env"] = {"PIG_CONF_DIR": str(folder)}
+    (folder / "kernel.json").write_text(json.dumps(specification))
 
 
 @pytest.fixture
@@ -9,10 +31,10 @@ def start(jupyter, tmp_path):
     (tmp_path / "trees").write_text(TREES)
     drivers = []
 
-    def start_kernel(manager=None):
+    def start_kernel(manager=None, **options):
         manager = manager or KernelManager(kernel_name="pig")
         if not manager.has_kernel:
-            manager.start_kernel(cwd=tmp_path)
+            manager.start_kernel(cwd=tmp_path, **options)
         drivers.append(Driver(manager))
         return drivers[-1]
 
@@ -24,5 +46,33 @@ def start(jupyter, tmp_path):
 
 
 @pytest.fixture
-def kernel(start):
-    return start()
+def log(tmp_path_factory):
+    """What `kernel` writes to Jupyter's log. A test that fails shows it."""
+    path = tmp_path_factory.mktemp("log") / "log"
+    path.touch()
+    yield path
+    print(path.read_text())
+
+
+@pytest.fixture
+def kernel(log, start):
+    with log.open("ab") as file:
+        return start(stderr=file)
+
+
+@pytest.fixture
+def connect(kernel):
+    """Opens bare sockets to the kernel."""
+    context = zmq.Context()
+    context.rcvtimeo = PATIENCE * 1000
+    sockets = []
+
+    def open_socket(kind, port, **options):
+        sockets.append(context.socket(kind))
+        for name, value in options.items():
+            setattr(sockets[-1], name, value)
+        sockets[-1].connect(f"tcp://{kernel.manager.ip}:{port}")
+        return sockets[-1]
+
+    yield open_socket
+    context.destroy(linger=0)

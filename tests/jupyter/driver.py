@@ -3,6 +3,7 @@
 import re
 import uuid
 from dataclasses import dataclass
+from pathlib import Path
 
 # Only a hang takes this long.
 PATIENCE = 60
@@ -39,6 +40,12 @@ class Driver:
         self.client.start_channels()
         self.client.wait_for_ready(timeout=PATIENCE)
         self.heard = []
+
+    @property
+    def kilobytes(self):
+        """The memory that the kernel has written to."""
+        status = Path(f"/proc/{self.manager.provisioner.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
     def run(self, code, **options):
         return self.answer(self.client.execute(code, **options))

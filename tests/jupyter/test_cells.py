@@ -46,6 +46,30 @@ def test_an_error_aborts_the_cells_behind_it(kernel, tmp_path, stop, fate):
     assert kernel.run("pwd").reply["status"] == "ok"
 
 
+def test_a_malformed_cell_aborts_the_cells_behind_it(kernel, endless):
+    running = kernel.client.execute(endless, stop_on_error=False)
+    kernel.until_progress(running)
+    requests = [running, kernel.send("execute_request", {"code": 7}), kernel.client.execute("pwd")]
+    kernel.ask("kernel_info_request", {})
+    kernel.manager.interrupt_kernel()
+    assert [kernel.answer(it).reply["status"] for it in requests] == ["error", "error", "aborted"]
+
+
+def test_a_cell_that_stores_no_history_is_shown_and_uncounted(kernel):
+    kernel.run("pwd")
+    answer = kernel.run("ls", store_history=False)
+    assert answer.contents("execute_input") == [{"code": "ls", "execution_count": 1}]
+    assert "trees" in answer.printed and answer.reply["execution_count"] == 1
+    assert kernel.run("DUMP nothing").reply["execution_count"] == 2
+    history = kernel.ask("history_request", {"hist_access_type": "tail"})["history"]
+    assert history == [[1, 1, "pwd"], [1, 2, "DUMP nothing"]]
+
+
+def test_a_silent_failure_is_only_replied(kernel):
+    answer = kernel.run("DUMP nothing", silent=True)
+    assert (answer.kinds, answer.reply["status"]) == (["status", "status"], "error")
+
+
 def test_a_silent_cell_runs_unseen_and_uncounted(kernel):
     answer = kernel.run(LOAD_TREES, silent=True)
     assert (answer.kinds, answer.reply["execution_count"]) == (["status", "status"], 0)

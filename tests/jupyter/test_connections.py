@@ -1,54 +1,16 @@
-"""Transports, faulty messages, several clients, and the kernel's end."""
+"""Faulty messages, and several clients."""
 
 import json
-import os
-import signal
 import socket
-import subprocess
-import sys
-import tempfile
 
 import pytest
 import zmq
 from driver import LOAD_TREES, PATIENCE
-from jupyter_client import KernelManager, write_connection_file
 from jupyter_client.session import Session
-
-
-@pytest.fixture
-def connect(kernel):
-    """Opens bare sockets to the kernel."""
-    context = zmq.Context()
-    context.rcvtimeo = PATIENCE * 1000
-    sockets = []
-
-    def open_socket(kind, port, **options):
-        sockets.append(context.socket(kind))
-        for name, value in options.items():
-            setattr(sockets[-1], name, value)
-        sockets[-1].connect(f"tcp://{kernel.manager.ip}:{port}")
-        return sockets[-1]
-
-    yield open_socket
-    context.destroy(linger=0)
 
 
 def frames(session, kind, content):
     return session.serialize(session.msg(kind, content))
-
-
-def test_ipc_works_and_survives_a_kill(start):
-    # A socket's path must be short.
-    with tempfile.TemporaryDirectory() as folder:
-        manager = KernelManager(kernel_name="pig", transport="ipc", ip=f"{folder}/kernel")
-        assert start(manager).run(LOAD_TREES).reply["status"] == "ok"
-        manager.restart_kernel(now=True)
-        assert start(manager).run(LOAD_TREES).reply["status"] == "ok"
-
-
-def test_an_empty_key_turns_signing_off(start):
-    manager = KernelManager(kernel_name="pig", session=Session(key=b""))
-    assert start(manager).run("pwd").reply["status"] == "ok"
 
 
 def test_the_heartbeat_echoes_while_a_cell_runs(kernel, connect, endless):
@@ -80,6 +42,29 @@ def test_forged_replayed_and_broken_messages_run_nothing(kernel, connect):
     assert [code for _, _, code in history] == ["pwd", "ls"]
 
 
+def test_a_replay_is_known_after_many_messages_which_take_no_more_memory(kernel, connect):
+    session, shell = kernel.client.session, connect(zmq.DEALER, kernel.manager.shell_port)
+
+    def pass_time(numbers):
+        """Sends messages that are signed, and so remembered, but are not worth an answer."""
+        for number in numbers:
+            signed = [b"%d" % number, b"{}", b"{}", b"{}"]
+            shell.send_multipart([b"<IDS|MSG>", session.sign(signed), *signed])
+        session.send(shell, "kernel_info_request", {})
+        assert b"kernel_info_reply" in shell.recv_multipart()[2]
+        return kernel.kilobytes
+
+    first = session.serialize(session.msg("comm_info_request", {}))
+    shell.send_multipart(first)
+    assert b"comm_info_reply" in shell.recv_multipart()[2]
+    early = pass_time(range(5000))
+    late = pass_time(range(5000, 65_536 - 3))
+    shell.send_multipart(first)
+    pass_time([])
+    # As the first generation fills, the second is made: 1.2 MB, which huge pages may round up.
+    assert late - early < 3000
+
+
 @pytest.mark.parametrize(
     ("kind", "content", "cause"),
     [
@@ -96,7 +81,7 @@ def test_a_request_that_cannot_be_served_gets_an_error(kernel, kind, content, ca
 
 
 def test_an_oversized_request_is_refused(kernel):
-    assert "larger than 64 MB" in kernel.run(" " * (65 << 20)).reply["evalue"]
+    assert "larger than 64 MiB" in kernel.run(" " * (65 << 20)).reply["evalue"]
     assert kernel.run("pwd").reply["status"] == "ok"
 
 
@@ -113,28 +98,6 @@ def test_two_clients_share_aliases_and_outputs(start):
     first.run(LOAD_TREES)
     request = second.client.execute("DUMP trees")
     assert second.answer(request).messages == first.until_idle(request)
-
-
-def test_a_stalled_subscriber_does_not_hold_up_another(kernel, connect, tmp_path):
-    stalled = connect(zmq.SUB, kernel.manager.iopub_port, rcvhwm=1, rcvbuf=1024)
-    stalled.subscribe(b"")
-    assert b"iopub_welcome" in stalled.recv_multipart()[3]
-    # In all, far more than the sockets' buffers hold.
-    (tmp_path / "long").write_text("x" * 150_000)
-    for _ in range(100):
-        assert len(kernel.run("cat long").printed) == 150_000
-
-
-def test_a_client_that_reads_late_holds_up_nobody_and_loses_no_reply(kernel, connect):
-    late = connect(zmq.DEALER, kernel.manager.shell_port, rcvhwm=1, rcvbuf=4096)
-    # Each reply repeats its request's header, so in all they are more than any buffer holds.
-    requests = [kernel.client.session.msg("comm_info_request", {}) for _ in range(300)]
-    for request in requests:
-        request["header"]["padding"] = "x" * 60_000
-        late.send_multipart(kernel.client.session.serialize(request))
-    assert kernel.run("pwd").reply["status"] == "ok"
-    answered = [json.loads(late.recv_multipart()[3])["msg_id"] for _ in requests]
-    assert answered == [request["msg_id"] for request in requests]
 
 
 def test_a_client_that_connects_again_gets_the_reply_that_it_awaits(kernel, connect, endless):
@@ -180,42 +143,3 @@ def test_every_one_of_thousands_of_aborted_cells_is_answered(kernel, endless):
     kernel.until_idle(waiting[-1])
     idle = [it for it in kernel.heard if it["content"].get("execution_state") == "idle"]
     assert [it["parent_header"]["msg_id"] for it in idle[-len(waiting) :]] == waiting
-
-
-def test_a_restart_forgets_the_aliases(start):
-    kernel = start()
-    kernel.run(LOAD_TREES)
-    kernel.manager.restart_kernel()
-    reply = start(kernel.manager).run("DUMP trees").reply
-    assert (reply["status"], reply["execution_count"]) == ("error", 1)
-
-
-@pytest.mark.parametrize("means", ["message", "signal"])
-def test_a_shutdown_ends_a_running_cell(kernel, endless, means):
-    kernel.until_progress(kernel.client.execute(endless))
-    if means == "message":
-        reply = kernel.ask("shutdown_request", {"restart": True}, "control")
-        assert reply == {"status": "ok", "restart": True}
-    else:
-        kernel.manager.signal_kernel(signal.SIGTERM)
-    assert kernel.manager.provisioner.process.wait(PATIENCE) == 0
-
-
-def test_the_kernel_ends_with_its_parent(jupyter):
-    program = (
-        "import jupyter_client, os;"
-        "manager, client = jupyter_client.manager.start_new_kernel(kernel_name='pig');"
-        "print('started', flush=True); os._exit(0)"
-    )
-    # The kernel inherits the pipe, so the output ends only when the kernel does.
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=PATIENCE)
-    assert done.stdout == b"started\n"
-
-
-def test_a_port_in_use_is_named(pigbook, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        path, _ = write_connection_file(os.fspath(tmp_path / "kernel.json"), shell_port=port)
-        done = subprocess.run([pigbook, "kernel", path], capture_output=True, timeout=PATIENCE)
-    assert done.returncode == 1
-    assert f"cannot listen on tcp://127.0.0.1:{port}" in done.stderr.decode()

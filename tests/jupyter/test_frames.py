@@ -7,8 +7,9 @@ import struct
 from contextlib import ExitStack, suppress
 
 import pytest
+import zmq
+from clusters import until
 from driver import LOAD_TREES, PATIENCE
-from jupyter_client import KernelManager
 
 GREETING = b"\xff" + bytes(8) + b"\x7f\x03\x00" + b"NULL".ljust(52, b"\0")
 MORE, COMMAND = 1, 4
@@ -58,17 +59,20 @@ def working(kernel):
 
 
 @pytest.mark.parametrize("channel", PEERS)
-def test_a_false_length_closes_only_its_connection(working, channel):
+def test_a_false_length_closes_only_its_connection(working, channel, log):
     for length in [129 << 20, 1 << 46, 1 << 62, (1 << 64) - 1]:
         for start, flags in [(GREETING, COMMAND), (handshake(channel), 0)]:
             with call(working, channel) as connection:
                 send_until_closed(connection, [start, header(length, flags)])
+    most = 128 << 20 if channel in ["shell", "control"] else 4 << 10
+    until(lambda: log.read_text().count(f"a message of more than {most} bytes") == 8)
 
 
-@pytest.mark.parametrize("body", [b"", bytes(1 << 20)], ids=["empty", "large"])
-def test_a_message_whose_frames_never_end_closes_its_connection(working, body):
+@pytest.mark.parametrize(("size", "cause"), [(0, "over 1000 frames"), (1 << 20, "bytes")])
+def test_a_message_whose_frames_never_end_closes_its_connection(working, log, size, cause):
     with call(working, "shell") as connection:
-        send_until_closed(connection, [handshake("shell"), *[frame(body, MORE)] * 1001])
+        send_until_closed(connection, [handshake("shell"), *[frame(bytes(size), MORE)] * 1001])
+    until(lambda: cause in log.read_text())
 
 
 def test_lengths_that_are_declared_and_not_sent_cost_nothing(working):
@@ -79,7 +83,7 @@ def test_lengths_that_are_declared_and_not_sent_cost_nothing(working):
         assert working.run(" " * (2 << 20) + "pwd").reply["status"] == "ok"
 
 
-def test_only_a_few_large_messages_are_held_at_once(working):
+def test_only_a_few_large_messages_are_held_at_once(working, log):
     with ExitStack() as stack:
         connections = [stack.enter_context(call(working, "control")) for _ in range(5)]
         # More than the system's buffers hold, so the kernel has read most of it.
@@ -87,11 +91,16 @@ def test_only_a_few_large_messages_are_held_at_once(working):
         for connection in connections[:4]:
             connection.sendall(start)
         send_until_closed(connections[4], [start])
+        until(lambda: "too many large messages" in log.read_text())
 
 
-def test_subscribing_without_end_closes_the_connection(working):
+def test_a_hundred_subscriptions_are_welcomed_and_one_more_closes_the_connection(working, connect):
+    subscriber = connect(zmq.SUB, working.manager.iopub_port)
+    for topic in [b"topic %03d" % number for number in range(100)]:
+        subscriber.subscribe(topic)
+        assert subscriber.recv_multipart()[0] == topic
     with call(working, "iopub") as connection:
-        send_until_closed(connection, [handshake("iopub"), frame(b"\x01topic") * 1000])
+        send_until_closed(connection, [handshake("iopub"), frame(b"\x01topic") * 101])
 
 
 def test_a_client_that_never_reads_is_no_longer_listened_to(working):
@@ -128,9 +137,10 @@ def test_a_caller_to_a_full_port_waits_until_another_leaves(working):
         assert waiting.recv(1) == b"\xff"
 
 
-def test_a_long_heartbeat_closes_its_connection(working):
-    with call(working, "hb") as connection:
-        send_until_closed(connection, [handshake("hb"), frame(b"", MORE), frame(bytes(4096))])
+@pytest.mark.parametrize("channel", ["hb", "stdin", "iopub"])
+def test_a_long_message_to_a_minor_port_closes_its_connection(working, channel):
+    with call(working, channel) as connection:
+        send_until_closed(connection, [handshake(channel), frame(b"", MORE), frame(bytes(4096))])
 
 
 def test_typing_that_nests_without_end_is_answered_and_refused(working):
@@ -142,6 +152,5 @@ def test_typing_that_nests_without_end_is_answered_and_refused(working):
 
 
 def test_clients_connect_where_no_temporary_file_can_be_made(start, tmp_path):
-    manager = KernelManager(kernel_name="pig")
-    manager.start_kernel(cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path / "missing")})
-    assert start(manager).run("pwd").reply["status"] == "ok"
+    kernel = start(env={**os.environ, "TMPDIR": str(tmp_path / "missing")})
+    assert kernel.run("pwd").reply["status"] == "ok"

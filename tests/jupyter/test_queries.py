@@ -45,18 +45,28 @@ def test_there_is_no_help_on_an_unknown_word(kernel):
         ({"hist_access_type": "search", "pattern": "p?d*"}, [1, 3, 4]),
         ({"hist_access_type": "search", "pattern": "pwd", "unique": True}, [3]),
         ({"hist_access_type": "search", "pattern": "*{a*"}, [4]),
+        ({"hist_access_type": "search", "pattern": "p*", "n": 1}, [4]),
+        ({"hist_access_type": "search", "pattern": "*m#[a\\*"}, [4]),
+        ({"hist_access_type": "search", "pattern": "[lp]*"}, []),
+        ({"hist_access_type": "search", "pattern": "*'?'"}, [4]),
+        ({"hist_access_type": "range", "start": 1, "stop": 3, "n": 1}, [1, 2]),
     ],
 )
 def test_history(kernel, query, lines):
-    cells = ["pwd", "ls", "pwd", "pwd\n-- {a/b"]
+    cells = ["pwd", "ls", "pwd", "pwd\n-- {a/b m#[a\\ '🐷'"]
     for cell in cells:
         kernel.run(cell)
     reply = kernel.ask("history_request", {"raw": True, "output": False, **query})
     assert reply["history"] == [[1, line, cells[line - 1]] for line in lines]
 
 
-def test_a_comm_is_closed_at_once(kernel):
-    request = kernel.send("comm_open", {"comm_id": "c", "target_name": "widget", "data": {}})
-    _, close, _ = kernel.until_idle(request)
-    assert (close["msg_type"], close["content"]["comm_id"]) == ("comm_close", "c")
-    assert kernel.ask("comm_info_request", {})["comms"] == {}
+def test_history_has_no_outputs_to_give(kernel):
+    kernel.run("pwd")
+    reply = kernel.ask("history_request", {"hist_access_type": "tail", "output": True})
+    assert reply["history"] == [[1, 1, ["pwd", None]]]
+
+
+def test_a_long_pattern_is_refused(kernel):
+    query = {"hist_access_type": "search", "pattern": "*?" * 500}
+    assert kernel.ask("history_request", query)["history"] == []
+    assert "1000 bytes" in kernel.ask("history_request", query | {"pattern": "?" * 1001})["evalue"]

@@ -1,14 +1,12 @@
-//! Requests that change nothing, and so are answered while a cell runs.
+//! Answers about what is being typed: its completions, its help, and whether it is finished.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use pigbook_render::inert;
 use pigbook_session::{Handle, is_complete};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::wire::{PROTOCOL_VERSION, Request};
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::wire::Request;
 
 #[derive(Deserialize)]
 struct Typing {
@@ -18,34 +16,11 @@ struct Typing {
 }
 
 pub fn answer(request: &Request, session: &Handle) -> Result<Value> {
+    let typing: Typing = request.content()?;
     Ok(match request.kind.as_str() {
-        "kernel_info_request" => kernel_info(),
-        "complete_request" => complete(&request.content()?, session),
-        "inspect_request" => inspect(&request.content()?, session),
-        "is_complete_request" => completeness(&request.content::<Typing>()?.code),
-        "comm_info_request" => json!({ "status": "ok", "comms": {} }),
-        other => bail!("this kernel does not know {other}"),
-    })
-}
-
-fn kernel_info() -> Value {
-    json!({
-        "status": "ok",
-        "protocol_version": PROTOCOL_VERSION,
-        "implementation": "pigbook",
-        "implementation_version": VERSION,
-        "language_info": {
-            "name": "pig",
-            "version": "0.17.0",
-            "mimetype": "text/x-pig",
-            "file_extension": ".pig",
-            "codemirror_mode": "pig",
-            "pygments_lexer": "pig",
-        },
-        "banner": format!("Pigbook {VERSION}: Apache Pig Latin with no Hadoop. Type %help to begin."),
-        "debugger": false,
-        "supported_features": [],
-        "help_links": [{ "text": "Pig Latin", "url": "https://pig.apache.org/docs/r0.17.0/basic.html" }],
+        "complete_request" => complete(&typing, session),
+        "inspect_request" => inspect(&typing, session),
+        _ => completeness(&typing.code),
     })
 }
 

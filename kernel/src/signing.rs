@@ -1,0 +1,91 @@
+//! Signs messages, and accepts each signature only once.
+
+use std::collections::HashSet;
+use std::mem;
+
+use anyhow::{Result, bail};
+use bytes::Bytes;
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::{Sha224, Sha256, Sha384, Sha512};
+
+const REMEMBERED_SIGNATURES: usize = 1 << 16;
+
+/// A key with whichever hash the connection file names.
+trait Key {
+    fn sign(&self, frames: &[Bytes]) -> Vec<u8>;
+    /// In constant time.
+    fn verify(&self, frames: &[Bytes], signature: &[u8]) -> bool;
+}
+
+impl<M: Mac + Clone> Key for M {
+    fn sign(&self, frames: &[Bytes]) -> Vec<u8> {
+        frames.iter().fold(self.clone(), Mac::chain_update).finalize().into_bytes().to_vec()
+    }
+
+    fn verify(&self, frames: &[Bytes], signature: &[u8]) -> bool {
+        frames.iter().fold(self.clone(), Mac::chain_update).verify_slice(signature).is_ok()
+    }
+}
+
+pub struct Signer {
+    /// `None` where the connection file has an empty key, which turns signing off.
+    key: Option<Box<dyn Key>>,
+    /// The first bytes of each signature, which are as good as random. There are two generations,
+    /// so that the older can be forgotten at once.
+    seen: [HashSet<[u8; 8]>; 2],
+}
+
+impl Signer {
+    pub fn new(scheme: &str, key: &[u8]) -> Result<Self> {
+        let key: Option<Box<dyn Key>> = match scheme {
+            _ if key.is_empty() => None,
+            "hmac-sha224" => Some(Box::new(Hmac::<Sha224>::new_from_slice(key)?)),
+            "hmac-sha256" => Some(Box::new(Hmac::<Sha256>::new_from_slice(key)?)),
+            "hmac-sha384" => Some(Box::new(Hmac::<Sha384>::new_from_slice(key)?)),
+            "hmac-sha512" => Some(Box::new(Hmac::<Sha512>::new_from_slice(key)?)),
+            _ => bail!("the signature scheme must be hmac-sha224, 256, 384 or 512, not {scheme}"),
+        };
+        Ok(Self { key, seen: Default::default() })
+    }
+
+    pub fn sign(&self, frames: &[Bytes]) -> Bytes {
+        self.key.as_ref().map(|key| hex::encode(key.sign(frames))).unwrap_or_default().into()
+    }
+
+    /// False for a forgery or a replay.
+    pub fn accept(&mut self, frames: &[Bytes], signature: &[u8]) -> bool {
+        let Some(key) = &self.key else { return true };
+        let Ok(signature) = hex::decode(signature) else { return false };
+        key.verify(frames, &signature) && signature.first_chunk().is_some_and(|it| self.is_new(*it))
+    }
+
+    fn is_new(&mut self, signature: [u8; 8]) -> bool {
+        let [recent, older] = &mut self.seen;
+        if recent.len() == REMEMBERED_SIGNATURES {
+            mem::swap(recent, older);
+            recent.clear();
+        }
+        // A generation takes its megabyte once, so that memory stays level as it fills.
+        recent.reserve(REMEMBERED_SIGNATURES - recent.len());
+        !older.contains(&signature) && recent.insert(signature)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_signatures_are_remembered_in_room_that_is_taken_once() {
+        let mut signer = Signer::new("hmac-sha256", b"key").unwrap();
+        let signature = |number: usize| (number as u64).to_le_bytes();
+        assert!(signer.is_new(signature(0)));
+        let room = signer.seen[0].capacity();
+        let count = 2 * REMEMBERED_SIGNATURES + 1;
+        assert!((1..count).all(|number| signer.is_new(signature(number))));
+        let mut latest = count - REMEMBERED_SIGNATURES..count;
+        assert!(latest.all(|number| !signer.is_new(signature(number))));
+        assert!(signer.is_new(signature(0)));
+        assert_eq!(signer.seen.each_ref().map(HashSet::capacity), [room, room]);
+    }
+}
