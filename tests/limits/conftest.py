@@ -23,7 +23,7 @@ class Capped:
         self.pigbook, self.folder = pigbook, folder
         (folder / "in").write_text("1\t0\n")
 
-    def run(self, script):
+    def run(self, script, errors=subprocess.PIPE):
         (self.folder / "script.pig").write_text(script)
         return subprocess.run(
             [self.pigbook, "-Dpigbook.threads=2", "script.pig"],
@@ -31,7 +31,8 @@ class Capped:
             env={**os.environ, "HOME": str(self.folder)},
             preexec_fn=cap,
             timeout=MOST_SECONDS,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=errors,
             text=True,
         )
 

@@ -1,8 +1,11 @@
 """Web servers that misbehave on demand. All listen on loopback."""
 
 import http.client
+import os
 import re
+import socket
 import ssl
+import struct
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -11,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Handler(BaseHTTPRequestHandler):
     """Notes each request, and asks the server's `fault` what to do with it: nothing (None), answer
-    with a status, `cut` the reply short, or `hang`."""
+    with a status or a whole reply, `cut` the reply short, `reset` the connection, or `hang`."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -24,7 +27,12 @@ class Handler(BaseHTTPRequestHandler):
             self.server.is_hanging.set()
             self.server.is_closing.wait()
             return
-        status, headers, body = (fault, {}, b"") if isinstance(fault, int) else self.answer(body)
+        if fault == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            os.close(self.connection.detach())
+            return
+        fault = (fault, {}, b"") if isinstance(fault, int) else fault
+        status, headers, body = fault if isinstance(fault, tuple) else self.answer(body)
         self.send_response_only(status)
         for name, value in {"Content-Length": len(body), **headers}.items():
             if value is not None:
@@ -56,7 +64,7 @@ class Files(Handler):
         if start >= len(body):
             return 416, {}, b""
         headers = {"ETag": f'"{hash(body)}"', "Content-Range": f"bytes {start}-{last}/{len(body)}"}
-        return 206, headers, body[start : last + 1]
+        return 206, headers | self.server.extra_headers, body[start : last + 1]
 
 
 class Relay(Handler):
@@ -76,7 +84,7 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self, handler):
         super().__init__(("127.0.0.1", 0), handler)
-        self.requests, self.sent, self.files = [], 0, {}
+        self.requests, self.sent, self.files, self.extra_headers = [], 0, {}, {}
         self.fault = lambda request: None
         self.is_hanging, self.is_closing = threading.Event(), threading.Event()
 

@@ -1,5 +1,7 @@
 """HDFS as the home of bare paths, and what is particular to it."""
 
+import json
+import os
 import runpy
 import socket
 import subprocess
@@ -71,6 +73,34 @@ def test_a_name_service_fails_over(run, hdfs, on_hdfs, closed_port, tmp_path):
     script = f"STORE (LOAD '{on_hdfs.path}/trees') INTO 'hdfs://farm{on_hdfs.path}/out';"
     run(script, HADOOP_CONF_DIR=site(tmp_path, properties))
     assert on_hdfs.get("out/part-m-00000") == b"oak\n"
+
+
+def test_a_store_heeds_the_clients_settings(run, hdfs, on_hdfs):
+    on_hdfs.put({"trees": "oak\n"})
+    script = """SET dfs.replication 2; SET dfs.blocksize '3m'; SET fs.permissions.umask-mode '007';
+        STORE (LOAD '$AT/trees') INTO '$AT/out';"""
+    run(script, at=on_hdfs)
+    folder, part = (
+        json.loads(hdfs.call("GET", f"{on_hdfs.path}/{name}", "GETFILESTATUS"))["FileStatus"]
+        for name in ["out", "out/part-m-00000"]
+    )
+    assert (part["replication"], part["blockSize"], part["permission"]) == (2, 3 << 20, "660")
+    assert folder["permission"] == "770"
+    script = "SET dfs.replication 'two'; STORE (LOAD '$AT/trees') INTO '$AT/other';"
+    run(script, at=on_hdfs, fails=["dfs.replication takes a number"])
+
+
+def test_a_file_that_is_replaced_by_a_longer_one_is_an_error(start, on_hdfs, tmp_path):
+    on_hdfs.put({"in/a": "first\n", "in/b": ("old" * 100 + "\n") * 2000})
+    os.mkfifo(tmp_path / "gate")
+    (tmp_path / "u.py").write_text("def f(x):\n    return x == 'first' and open('gate').read()")
+    script = """REGISTER u.py USING python; a = LOAD '$AT/in' AS (x:chararray);
+        DUMP (FOREACH a GENERATE f(x));"""
+    process = start(script, "-Dpigbook.threads=1", at=on_hdfs)
+    # This opens once the function has its first row, and so after the listing.
+    with open(tmp_path / "gate", "w"):
+        on_hdfs.put({"in/b": ("new" * 100 + "\n") * 3000})
+    assert "has changed since it was listed" in process.communicate(timeout=120)[1]
 
 
 def test_trouble_is_named(run, hdfs, on_hdfs, closed_port, tmp_path):

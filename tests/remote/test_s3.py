@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import pyarrow
 import pyarrow.parquet
+import pytest
 
 
 def test_a_load_of_over_a_thousand_objects_and_a_store(run, on_s3):
@@ -74,9 +75,10 @@ def test_a_lasting_error_is_not_taken_for_damage_or_for_no_rows(run, relay, on_s
         assert "damaged" not in done.stderr
 
 
-def test_a_file_that_changes_while_it_is_read_is_an_error(run, relay, on_s3):
+@pytest.mark.parametrize("new", ["new\n", ""])
+def test_a_file_that_changes_while_it_is_read_is_an_error(run, relay, on_s3, new):
     on_s3.put({"in": "old\n"})
-    relay.fault = lambda it: on_s3.put({"in": "new\n"}) if "Range" in it.headers else None
+    relay.fault = lambda it: on_s3.put({"in": new}) if "Range" in it.headers else None
     run(f"DUMP (LOAD '{on_s3}/in');", at=relay, fails=["has changed since it was listed"])
 
 

@@ -3,6 +3,7 @@
 import gzip
 import itertools
 
+import pytest
 from servers import make_certificate
 
 NUMBERS = b"".join(b"%d\t%s\n" % (number, b"x" * 90) for number in range(20_000))
@@ -27,6 +28,28 @@ def test_servers_without_ranges_empty_files_and_lists(run, web):
     script = f"""a = LOAD '{web.url}/plain/a,{web.url}/empty' AS (n:int); {TOTAL}
         DUMP (LOAD '{web.url}/b.csv.gz?v=1' USING AutoStorage());"""
     assert run(script, "-Dpigbook.split.bytes=100000").stdout == f"{EXPECTED}(1)\n"
+
+
+ODD_HEADERS = {
+    "a name that is not ASCII": {"Content-Disposition": 'attachment; filename="données.tsv"'},
+    "a range of no known whole": {"Content-Range": "bytes 0-0/*"},
+    "an odd date": {"Last-Modified": "2024-03-14 10:00"},
+}
+
+
+@pytest.mark.parametrize("name", ODD_HEADERS)
+def test_a_file_with_odd_headers_is_read(run, web, name):
+    web.files["/a"], web.extra_headers = NUMBERS, ODD_HEADERS[name]
+    assert run(f"a = LOAD '{web.url}/a' AS (n:int); {TOTAL}").stdout == EXPECTED
+
+
+@pytest.mark.parametrize(("path", "faults"), [("/a", ["cut"]), ("/plain/a", [503, "cut"])])
+def test_passing_errors_are_retried_without_a_tag_or_ranges(run, web, path, faults):
+    web.files[path], web.extra_headers = NUMBERS, {"ETag": None}
+    turns = iter([None, *faults])
+    web.fault = lambda request: next(turns, None)
+    assert run(f"a = LOAD '{web.url}{path}' AS (n:int); {TOTAL}").stdout == EXPECTED
+    assert not list(turns)
 
 
 def test_trouble_is_named(run, web, tmp_path):

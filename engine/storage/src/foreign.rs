@@ -8,10 +8,10 @@ use std::sync::Arc;
 use pigbook_data::{Env, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 
+use crate::Workspace;
 use crate::files::{Place, transfer};
 use crate::loader::Scan;
 use crate::schema_file::SCHEMA_FILE;
-use crate::store::Scratch;
 use crate::{Chunks, InputFile, Phase, binary};
 
 pub trait ForeignLoader: Send + Sync {
@@ -56,7 +56,7 @@ impl<T: ?Sized> Foreign<T> {
 
 impl Foreign<dyn ForeignLoader> {
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
-        let scratch = Scratch::temporary()?;
+        let scratch = Workspace::new()?;
         match scan.file.local_path() {
             Some(path) => self.code()?.load(path, &scratch.result(), scan.env)?,
             None => self.load_copy(scan.file, &scratch.result(), scan.env)?,
@@ -69,8 +69,8 @@ impl Foreign<dyn ForeignLoader> {
 
     /// The copy has the file's own name, by which a loader may choose its codec.
     fn load_copy(&self, file: &InputFile, into: &Path, env: &Env) -> Result<()> {
-        let (scratch, place) = (Scratch::temporary()?, file.place());
-        let copy = scratch.folder().join(place.path.file_name().unwrap_or("file".as_ref()));
+        let (scratch, place) = (Workspace::new()?, file.place());
+        let copy = scratch.path().join(place.path.file_name().unwrap_or("file".as_ref()));
         file.read_ahead();
         transfer::download(&place, &copy)?;
         if let Some(schema) = place.companion(SCHEMA_FILE)?.filter(|it| it.path != place.path) {

@@ -1,32 +1,96 @@
-//! A private folder for temporary files, which outlasts its process only until the next one starts.
+//! A hidden folder for temporary files, or in which something is made whole before it takes its place.
 
-use std::path::Path;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use pigbook_data::Result;
+use uuid::Uuid;
 
-use crate::files::disk;
-use crate::store::{Scratch, sweep};
+use crate::files::{disk, name_of};
 
-/// Deleted when it is dropped.
-pub struct Workspace(Scratch);
+/// Starts the name of everything that is not yet, or no longer, the user's.
+pub const PRIVATE_PREFIX: &str = ".pigbook-";
+
+/// Starts the name of a scratch folder that is locked for as long as its process lives.
+const LOCKED_PREFIX: &str = ".pigbook-staging-";
+
+/// Deleted when it is dropped, or else by the next one that is made beside it.
+#[derive(Debug)]
+pub struct Workspace {
+    folder: PathBuf,
+    lock: Option<File>,
+}
 
 impl Workspace {
-    pub fn new() -> Result<Self> {
-        let scratch = Scratch::temporary();
-        scratch.map(Self).map_err(|error| error.hint("TMPDIR names the folder for temporary files"))
+    /// Makes the folder as near to `target` as folders exist, so that a rename can reach it.
+    pub(crate) fn beside(target: &Path) -> Result<Self> {
+        let parent = target.ancestors().skip(1).find(|it| disk::exists(it)).unwrap_or(target);
+        sweep(parent);
+        // It gets the name that a sweep looks for only once it is locked.
+        let id = Uuid::new_v4().simple();
+        let unlocked = parent.join(format!("{PRIVATE_PREFIX}new-{id}"));
+        disk::make_folder(&unlocked).map_err(disk::failure("write", target))?;
+        let mut scratch = Self { lock: disk::lock(&unlocked), folder: unlocked };
+        let locked = parent.join(format!("{LOCKED_PREFIX}{id}"));
+        disk::rename(&scratch.folder, &locked).map_err(disk::failure("write", target))?;
+        scratch.folder = locked;
+        Ok(scratch)
     }
 
-    /// Deletes those of processes that were killed.
+    /// One in TMPDIR, which other users may not read.
+    pub fn new() -> Result<Self> {
+        let scratch = Self::beside(&std::env::temp_dir().join("pigbook"))
+            .map_err(|error| error.hint("TMPDIR names the folder for temporary files"))?;
+        let closed = fs::set_permissions(&scratch.folder, Permissions::from_mode(0o700));
+        closed.map_err(disk::failure("write", &scratch.folder))?;
+        Ok(scratch)
+    }
+
+    /// Deletes those in TMPDIR whose processes were killed.
     pub fn sweep() {
         sweep(&std::env::temp_dir());
     }
 
     pub fn path(&self) -> &Path {
-        self.0.folder()
+        &self.folder
     }
 
-    /// Deletes it without waiting for its last owner. What stays is left to a later sweep.
+    /// Deletes it without waiting for its last owner. What stays is hidden, and is left to a sweep.
     pub fn clear(&self) {
-        let _ = disk::remove(self.path());
+        let _ = disk::remove(&self.folder);
+    }
+
+    /// Where to make the file or folder that will take its place.
+    pub(crate) fn result(&self) -> PathBuf {
+        self.folder.join("result")
+    }
+
+    pub(crate) fn put_in_place(self, target: &Path, replace: bool) -> Result<()> {
+        target.parent().map(disk::make_folders).transpose()?;
+        let moved = if replace && disk::exists(target) {
+            let spare = format!("{PRIVATE_PREFIX}replaced-{}", Uuid::new_v4().simple());
+            disk::exchange(&self.result(), target, &target.with_file_name(spare))
+        } else {
+            disk::rename_new(&self.result(), target)
+        };
+        moved.map_err(disk::failure("write", target))
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // Deleting needs a file handle, and the lack of one may be what ended the work.
+        self.lock = None;
+        self.clear();
+    }
+}
+
+/// Deletes the scratch folders of processes that were killed.
+fn sweep(parent: &Path) {
+    for path in disk::children(parent).unwrap_or_default() {
+        if name_of(&path).starts_with(LOCKED_PREFIX) && disk::lock(&path).is_some() {
+            let _ = disk::remove(&path);
+        }
     }
 }

@@ -16,6 +16,8 @@ use crate::text::{Block, Origin, Syntax, Table};
 use crate::typed::{damaged, decode};
 
 const LARGEST_SHEET: usize = 512 << 20;
+/// The empty cells before the last of a row count, though the file leaves them out.
+const MOST_CELLS: u64 = 100_000_000;
 const MOST_COLUMNS: u32 = 16_384;
 
 pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
@@ -24,7 +26,7 @@ pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
     let mut book: Xlsx<BufReader<Box<dyn Source>>> = decode(file, FORMAT, || Xlsx::new(source))?;
     let name = choose(&book, auto, file, env)?;
     let mut cells = decode(file, FORMAT, || book.worksheet_cells_reader(&name))?;
-    let (mut table, mut last) = (Table::default(), None);
+    let (mut table, mut last, mut cell_count) = (Table::default(), None, 0);
     while let Some(cell) = decode(file, FORMAT, || cells.next_cell())? {
         let (row, column) = cell.get_position();
         let Some(text) = text(cell.get_value(), auto) else { continue };
@@ -37,12 +39,16 @@ pub fn blocks(auto: &Auto, file: &InputFile, env: &Env) -> Result<Blocks> {
             Some((finished, _)) => table.end_row(finished as usize),
             None => {}
         }
-        (next_column..column).for_each(|_| table.push_field(b""));
+        table.push_empty_fields((column - next_column) as usize);
         table.push_field(text.as_bytes());
+        cell_count += u64::from(column - next_column) + 1;
         if table.bytes() > LARGEST_SHEET {
             return Err(file
                 .unreadable("its sheet holds more than 512 MiB, which is the limit")
                 .hint("save it as CSV"));
+        }
+        if cell_count > MOST_CELLS {
+            return Err(workbook::too_large(file, &format!("more than {MOST_CELLS} cells")));
         }
         env.check_interrupt()?;
     }

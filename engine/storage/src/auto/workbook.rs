@@ -31,7 +31,9 @@ pub fn check(file: &InputFile, env: &Env) -> Result<()> {
         // What cannot be opened here cannot be opened later, where it is an error if it is needed.
         let Ok(part) = archive.by_index(index) else { continue };
         let is_held = HELD_PARTS.iter().any(|end| name.ends_with(end));
-        measure(part, if is_held { LARGEST_HELD_PART } else { LARGEST_PART }, file, env)?;
+        let most = if is_held { LARGEST_HELD_PART } else { LARGEST_PART };
+        check_size(part.size(), most, file)?;
+        measure(part, most, file, env)?;
         if name.ends_with(STRINGS) {
             let part = decode(file, FORMAT, || archive.by_index(index))?;
             if declared_strings(part) > Some(MOST_STRINGS) {
@@ -55,9 +57,7 @@ fn measure(part: impl Read, most: u64, file: &InputFile, env: &Env) -> Result<()
         let count = bytes.len();
         since_tag = memchr::memrchr(b'<', bytes).map_or(since_tag + count, |at| count - at);
         size += count as u64;
-        if size > most {
-            return Err(too_large(file, &format!("a part of more than {} MiB", most >> 20)));
-        }
+        check_size(size, most, file)?;
         if since_tag > LONGEST_RECORD {
             return Err(too_large(
                 file,
@@ -66,6 +66,13 @@ fn measure(part: impl Read, most: u64, file: &InputFile, env: &Env) -> Result<()
         }
         part.consume(count);
     }
+}
+
+fn check_size(size: u64, most: u64, file: &InputFile) -> Result<()> {
+    if size > most {
+        return Err(too_large(file, &format!("a part of more than {} MiB", most >> 20)));
+    }
+    Ok(())
 }
 
 fn declared_strings(part: impl Read) -> Option<u64> {
@@ -91,6 +98,6 @@ pub fn old_or_encrypted(file: &InputFile) -> Error {
     file.unreadable("it is an old or encrypted Office file").hint("save it as .xlsx or .csv")
 }
 
-fn too_large(file: &InputFile, what: &str) -> Error {
+pub fn too_large(file: &InputFile, what: &str) -> Error {
     file.unreadable(format!("it has {what}, which is the limit")).hint("save the sheet as CSV")
 }

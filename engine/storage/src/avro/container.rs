@@ -151,15 +151,7 @@ impl Container {
     }
 
     fn long(&mut self) -> io::Result<i64> {
-        let mut zigzag = 0u64;
-        for shift in (0..64).step_by(7) {
-            let [byte] = self.array()?;
-            zigzag |= u64::from(byte & 0x7F) << shift;
-            if byte < 0x80 {
-                break;
-            }
-        }
-        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        read_long(&mut self.reader)
     }
 
     fn array<const N: usize>(&mut self) -> io::Result<[u8; N]> {
@@ -167,12 +159,24 @@ impl Container {
         self.reader.read_exact(&mut bytes).map(|()| bytes)
     }
 
-    fn failure(&self, cause: &io::Error) -> pigbook_data::Error {
+    pub fn failure(&self, cause: &io::Error) -> pigbook_data::Error {
         match cause.kind() {
             io::ErrorKind::UnexpectedEof => damaged(&self.file, FORMAT, "it ends too soon"),
             _ => damaged(&self.file, FORMAT, disk::cause(cause)),
         }
     }
+}
+
+pub fn read_long(input: &mut impl Read) -> io::Result<i64> {
+    let (mut zigzag, mut byte) = (0u64, [0]);
+    for shift in (0..64).step_by(7) {
+        input.read_exact(&mut byte)?;
+        zigzag |= u64::from(byte[0] & 0x7F) << shift;
+        if byte[0] < 0x80 {
+            break;
+        }
+    }
+    Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
 }
 
 fn unpack(codec: &str, packed: Vec<u8>) -> io::Result<Vec<u8>> {

@@ -1,8 +1,10 @@
 //! AvroStorage, both Pig's own and piggybank's, which differ in their arguments and in some names.
 
 mod container;
+mod pieces;
 mod read;
 mod schema;
+mod shape;
 mod write;
 
 use pigbook_data::{Error, Result};
@@ -96,6 +98,10 @@ impl Avro {
 fn json(text: &str) -> Result<Json> {
     serde_json::from_str(text)
         .map_err(|cause| Error::new(format!("AvroStorage was given invalid JSON: {cause}")))
+}
+
+fn invalid_schema(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("AvroStorage's schema is not valid: {cause}"))
 }
 
 fn unsupported(option: &str) -> Error {

@@ -11,7 +11,9 @@ use pigbook_data::{Error, Field, Result, Schema, Type};
 use serde_json::{Value as Json, json};
 
 use super::container::{self, Block, Container, FORMAT, Marker};
-use super::{Avro, Dialect};
+use super::pieces::Cutter;
+use super::shape::Shape;
+use super::{Avro, Dialect, invalid_schema};
 use crate::chunk::chunks;
 use crate::loader::Scan;
 use crate::typed::import::{self, Names};
@@ -23,14 +25,10 @@ impl Avro {
     pub fn schema(&self, model: impl FnOnce() -> Result<InputFile>) -> Result<Schema> {
         let arrow = match &self.schema {
             Some(schema) => {
-                let invalid = |cause: String| {
-                    Error::new(format!("AvroStorage's schema is not valid: {cause}"))
-                };
-                let writer =
-                    self.prepare(schema.as_bytes()).map_err(|it| invalid(it.to_string()))?;
-                Decoder { writer, reader: None }.schema().map_err(|it| invalid(it.to_string()))?
+                let (writer, _) = self.prepare(schema.as_bytes()).map_err(invalid_schema)?;
+                Decoder { writer, reader: None }.schema().map_err(invalid_schema)?
             }
-            None => self.open(&model()?)?.2,
+            None => self.open(&model()?)?.schema,
         };
         Ok(match self.dialect {
             Dialect::Builtin => import::schema(arrow.fields(), Names::Kept),
@@ -40,19 +38,31 @@ impl Avro {
     }
 
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
-        let (mut container, decoder, own) = self.open(scan.file)?;
+        let Opened { mut container, cutter, decoder, schema: own } = self.open(scan.file)?;
         let names = |schema: &SchemaRef| {
             schema.fields().iter().map(|it| it.name().clone()).collect::<Vec<_>>()
         };
-        let expected = if scan.model == scan.file { own.clone() } else { self.open(scan.model)?.2 };
+        let expected =
+            if scan.model == scan.file { own.clone() } else { self.open(scan.model)?.schema };
         let places = align(&names(&expected), &names(&own), scan.file, scan.env);
         warn_of_surplus(&places, &names(&own), scan.file, scan.env);
         let (target, range) = (Target::of(&scan), scan.range);
         container.leap_to(&range)?;
+        // The last block, with the number of its records and bytes that are still to be decoded.
+        let (mut block, mut unread) = (Block::default(), 0);
         let mut next = move || {
             target.env.check_interrupt()?;
-            let Some((block, bytes)) = container.next_within(&range)? else { return Ok(None) };
-            let batch = decode(&target.file, FORMAT, || decoder.records(block))?;
+            let mut bytes = 0;
+            if block.records == 0 {
+                let Some(found) = container.next_within(&range)? else { return Ok(None) };
+                (block, bytes) = found;
+                unread = block.data.len();
+            }
+            let mut rest = &block.data[block.data.len() - unread..];
+            let piece = cutter.cut(&mut block.records, &mut rest);
+            unread = rest.len();
+            let piece = piece.map_err(|cause| container.failure(&cause))?;
+            let batch = decode(&target.file, FORMAT, || decoder.records(piece))?;
             let column = |(at, place): (usize, &Option<usize>)| {
                 let array = place.filter(|_| target.wants(at)).map(|place| batch.column(place));
                 let column = array.map(|array| import::column(array, &target.env)).transpose();
@@ -64,29 +74,39 @@ impl Avro {
         Ok(chunks(std::iter::from_fn(move || next().transpose()), scan.chunk_rows))
     }
 
-    fn open(&self, file: &InputFile) -> Result<(Container, Decoder, SchemaRef)> {
+    fn open(&self, file: &InputFile) -> Result<Opened> {
         let container = Container::open(file)?;
-        let prepare =
-            |schema: &[u8]| self.prepare(schema).map_err(|cause| damaged(file, FORMAT, cause));
-        let reader = self.schema.as_ref().map(|schema| prepare(schema.as_bytes())).transpose()?;
-        let decoder = Decoder { writer: prepare(&container.schema)?, reader };
-        let schema = decode(file, FORMAT, || decoder.schema()).map_err(|error| {
+        let explain = |error: Error| {
             error.hint("its schema is damaged or recursive, or does not match the one given")
-        })?;
-        Ok((container, decoder, schema))
+        };
+        let prepare = |schema: &[u8]| {
+            self.prepare(schema).map_err(|cause| explain(damaged(file, FORMAT, cause)))
+        };
+        let reader = self.schema.as_ref().map(|schema| prepare(schema.as_bytes())).transpose()?;
+        let (writer, shape) = prepare(&container.schema)?;
+        let decoder = Decoder { writer, reader: reader.map(|(text, _)| text) };
+        let schema = decode(file, FORMAT, || decoder.schema()).map_err(explain)?;
+        Ok(Opened { container, cutter: Cutter::new(&shape), decoder, schema })
     }
 
     /// A schema as Pig takes it: always a record, and with no logical types.
-    fn prepare(&self, schema: &[u8]) -> serde_json::Result<String> {
-        let mut schema: Json = serde_json::from_slice(schema)?;
+    fn prepare(&self, schema: &[u8]) -> Result<(String, Shape), String> {
+        let mut schema: Json = serde_json::from_slice(schema).map_err(|it| it.to_string())?;
         if self.dialect != Dialect::Auto {
             drop_logical_types(&mut schema);
         }
         if schema["type"] != "record" {
             schema = json!({"type": "record", "name": "row", "fields": [{"name": "value", "type": schema}]});
         }
-        Ok(schema.to_string())
+        Ok((schema.to_string(), Shape::of(&schema)?))
     }
+}
+
+struct Opened {
+    container: Container,
+    cutter: Cutter,
+    decoder: Decoder,
+    schema: SchemaRef,
 }
 
 fn drop_logical_types(schema: &mut Json) {

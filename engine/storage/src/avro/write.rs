@@ -7,8 +7,8 @@ use pigbook_data::text::excerpt;
 use pigbook_data::{Column, Error, Result, Schema, Value};
 
 use super::container::{self, Block, Marker, write_bytes, write_long};
-use super::schema::{self, Shape};
-use super::{Avro, json};
+use super::shape::Shape;
+use super::{Avro, json, schema};
 use crate::store::RowFormat;
 use crate::typed::rows_of;
 
@@ -25,7 +25,7 @@ impl Avro {
             Some(text) => json(text)?,
             None => schema::derive(schema, name, self.namespace.as_deref())?,
         };
-        let fields = match Shape::of(&avro)? {
+        let fields = match Shape::of(&avro).map_err(super::invalid_schema)? {
             Shape::Record(fields) => fields,
             single => vec![("$0".to_owned(), single)],
         };

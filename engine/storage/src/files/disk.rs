@@ -2,10 +2,11 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use pigbook_data::{Error, Result};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
 use rustix::io::Errno;
 
 /// Words an error as "cannot `verb` 'path': cause", unless a remote read has worded it.
@@ -55,8 +56,10 @@ pub fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// Does not wait for a pipe to have a writer.
 pub fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(failure("read", path))
+    let at_once = OFlags::NONBLOCK.bits() as i32;
+    File::options().read(true).custom_flags(at_once).open(path).map_err(failure("read", path))
 }
 
 pub fn open_at(path: &Path, offset: u64) -> Result<File> {

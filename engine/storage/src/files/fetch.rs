@@ -7,8 +7,8 @@ use pigbook_data::{Env, Error, Result};
 
 use super::resolve::Bare;
 use super::{FileSystem, Place, disk, transfer};
+use crate::Workspace;
 use crate::schema_file::SCHEMA_FILE;
-use crate::store::Scratch;
 
 impl FileSystem {
     /// The whole of a script or other small file.
@@ -60,10 +60,10 @@ impl FileSystem {
         if let Some(path) = place.local_path() {
             return Ok(path.to_owned());
         }
-        let all = self.fetched.get_or_init(Scratch::temporary).as_ref().map_err(Error::clone)?;
+        let all = self.fetched.get_or_init(Workspace::new).as_ref().map_err(Error::clone)?;
         let mut hasher = DefaultHasher::new();
         place.beside("").to_string().hash(&mut hasher);
-        let folder = all.folder().join(format!("{:016x}", hasher.finish()));
+        let folder = all.path().join(format!("{:016x}", hasher.finish()));
         disk::make_folders(&folder)?;
         let copy = Place::local(folder).join(place.path.file_name().unwrap_or("file".as_ref()));
         transfer::copy(place, &copy, true)?;

@@ -8,8 +8,8 @@ use super::commands::{print, send, sides};
 use super::list::matches;
 use super::resolve::Bare::{self, InDefaultStore, OnDisk};
 use super::{FileSystem, Place, disk, transfer};
+use crate::Workspace;
 use crate::compression::Codec;
-use crate::store::Scratch;
 
 /// Each command, its options, and its operands. `[…]` may be left out and `...` repeated.
 const COMMANDS: &[(&str, &[&str], &str)] = &[
@@ -88,7 +88,7 @@ impl FileSystem {
             Some(path) => disk::append(path).map(drop),
             None if status.is_some() => Ok(()),
             None => {
-                let scratch = Scratch::temporary()?;
+                let scratch = Workspace::new()?;
                 disk::write(&scratch.result(), &[])?;
                 self.copy(&Place::local(scratch.result()), &place, false)
             }
@@ -158,7 +158,7 @@ impl FileSystem {
             return Err(Error::new(format!("'{to}' is a folder; name the file to write")));
         }
         let files = globs.iter().map(|glob| self.contents(glob)).collect::<Result<Vec<_>>>()?;
-        let scratch = target.local_path().map_or_else(Scratch::temporary, Scratch::beside)?;
+        let scratch = target.local_path().map_or_else(Workspace::new, Workspace::beside)?;
         let mut merged = disk::create(&scratch.result())?;
         for file in files.concat() {
             send(file.open_at(0)?, &file, &mut merged)?;

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use pigbook_data::{Env, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Source, Status, disk};
+use super::{Place, Source, Status, disk, pipe};
 use crate::remote::{Aside, Download, Interrupt, Object, START_BYTES};
 
 /// Any process can read it from its serialised form, which therefore holds its store's keys.
@@ -25,13 +25,24 @@ pub struct InputFile {
     /// The remote files of its listing, and where in them those after it start.
     #[serde(skip)]
     following: Aside<(Arc<[Object]>, usize)>,
+    /// For a wait on a local pipe.
+    #[serde(skip)]
+    interrupt: Interrupt,
 }
 
 impl InputFile {
     pub(crate) fn new(place: &Place, name: String, status: &Status) -> Result<Self> {
         let (&Status { bytes, modified, .. }, object) = (status, place.object()?);
         let (path, following) = (place.path.clone(), Aside::default());
-        Ok(Self { path, name, bytes, modified, object, following })
+        Ok(Self {
+            path,
+            name,
+            bytes,
+            modified,
+            object,
+            following,
+            interrupt: place.interrupt.clone(),
+        })
     }
 
     /// Where the file is, if that is on this machine's own disk.
@@ -56,11 +67,13 @@ impl InputFile {
     /// The same file, for a read by the run of `env`.
     pub(crate) fn watching(&self, env: &Env) -> Self {
         let object = self.object.as_ref().map(|object| object.watching(Interrupt::of(env)));
-        Self { object, ..self.clone() }
+        Self { object, interrupt: Interrupt::of(env), ..self.clone() }
     }
 
     pub(crate) fn place(&self) -> Place {
-        let Some(object) = &self.object else { return Place::local(self.path.clone()) };
+        let Some(object) = &self.object else {
+            return Place::local(self.path.clone()).watching(&self.interrupt);
+        };
         let (modified, version) = (object.modified, object.version.clone());
         let status = Status { modified, version, ..Status::plain(false, object.bytes) };
         Place::on(object.remote.clone(), self.path.clone()).knowing(status)
@@ -73,7 +86,7 @@ impl InputFile {
     /// Opens the file at the start of `range`. The reader may go on beyond its end.
     pub(crate) fn open_range(&self, range: Range<u64>) -> Result<Box<dyn Source>> {
         let Some(object) = &self.object else {
-            return Ok(Box::new(disk::open_at(&self.path, range.start)?));
+            return pipe::open_at(&self.path, range.start, &self.interrupt);
         };
         self.read_ahead();
         Ok(Box::new(Download::new(object, range)))

@@ -7,7 +7,7 @@ use pigbook_data::{Env, Error, Result, Warning};
 use super::location::{Entry, Pattern, is_glob, matcher};
 use super::{FileSystem, InputFile, LARGEST_COMPANION, Location, Place, disk};
 use crate::remote::{Interrupt, Kind};
-use crate::store::PRIVATE_PREFIX;
+use crate::workspace::PRIVATE_PREFIX;
 
 impl FileSystem {
     /// The files that a LOAD reads, in order. A missing path is an error that names near matches.

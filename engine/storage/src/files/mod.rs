@@ -9,6 +9,7 @@ mod input;
 mod list;
 mod location;
 mod missing;
+mod pipe;
 mod place;
 mod report;
 mod resolve;
@@ -27,8 +28,8 @@ pub use location::Location;
 pub(crate) use place::{Place, Source};
 pub(crate) use status::Status;
 
+use crate::Workspace;
 use crate::remote::{Aside, Config, Interrupt};
-use crate::store::Scratch;
 
 /// The most that is read of a file that describes the others.
 pub(crate) const LARGEST_COMPANION: u64 = 16 << 20;
@@ -51,7 +52,7 @@ pub struct FileSystem {
     has_scheduler: bool,
     interrupt: Interrupt,
     /// Holds the copies of remote code for as long as any clone lives.
-    fetched: Arc<OnceLock<Result<Scratch>>>,
+    fetched: Arc<OnceLock<Result<Workspace>>>,
 }
 
 impl Default for FileSystem {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use pigbook_data::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Status, disk, name_of, normalise};
+use super::{Status, disk, name_of, normalise, pipe};
 use crate::remote::{Aside, Download, Interrupt, Kind, Object, Remote};
 
 /// The bytes of an open file.
@@ -27,11 +27,20 @@ pub struct Place {
     /// What a remote listing has told, so that it need not be asked again.
     #[serde(skip)]
     known: Aside<Option<Arc<Status>>>,
+    /// For a wait on a local pipe.
+    #[serde(skip)]
+    pub(super) interrupt: Interrupt,
 }
 
 impl Place {
     pub fn local(path: PathBuf) -> Self {
-        Self { path, remote: None, is_stray: false, known: Aside(None) }
+        Self {
+            path,
+            remote: None,
+            is_stray: false,
+            known: Aside(None),
+            interrupt: Aside::default(),
+        }
     }
 
     pub fn on(remote: Remote, path: PathBuf) -> Self {
@@ -57,7 +66,8 @@ impl Place {
 
     /// Another path in the same store.
     pub fn at(&self, path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), known: Aside(None), remote: self.remote.clone(), ..*self }
+        let (remote, interrupt) = (self.remote.clone(), self.interrupt.clone());
+        Self { path: path.into(), known: Aside(None), remote, interrupt, ..*self }
     }
 
     pub fn join(&self, below: impl AsRef<Path>) -> Self {
@@ -73,7 +83,7 @@ impl Place {
     }
 
     pub fn watching(&self, interrupt: &Interrupt) -> Self {
-        let mut place = self.clone();
+        let mut place = Self { interrupt: interrupt.clone(), ..self.clone() };
         place.remote.iter_mut().for_each(|remote| remote.interrupt = interrupt.clone());
         place
     }
@@ -192,7 +202,7 @@ impl Place {
     pub fn open_at(&self, offset: u64) -> Result<Box<dyn Source>> {
         Ok(match self.object()? {
             Some(object) => Box::new(Download::new(&object, offset..object.bytes)),
-            None => Box::new(disk::open_at(&self.path, offset)?),
+            None => pipe::open_at(&self.path, offset, &self.interrupt)?,
         })
     }
 

@@ -33,6 +33,7 @@ impl FileSystem {
     /// The place that `rest` leads to from `base`, which `written` was split into.
     pub(super) fn descend(&self, base: &Place, rest: &str, written: &str, bare: Bare) -> Place {
         let mut place = base.join(rest);
+        place.interrupt = self.interrupt.clone();
         let is_mounted = self.mounted(written).is_some() && place.is_within(base);
         place.is_stray = bare == Bare::InDefaultStore
             && self.stands_in_for_cluster()

@@ -6,15 +6,16 @@ use std::path::Path;
 use pigbook_data::Result;
 
 use super::{Place, disk};
+use crate::Workspace;
 use crate::remote::Kind;
-use crate::store::{Scratch, Stage};
+use crate::store::Stage;
 
 /// The copy appears whole or not at all, as far as its store allows.
 pub fn copy(from: &Place, to: &Place, replace: bool) -> Result<()> {
     if to.remote.is_some() {
         return Stage::beside(to)?.publish(vec![(from.clone(), "".into())], replace);
     }
-    let scratch = Scratch::beside(&to.path)?;
+    let scratch = Workspace::beside(&to.path)?;
     download(from, &scratch.result())?;
     scratch.put_in_place(&to.path, replace)
 }

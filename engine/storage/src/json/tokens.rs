@@ -65,6 +65,11 @@ impl<'a> Tokens<'a> {
         Self { allows_nan: true, ..Self::new(text) }
     }
 
+    /// Goes on from a place just after a value, which is an item of the outermost array or in none.
+    pub fn resume(self, at: usize, is_in_array: bool) -> Self {
+        Self { at, open: Vec::from_iter(is_in_array.then_some(b']')), last: Last::Value, ..self }
+    }
+
     /// The bytes that have been read.
     pub fn offset(&self) -> usize {
         self.at

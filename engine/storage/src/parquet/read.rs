@@ -1,18 +1,16 @@
 //! Reads the wanted columns of the row groups that belong to a byte range.
 
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
-    ParquetRecordBatchReaderBuilder,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Compression::{BROTLI, LZO};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::ChunkReader;
 use pigbook_data::{Element, Field, Result, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::PIG_SCHEMA;
+use super::batches::batches;
 use super::remote::Ranges;
+use super::{FORMAT, PIG_SCHEMA};
 use crate::chunk::chunks;
 use crate::files::disk;
 use crate::loader::Scan;
@@ -20,8 +18,6 @@ use crate::typed::import::{self, Names};
 use crate::typed::names::{align, field_names, warn_of_surplus};
 use crate::typed::{ByColumn, Target, damaged, decode};
 use crate::{Chunks, InputFile, declared};
-
-const FORMAT: &str = "Parquet";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ParquetLoader {
@@ -79,7 +75,7 @@ impl ParquetLoader {
 
         let mask = ProjectionMask::roots(footer.parquet_schema(), roots.iter().copied());
         let mut reader = match &scan.file.object {
-            None => batches(disk::open(&scan.file.path)?, footer, mask, groups, &scan)?,
+            None => batches(disk::open(&scan.file.path)?, footer, mask, groups, &scan),
             Some(object) => {
                 let chunks = |&at: &usize| {
                     let columns = all[at].columns().iter().enumerate();
@@ -87,12 +83,12 @@ impl ParquetLoader {
                     wanted.map(|(_, it)| it.byte_range()).map(|(at, size)| at..at + size).collect()
                 };
                 let ranges = Ranges::new(object, groups.iter().map(chunks).collect());
-                batches(ranges, footer, mask, groups, &scan)?
+                batches(ranges, footer, mask, groups, &scan)
             }
         };
         let mut next = move || {
             let file = &target.file;
-            let batch = decode(file, FORMAT, || reader.next().transpose())?;
+            let batch = reader.next().transpose()?;
             let rows = batch.as_ref().map_or(0, |batch| batch.num_rows());
             if rows as i128 > rows_left || (batch.is_none() && rows_left != 0) {
                 return Err(damaged(
@@ -139,19 +135,6 @@ impl ParquetLoader {
             }
         })
     }
-}
-
-fn batches(
-    source: impl ChunkReader + 'static,
-    footer: ArrowReaderMetadata,
-    mask: ProjectionMask,
-    groups: Vec<usize>,
-    scan: &Scan,
-) -> Result<ParquetRecordBatchReader> {
-    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer);
-    let builder =
-        builder.with_projection(mask).with_row_groups(groups).with_batch_size(scan.chunk_rows);
-    decode(scan.file, FORMAT, || builder.build())
 }
 
 fn footer(file: &InputFile) -> Result<ArrowReaderMetadata> {

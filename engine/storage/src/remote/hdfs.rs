@@ -8,38 +8,42 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use bytes::Bytes;
 use hdfs_native::client::FileStatus;
-use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
+use hdfs_native::file::FileReader;
+use hdfs_native::{Client, ClientBuilder, HdfsError};
 use pigbook_data::{Error, Result};
 
 use super::client::{LOOKUP_PATIENCE, changed};
 use super::runtime::{self, read_local, within};
-use super::{Opened, Server};
+use super::{Object, Opened, Server, hdfs_config};
 use crate::files::{Status, disk, name_of};
 
 /// The client itself would wait for ever.
 const PATIENCE: Duration = Duration::from_secs(60);
 const WRITE_BYTES: u64 = 4 << 20;
 
-pub struct Hdfs(Client);
+pub struct Hdfs {
+    client: Client,
+    server: Arc<Server>,
+}
 
 impl Hdfs {
-    pub fn connect(server: &Server) -> Result<Self> {
+    pub fn connect(server: &Arc<Server>) -> Result<Self> {
         let builder = ClientBuilder::new()
             .with_url(server.url(Path::new("")))
             .with_config(server.options.clone())
             .with_io_runtime(runtime::handle()?.clone());
-        builder.build().map(Self).map_err(explain)
+        Ok(Self { client: builder.build().map_err(explain)?, server: server.clone() })
     }
 
     pub async fn status(&self, path: &Path) -> Result<Option<Status>> {
-        match self.0.get_file_info(&path.to_string_lossy()).await {
+        match self.client.get_file_info(&path.to_string_lossy()).await {
             Err(error) if is_absence(&error) => Ok(None),
             found => Ok(Some(status(found.map_err(explain)?))),
         }
     }
 
     pub async fn children(&self, folder: &Path) -> Result<Vec<(String, Status)>> {
-        let listing = self.0.list_status_iter(&folder.to_string_lossy(), false);
+        let listing = self.client.list_status_iter(&folder.to_string_lossy(), false);
         let mut children = Vec::new();
         while let Some(child) = within(LOOKUP_PATIENCE, async { Ok(listing.next().await) }).await? {
             match child {
@@ -54,19 +58,15 @@ impl Hdfs {
     }
 
     pub async fn read(&self, file: &Opened, range: Range<u64>) -> Result<Bytes> {
-        let path = file.object.path.to_string_lossy();
-        let reader = file.blocks.get_or_try_init(|| patiently(self.0.read(&path))).await?;
-        // A file that has only grown still holds what was listed.
-        if (reader.file_length() as u64) < file.object.bytes {
-            return Err(changed());
-        }
+        let reader = file.blocks.get_or_try_init(|| self.open(&file.object)).await?;
         patiently(reader.read_range(range.start as usize, (range.end - range.start) as usize)).await
     }
 
     pub async fn upload(&self, local: &Path, to: &Path) -> Result<()> {
         let (file, bytes) = (Arc::<File>::new(disk::open(local)?), disk::status(local)?.len());
         let to = to.to_string_lossy();
-        let mut writer = patiently(self.0.create(&to, WriteOptions::default())).await?;
+        let options = hdfs_config::for_writing(&self.server)?;
+        let mut writer = patiently(self.client.create(&to, options)).await?;
         for start in (0..bytes).step_by(WRITE_BYTES as usize) {
             let piece = read_local(file.clone(), start..bytes.min(start + WRITE_BYTES)).await?;
             patiently(writer.write(piece)).await?;
@@ -75,15 +75,27 @@ impl Hdfs {
     }
 
     pub async fn make_folders(&self, path: &Path) -> Result<()> {
-        patiently(self.0.mkdirs(&path.to_string_lossy(), 0o755, true)).await
+        let permission = 0o777 & !hdfs_config::umask(&self.server);
+        patiently(self.client.mkdirs(&path.to_string_lossy(), permission, true)).await
     }
 
     pub async fn remove(&self, path: &Path) -> Result<()> {
-        patiently(self.0.delete(&path.to_string_lossy(), true)).await.map(drop)
+        patiently(self.client.delete(&path.to_string_lossy(), true)).await.map(drop)
     }
 
     pub async fn rename(&self, from: &Path, to: &Path, replace: bool) -> Result<()> {
-        patiently(self.0.rename(&from.to_string_lossy(), &to.to_string_lossy(), replace)).await
+        patiently(self.client.rename(&from.to_string_lossy(), &to.to_string_lossy(), replace)).await
+    }
+
+    /// Each task finds the blocks by name, so without the second look two tasks could read halves
+    /// of different files.
+    async fn open(&self, object: &Object) -> Result<FileReader> {
+        let path = object.path.to_string_lossy();
+        let reader = patiently(self.client.read(&path)).await?;
+        let now = status(patiently(self.client.get_file_info(&path)).await?);
+        // A file that is open for writing grows with no change to its time.
+        let is_same = now.version == object.version && reader.file_length() as u64 >= object.bytes;
+        if is_same { Ok(reader) } else { Err(changed()) }
     }
 }
 

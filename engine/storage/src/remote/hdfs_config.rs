@@ -1,20 +1,61 @@
 //! The settings of HDFS that a client needs.
 
+use hdfs_native::WriteOptions;
+use pigbook_data::{Error, Result};
+
+use super::Server;
 use super::config::Properties;
 
 /// These travel with every file, so the servers' own settings are left out.
-const FOR_CLIENTS: [&str; 6] = [
+const FOR_CLIENTS: [&str; 9] = [
+    "dfs.blocksize",
     "dfs.client.",
     "dfs.data.transfer.protection",
     "dfs.ha.namenodes.",
     "dfs.namenode.rpc-address.",
+    "dfs.replication",
     "dfs.user.home.dir.prefix",
+    "fs.permissions.umask-mode",
     "hadoop.security.authentication",
 ];
 
 pub fn options(mut all: Properties) -> Properties {
     all.retain(|key, _| FOR_CLIENTS.iter().any(|start| key.starts_with(start)));
     all
+}
+
+/// Hadoop's client chooses these for each file. Ours would leave them all to the NameNode.
+pub fn for_writing(server: &Server) -> Result<WriteOptions> {
+    let size = |text: &str| {
+        let digits = text.trim_end_matches(char::is_alphabetic);
+        let unit = text[digits.len()..].to_ascii_lowercase();
+        let power = ["", "k", "m", "g"].iter().position(|known| *known == unit)?;
+        digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+    };
+    Ok(WriteOptions {
+        block_size: setting(server, "dfs.blocksize", "a size such as 128m", size)?,
+        replication: setting(server, "dfs.replication", "a number", |text| text.parse().ok())?,
+        permission: 0o666 & !umask(server),
+        ..WriteOptions::default()
+    })
+}
+
+/// Only the octal form is understood.
+pub fn umask(server: &Server) -> u32 {
+    let given = server.option("fs.permissions.umask-mode");
+    given.and_then(|text| u32::from_str_radix(text, 8).ok()).unwrap_or(0o022)
+}
+
+fn setting<T>(
+    server: &Server,
+    key: &str,
+    expected: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let invalid = |text| Error::new(format!("{key} takes {expected}, not '{text}'"));
+    // A site file may hold a variable, which is not expanded.
+    let given = server.option(key).filter(|text| !text.contains("${"));
+    given.map(|text| parse(text).ok_or_else(|| invalid(text))).transpose()
 }
 
 /// A name that is neither a name service nor has a port is a NameNode on the usual one.

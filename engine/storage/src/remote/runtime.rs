@@ -68,6 +68,21 @@ pub async fn within<T>(patience: Duration, call: impl Future<Output = Result<T>>
     })
 }
 
+/// Makes a call up to three times, for the failures that the clients do not retry themselves.
+pub async fn persist<T, E, F: Future<Output = Result<T, E>>>(
+    call: impl Fn() -> F,
+    is_passing: impl Fn(&E) -> bool,
+) -> Result<T, E> {
+    for pause in [200, 1000] {
+        match call().await {
+            Err(error) if is_passing(&error) => {}
+            answer => return answer,
+        }
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+    }
+    call().await
+}
+
 /// Reads part of a local file without holding up other calls.
 pub async fn read_local(file: Arc<File>, range: Range<u64>) -> Result<Bytes> {
     let read = move || {
@@ -89,26 +104,26 @@ impl Interrupt {
         Self(env.interrupted.clone())
     }
 
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::new("interrupted")) } else { Ok(()) }
+    }
+
     /// Runs a call and blocks until it ends. An interrupt gives it up.
     pub fn wait<T: Send + 'static>(
         &self,
         call: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
         const GLANCE: Duration = Duration::from_millis(20);
-        let is_raised = || self.0.load(Ordering::Relaxed);
-        if !is_raised() {
-            let (sender, receiver) = mpsc::channel();
-            let task = handle()?.spawn(async move { drop(sender.send(contained(call).await)) });
-            while !is_raised() {
-                match receiver.recv_timeout(GLANCE) {
-                    Ok(answer) => return answer,
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(lost) => return Err(Error::bug(lost)),
-                }
+        self.check()?;
+        let (sender, receiver) = mpsc::channel();
+        let task = handle()?.spawn(async move { drop(sender.send(contained(call).await)) });
+        loop {
+            match receiver.recv_timeout(GLANCE) {
+                Ok(answer) => return answer,
+                Err(RecvTimeoutError::Timeout) => self.check().inspect_err(|_| task.abort())?,
+                Err(lost) => return Err(Error::bug(lost)),
             }
-            task.abort();
         }
-        Err(Error::new("interrupted"))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -16,7 +16,8 @@ use pigbook_data::{Error, Result};
 
 use super::client::changed;
 use super::runtime::{self, read_local};
-use super::trouble::explain;
+use super::s3_config::Pace;
+use super::trouble::{explain, is_beyond_end, is_lost};
 use super::{Object, Server, s3_config};
 use crate::files::{Status, disk};
 
@@ -30,16 +31,22 @@ const PIECES_AT_ONCE: usize = 3;
 /// Ends the name of the empty object by which s3n and EMR mark a folder.
 const OLD_MARKER: &str = "_$folder$";
 
-pub struct S3(AmazonS3);
+pub struct S3 {
+    store: AmazonS3,
+    /// For uploads and copies. It is made at first need.
+    sender: OnceLock<Result<AmazonS3>>,
+    server: Arc<Server>,
+}
 
 impl S3 {
-    pub fn connect(server: &Server) -> Result<Self> {
-        s3_config::connect(server).map(Self)
+    pub fn connect(server: &Arc<Server>) -> Result<Self> {
+        let store = s3_config::connect(server, Pace::Brief)?;
+        Ok(Self { store, sender: OnceLock::new(), server: server.clone() })
     }
 
     pub async fn status(&self, path: &Path) -> Result<Option<Status>> {
         let key = key(path)?;
-        let head = if key.as_ref().is_empty() { None } else { Some(self.0.head(&key).await) };
+        let head = if key.as_ref().is_empty() { None } else { Some(self.store.head(&key).await) };
         let head = match head.transpose() {
             Ok(Some(object)) if object.size > 0 => return Ok(Some(file_status(&object))),
             Ok(object) => Ok(object.as_ref().map(file_status)),
@@ -48,13 +55,17 @@ impl S3 {
             Err(error @ object_store::Error::PermissionDenied { .. }) => Err(explain(error)),
             Err(error) => return Err(explain(error)),
         };
-        let first = self.0.list(Some(&key)).try_next().await.map_err(explain)?;
-        if first.is_some() || key.as_ref().is_empty() { Ok(Some(folder_status())) } else { head }
+        let holds_any = match self.store.list(Some(&key)).try_next().await {
+            // The client refuses a whole page for one key such as `a//b`.
+            Err(object_store::Error::InvalidPath { .. }) => true,
+            first => first.map_err(explain)?.is_some(),
+        };
+        if holds_any || key.as_ref().is_empty() { Ok(Some(folder_status())) } else { head }
     }
 
     pub async fn children(&self, folder: &Path) -> Result<Vec<(String, Status)>> {
         let prefix = key(folder)?;
-        let listing = self.0.list_with_delimiter(Some(&prefix)).await.map_err(explain)?;
+        let listing = self.store.list_with_delimiter(Some(&prefix)).await.map_err(explain)?;
         let folders = listing.common_prefixes.into_iter().map(|key| (key, folder_status()));
         let files = listing.objects.iter().map(|it| (it.location.clone(), file_status(it)));
         let named = |(key, status): (Key, Status)| {
@@ -66,7 +77,8 @@ impl S3 {
 
     pub async fn read(&self, object: &Object, range: Range<u64>) -> Result<Bytes> {
         let options = GetOptions::new().with_range(Some(range));
-        let reply = self.0.get_opts(&key(&object.path)?, options).await.map_err(explain)?;
+        let reply = self.store.get_opts(&key(&object.path)?, options).await;
+        let reply = reply.map_err(|it| if is_beyond_end(&it) { changed() } else { explain(it) })?;
         if reply.meta.size != object.bytes || version(&reply.meta) != object.version {
             return Err(changed());
         }
@@ -75,12 +87,14 @@ impl S3 {
 
     pub async fn upload(&self, local: &Path, to: &Path) -> Result<()> {
         let (file, bytes) = (Arc::new(disk::open(local)?), disk::status(local)?.len());
+        let (sender, to) = (self.sender()?, &key(to)?);
         if bytes <= SMALLEST_PIECE {
             let whole = read_local(file, 0..bytes).await?;
-            return self.0.put(&key(to)?, whole.into()).await.map(drop).map_err(explain);
+            return sender.put(to, whole.into()).await.map(drop).map_err(explain);
         }
+        let older = self.store.head(to).await.ok();
         let mut guard = Unfinished(None);
-        let upload = guard.0.insert(self.0.put_multipart(&key(to)?).await.map_err(explain)?);
+        let upload = guard.0.insert(sender.put_multipart(to).await.map_err(explain)?);
         let piece = bytes.div_ceil(MOST_PIECES).max(SMALLEST_PIECE);
         let mut sending = stream::FuturesUnordered::new();
         for start in (0..bytes).step_by(piece as usize) {
@@ -91,7 +105,14 @@ impl S3 {
             sending.push(upload.put_part(data.into()));
         }
         sending.try_collect::<()>().await.map_err(explain)?;
-        upload.complete().await.map_err(explain)?;
+        if let Err(error) = upload.complete().await {
+            // The client asks again if the reply is lost, or if the key in it holds a word such as
+            // SlowDown. By then the upload is complete, and so unknown to the server.
+            let now = self.store.head(to).await.ok();
+            if now == older || now.is_none_or(|object| object.size != bytes) {
+                return Err(explain(error));
+            }
+        }
         guard.0 = None;
         Ok(())
     }
@@ -100,18 +121,21 @@ impl S3 {
         match self.status(path).await? {
             Some(status) if status.is_folder => Ok(()),
             Some(_) => Err(Error::new("a file has that name")),
-            None => {
-                self.0.put(&marker(key(path)?), PutPayload::new()).await.map(drop).map_err(explain)
-            }
+            None => self
+                .store
+                .put(&marker(key(path)?), PutPayload::new())
+                .await
+                .map(drop)
+                .map_err(explain),
         }
     }
 
     pub async fn remove(&self, path: &Path) -> Result<()> {
         let key = key(path)?;
-        let below: Vec<_> = self.0.list(Some(&key)).try_collect().await.map_err(explain)?;
+        let below: Vec<_> = self.store.list(Some(&key)).try_collect().await.map_err(explain)?;
         // It goes first, so that what a failure leaves does not pass for a whole output.
         if let Some(mark) = below.iter().find(|it| it.location == key.clone().join("_SUCCESS")) {
-            self.0.delete(&mark.location).await.map_err(explain)?;
+            self.delete(vec![mark.location.clone()]).await?;
         }
         // A listing drops the last slash, so an empty object may be a file or a marker.
         let spellings = |object: ObjectMeta| {
@@ -119,12 +143,34 @@ impl S3 {
             [object.location].into_iter().chain(as_marker)
         };
         let keys: Vec<_> = below.into_iter().rev().flat_map(spellings).chain([key]).collect();
-        let deleted = self.0.delete_stream(stream::iter(keys).map(Ok).boxed());
-        deleted.map_ok(drop).try_collect().await.map_err(explain)
+        self.delete(keys).await
     }
 
     pub async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        self.0.copy(&key(from)?, &key(to)?).await.map_err(explain)
+        self.sender()?.copy(&key(from)?, &key(to)?).await.map_err(explain)?;
+        // A copy that fails after it has begun is answered with 200, which the client believes.
+        match self.store.head(&key(to)?).await {
+            Err(object_store::Error::NotFound { .. }) => {
+                Err(Error::new("the server began to copy it, but did not finish"))
+            }
+            // Some keys may write where they may not read.
+            Err(object_store::Error::PermissionDenied { .. }) => Ok(()),
+            found => found.map(drop).map_err(explain),
+        }
+    }
+
+    /// A deletion is a POST, which the client does not repeat once it may have arrived.
+    async fn delete(&self, keys: Vec<Key>) -> Result<()> {
+        let once = || {
+            let keys = stream::iter(keys.clone()).map(Ok).boxed();
+            self.store.delete_stream(keys).map_ok(drop).try_collect()
+        };
+        runtime::persist(once, is_lost).await.map_err(explain)
+    }
+
+    fn sender(&self) -> Result<&AmazonS3> {
+        let connect = || s3_config::connect(&self.server, Pace::Lengthy);
+        self.sender.get_or_init(connect).as_ref().map_err(Error::clone)
     }
 }
 

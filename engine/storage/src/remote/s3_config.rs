@@ -60,14 +60,30 @@ fn unescape(key: &str) -> String {
     url::form_urlencoded::parse(key.as_bytes()).map(|(text, _)| text).collect()
 }
 
+/// What a client is for. Its time limit covers the whole of a request.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    Brief,
+    /// Uploads, which share a line that may be slow, and copies, which may be of gigabytes.
+    Lengthy,
+}
+
 /// The variables are those of the process that calls this, and count only where no key is set.
-pub fn connect(server: &Server) -> Result<AmazonS3> {
+pub fn connect(server: &Server, pace: Pace) -> Result<AmazonS3> {
     let limit = server.option("retry.limit").map(|limit| number("retry.limit", limit));
     let max_retries = limit.transpose()?.unwrap_or(retries().max_retries);
+    let given = |key| server.option(key).filter(|timeout| *timeout != "0");
+    let (timeout, retry_timeout) = match pace {
+        Pace::Brief => (given("connection.request.timeout"), retries().retry_timeout),
+        // The time for retries counts from the start of the first try.
+        Pace::Lengthy => {
+            (given("connection.part.upload.timeout").or(Some("15m")), Duration::from_mins(30))
+        }
+    };
     let mut builder = AmazonS3Builder::from_env()
         .with_bucket_name(&server.host)
-        .with_retry(RetryConfig { max_retries, ..retries() });
-    if let Some(timeout) = server.option("connection.request.timeout").filter(|it| *it != "0") {
+        .with_retry(RetryConfig { max_retries, retry_timeout, ..retries() });
+    if let Some(timeout) = timeout {
         let unit = if timeout.ends_with(|last: char| last.is_ascii_digit()) { "ms" } else { "" };
         builder =
             builder.with_config(Key::Client(ClientConfigKey::Timeout), format!("{timeout}{unit}"));

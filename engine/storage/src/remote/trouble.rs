@@ -1,5 +1,6 @@
 //! The errors of S3 and the web, in a few words and without their URLs, which may be signed.
 
+use object_store::client::{HttpError, HttpErrorKind};
 use pigbook_data::Error;
 
 use super::s3_config::no_keys;
@@ -10,8 +11,7 @@ pub fn explain(error: impl std::error::Error + 'static) -> Error {
     if whole.contains("/latest/api/token") || whole.contains("/iam/security-credentials") {
         return no_keys();
     }
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-    let root = causes.last().map_or(whole, ToString::to_string);
+    let root = causes(&error).last().map_or(whole, ToString::to_string);
     if root.contains("redirect without LOCATION") {
         return Error::new("the bucket is in another region")
             .hint("name it in AWS_REGION or fs.s3a.endpoint.region");
@@ -26,6 +26,9 @@ pub fn explain(error: impl std::error::Error + 'static) -> Error {
             _ if cause.contains("refused") || cause.contains("lookup") => {
                 error.hint("check the server's address and port, and that it is running")
             }
+            _ if cause.contains("path segment") || cause.contains("illegal character") => {
+                error.hint("a key cannot hold //, /./, /../ or a control character; rename it")
+            }
             _ => error,
         };
     };
@@ -35,6 +38,23 @@ pub fn explain(error: impl std::error::Error + 'static) -> Error {
         return error.hint("check the keys or the signature, and what they are allowed to do");
     }
     error
+}
+
+/// Whether a connection was made, and then broke or fell silent.
+pub fn is_lost(error: &object_store::Error) -> bool {
+    let mut failures = causes(error).filter_map(|cause| cause.downcast_ref::<HttpError>());
+    failures.any(|it| matches!(it.kind(), HttpErrorKind::Interrupted | HttpErrorKind::Timeout))
+}
+
+/// Whether a range starts after the end of its file.
+pub fn is_beyond_end(error: &object_store::Error) -> bool {
+    error.to_string().contains("status code: 416")
+}
+
+fn causes<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |it| it.source())
 }
 
 /// S3's code for a failure. The rest of its reply may repeat the keys of the request.

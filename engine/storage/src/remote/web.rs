@@ -17,8 +17,8 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use super::client::{LOOKUP_PATIENCE, changed};
-use super::runtime::{read_local, within};
-use super::trouble::explain;
+use super::runtime::{persist, read_local, within};
+use super::trouble::{explain, is_beyond_end};
 use super::{Object, Server, s3_config};
 use crate::files::Status;
 
@@ -59,7 +59,14 @@ impl Web {
         Ok(Some(Status { modified, version, mode: 0o444, ..Status::plain(false, bytes) }))
     }
 
+    /// The client goes on with a reply that is cut short only if the file has an ETag.
     pub async fn read(&self, object: &Object, range: Range<u64>) -> Result<Bytes> {
+        persist(|| self.read_once(object, range.clone()), |attempt| attempt.may_pass)
+            .await
+            .map_err(|it| it.error)
+    }
+
+    async fn read_once(&self, object: &Object, range: Range<u64>) -> Result<Bytes, Failure> {
         if self.whole.lock().await.is_none() {
             match self.get(range.clone()).await {
                 Ok(reply) => {
@@ -69,41 +76,56 @@ impl Web {
                         || (reply.meta.e_tag.as_ref() != Some(&object.version)
                             && object.modified.is_some_and(|listed| listed != time))
                     {
-                        return Err(changed());
+                        return Err(changed().into());
                     }
-                    return reply.bytes().await.map_err(explain);
+                    return reply.bytes().await.map_err(|error| Failure::passing(explain(error)));
                 }
                 Err(error) if lacks_range(&error) => {}
-                Err(error) => return Err(explain(error)),
+                Err(error) => return Err(explain(error).into()),
             }
         }
         let (file, bytes) = match &mut *self.whole.lock().await {
             Some(whole) => whole.clone(),
             absent => absent.insert(self.download().await?).clone(),
         };
-        if bytes == object.bytes { read_local(file, range).await } else { Err(changed()) }
+        if bytes == object.bytes {
+            Ok(read_local(file, range).await?)
+        } else {
+            Err(changed().into())
+        }
     }
 
     async fn get(&self, range: Range<u64>) -> object_store::Result<GetResult> {
         self.store.get_opts(&Key::ROOT, GetOptions::new().with_range(Some(range))).await
     }
 
-    /// The store would refuse a reply that does not state its length, and limit its time.
     async fn download(&self) -> Result<(Arc<File>, u64)> {
+        persist(|| self.download_once(), |attempt| attempt.may_pass).await.map_err(|it| it.error)
+    }
+
+    /// The store would refuse a reply that does not state its length, and limit its time.
+    async fn download_once(&self) -> Result<(Arc<File>, u64), Failure> {
         const LONGEST_SILENCE: Duration = Duration::from_secs(30);
         let options = ClientOptions::new().with_timeout_disabled();
         let client = ReqwestConnector::default().connect(&options).map_err(explain)?;
         let mut request = HttpRequest::new(HttpRequestBody::empty());
         *request.uri_mut() = self.url.parse().map_err(explain)?;
         let reply = async { client.execute(request).await.map_err(explain) };
-        let reply = within(LONGEST_SILENCE, reply).await?;
-        if !reply.status().is_success() {
-            return Err(Error::new(format!("the server answered {}", reply.status())));
+        let reply = within(LONGEST_SILENCE, reply).await.map_err(Failure::passing)?;
+        let status = reply.status();
+        if !status.is_success() {
+            let may_pass = status.is_server_error() || [408, 429].contains(&status.as_u16());
+            return Err(Failure {
+                error: Error::new(format!("the server answered {status}")),
+                may_pass,
+            });
         }
         let failure = |error| Error::new(format!("cannot use a temporary file: {error}"));
         let (mut file, mut bytes) = (tempfile::tempfile().map_err(failure)?, 0);
         let mut body = reply.into_body().bytes_stream().map_err(explain);
-        while let Some(piece) = within(LONGEST_SILENCE, body.try_next()).await? {
+        while let Some(piece) =
+            within(LONGEST_SILENCE, body.try_next()).await.map_err(Failure::passing)?
+        {
             file.write_all(&piece).map_err(failure)?;
             bytes += piece.len() as u64;
         }
@@ -111,8 +133,26 @@ impl Web {
     }
 }
 
-/// An empty file has no first byte, which a server says with 416.
+struct Failure {
+    error: Error,
+    /// Whether another try may go better.
+    may_pass: bool,
+}
+
+impl Failure {
+    fn passing(error: Error) -> Self {
+        Self { error, may_pass: true }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, may_pass: false }
+    }
+}
+
+/// An empty file has no first byte. The client also refuses a good reply for its headers: a range
+/// of unknown length, or a file name that is not ASCII. Only a failed request names its method.
 fn lacks_range(error: &object_store::Error) -> bool {
-    matches!(error, object_store::Error::NotSupported { .. })
-        || error.to_string().contains("status code: 416")
+    is_beyond_end(error) || !error.to_string().contains("Error performing GET")
 }

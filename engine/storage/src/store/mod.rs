@@ -4,7 +4,6 @@ mod output;
 mod part;
 mod replace;
 mod rows;
-mod scratch;
 mod stage;
 mod storer;
 
@@ -12,7 +11,6 @@ pub use output::{Output, Phase};
 pub(crate) use part::{FileWriter, Layout, Sink};
 pub use part::{Part, PartWriter, Staging};
 pub(crate) use rows::{RowFormat, Rows};
-pub(crate) use scratch::{PRIVATE_PREFIX, Scratch, sweep};
 pub(crate) use stage::Stage;
 pub use storer::Storer;
 

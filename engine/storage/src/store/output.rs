@@ -6,7 +6,8 @@ use pigbook_data::{Env, Error, Result, Schema};
 
 use super::replace::check_replaceable;
 use super::stage::Item;
-use super::{Layout, Part, SUCCESS, Scratch, Stage, Staging, Storer};
+use super::{Layout, Part, SUCCESS, Stage, Staging, Storer};
+use crate::Workspace;
 use crate::files::{Place, Status, check_writable, disk, transfer};
 use crate::{FileSystem, Location};
 
@@ -17,7 +18,7 @@ const LARGEST_JOINED: u64 = 16 << 20;
 #[derive(Debug)]
 pub struct Output {
     /// Beside a local target; for a remote one, where parts are joined.
-    scratch: Scratch,
+    scratch: Workspace,
     /// Beside a remote target.
     stage: Option<Stage>,
     staging: Staging,
@@ -80,9 +81,9 @@ impl Output {
         Self::check(files, location, storer, overwrite)?;
         let target = files.output(location)?;
         storer.plan(&target.path, schema)?;
-        let scratch = target.local_path().map_or_else(Scratch::temporary, Scratch::beside)?;
+        let scratch = target.local_path().map_or_else(Workspace::new, Workspace::beside)?;
         let stage = target.remote.is_some().then(|| Stage::beside(&target)).transpose()?;
-        let local = || Place::local(scratch.folder().to_owned());
+        let local = || Place::local(scratch.path().to_owned());
         let folder = stage.as_ref().map_or_else(local, |stage| stage.folder().clone());
         Ok(Self {
             scratch,
@@ -160,7 +161,7 @@ impl Output {
             Layout::File => return Ok(items),
         };
         for (name, bytes) in companions.into_iter().chain([(SUCCESS, Vec::new())]) {
-            let path = self.scratch.folder().join(name);
+            let path = self.scratch.path().join(name);
             disk::write(&path, &bytes)?;
             items.push((Place::local(path), name.into()));
         }
@@ -172,7 +173,7 @@ impl Output {
         // An empty part is not sent to a remote store.
         parts.retain(|part| part.records > 0 || self.stage.is_none());
         if parts.is_empty() {
-            let folder = Place::local(self.scratch.folder().to_owned());
+            let folder = Place::local(self.scratch.path().to_owned());
             let here = Staging { folder, ..self.staging() };
             return Ok(vec![here.folder.join(here.part()?.finish()?.name)]);
         }
@@ -186,7 +187,7 @@ impl Output {
     /// The parts on the local disk.
     fn at_hand(&self, parts: &[Place]) -> Result<Vec<PathBuf>> {
         let bring = |part: &Place| {
-            let path = self.scratch.folder().join(&*part.name());
+            let path = self.scratch.path().join(&*part.name());
             if part.remote.is_some() {
                 transfer::download(&part.at(&part.path), &path)?;
             }

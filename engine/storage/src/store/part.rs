@@ -6,7 +6,8 @@ use pigbook_data::{Column, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Scratch, Stage, Storer};
+use super::{Stage, Storer};
+use crate::Workspace;
 use crate::files::{Place, disk};
 
 /// A format, ready to write rows of one schema.
@@ -57,8 +58,8 @@ impl Staging {
     pub fn part(&self) -> Result<PartWriter> {
         let (sink, _) = self.storer.plan(&self.target.path, &self.schema)?;
         let name = Uuid::new_v4().simple().to_string();
-        let buffer = self.folder.remote.is_some().then(Scratch::temporary).transpose()?;
-        let path = buffer.as_ref().map_or(&*self.folder.path, Scratch::folder).join(&name);
+        let buffer = self.folder.remote.is_some().then(Workspace::new).transpose()?;
+        let path = buffer.as_ref().map_or(&*self.folder.path, Workspace::path).join(&name);
         Ok(PartWriter {
             writer: sink.create(&path)?,
             path,
@@ -78,7 +79,7 @@ pub struct PartWriter {
     target: String,
     records: u64,
     /// Holds a part for a remote store until it is finished.
-    buffer: Option<Scratch>,
+    buffer: Option<Workspace>,
 }
 
 impl PartWriter {

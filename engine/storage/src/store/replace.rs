@@ -2,10 +2,11 @@
 
 use pigbook_data::{Error, Result};
 
-use super::{PRIVATE_PREFIX, SUCCESS};
+use super::SUCCESS;
 use crate::files::Place;
 use crate::piggybank::MultiStorage;
 use crate::remote::Kind;
+use crate::workspace::PRIVATE_PREFIX;
 use crate::{FileSystem, Location};
 
 /// `target` has been found.

@@ -6,9 +6,10 @@ use std::slice::from_ref;
 use pigbook_data::{Error, Result};
 use uuid::Uuid;
 
-use super::{PRIVATE_PREFIX, SUCCESS, Scratch};
+use super::SUCCESS;
 use crate::files::{Place, disk, transfer};
 use crate::remote::{Interrupt, Kind, Remote};
+use crate::workspace::{PRIVATE_PREFIX, Workspace};
 
 /// A file or folder from anywhere, and its path below the target; empty for the target itself.
 pub type Item = (Place, PathBuf);
@@ -55,12 +56,12 @@ impl Stage {
 
     /// Makes the target of `items`. Those that lie in this folder are used up.
     pub fn publish(self, items: Vec<Item>, replace: bool) -> Result<()> {
-        let (scratch, items) = (Scratch::temporary()?, leaves(items)?);
+        let (scratch, items) = (Workspace::new()?, leaves(items)?);
         let items = items.into_iter().enumerate().map(|(number, (from, below))| {
             if from.remote.is_none() || from.may_be_folder() || self.reaches(&from)? {
                 return Ok((from, below));
             }
-            let copy = scratch.folder().join(number.to_string());
+            let copy = scratch.path().join(number.to_string());
             transfer::download(&from, &copy).map(|()| (Place::local(copy), below))
         });
         let items = items.collect::<Result<Vec<_>>>()?;

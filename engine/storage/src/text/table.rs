@@ -107,6 +107,12 @@ impl Table {
         self.end_field();
     }
 
+    pub fn push_empty_fields(&mut self, count: usize) {
+        let start = self.text.len();
+        self.text.resize(start + count, b',');
+        self.starts.extend(start as u32 + 1..self.text.len() as u32 + 1);
+    }
+
     pub(super) fn end_field(&mut self) {
         self.text.push(b',');
         self.starts.push(self.text.len() as u32);

@@ -56,12 +56,8 @@ pub fn batches(
         return Err(error.hint("write it as JSON Lines, with one object a line"));
     }
     let document = Arc::new(Document { text: decoded(auto, file, text)?, file: file.clone() });
-    let spans = document.spans(env)?;
-    let bytes = file.bytes / spans.len().div_ceil(rows).max(1) as u64;
-    let batch = |spans: &[Range<usize>]| {
-        Ok(Batch::Items { document: document.clone(), spans: spans.to_vec(), bytes })
-    };
-    Ok(Box::new(spans.chunks(rows).map(batch).collect::<Vec<_>>().into_iter()))
+    let (mut items, env) = (Items { document, at: 0, is_in_array: false, rows }, env.clone());
+    Ok(Box::new(std::iter::from_fn(move || items.next(&env).transpose())))
 }
 
 fn decoded(auto: &Auto, file: &InputFile, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
@@ -74,34 +70,54 @@ fn decoded(auto: &Auto, file: &InputFile, mut bytes: Vec<u8>) -> Result<Vec<u8>>
     Ok(bytes)
 }
 
-impl Document {
-    fn spans(&self, env: &Env) -> Result<Vec<Range<usize>>> {
-        let (mut tokens, mut spans) = (Tokens::lenient(&self.text), Vec::new());
-        let mut in_array = false;
-        let mut step = || -> Result<bool, Fault> {
+/// The records of a document from some place on.
+struct Items {
+    document: Arc<Document>,
+    at: usize,
+    is_in_array: bool,
+    rows: usize,
+}
+
+impl Items {
+    fn next(&mut self, env: &Env) -> Result<Option<Batch>> {
+        const BATCH_BYTES: usize = 4 << 20;
+        let document = self.document.clone();
+        let mut tokens = Tokens::lenient(&document.text).resume(self.at, self.is_in_array);
+        let mut spans = Vec::new();
+        while spans.len() < self.rows
+            && (spans.is_empty() || tokens.offset() - self.at < BATCH_BYTES)
+        {
+            env.check_interrupt()?;
+            match self.find(&mut tokens) {
+                Ok(Some(span)) => spans.push(span),
+                Ok(None) => break,
+                Err(fault) => return Err(invalid(fault, &document.place(tokens.offset()))),
+            }
+        }
+        let share = |at: usize| at as u64 * document.file.bytes / document.text.len().max(1) as u64;
+        let bytes = share(tokens.offset()) - share(self.at);
+        self.at = tokens.offset();
+        Ok((!spans.is_empty()).then_some(Batch::Items { document, spans, bytes }))
+    }
+
+    fn find(&mut self, tokens: &mut Tokens) -> Result<Option<Range<usize>>, Fault> {
+        loop {
             match tokens.advance()? {
-                None => return Ok(false),
-                Some(Token::StartArray) if !in_array => in_array = true,
-                Some(Token::EndArray) => in_array = false,
+                None => return Ok(None),
+                Some(Token::StartArray) if !self.is_in_array => self.is_in_array = true,
+                Some(Token::EndArray) => self.is_in_array = false,
                 Some(Token::StartObject) => {
                     let start = tokens.offset() - 1;
-                    Json::read(Token::StartObject, &mut tokens)?;
-                    spans.push(start..tokens.offset());
+                    Json::read(Token::StartObject, tokens)?;
+                    return Ok(Some(start..tokens.offset()));
                 }
                 Some(_) => return Err("a record is not an object"),
             }
-            Ok(true)
-        };
-        loop {
-            env.check_interrupt()?;
-            match step() {
-                Ok(true) => {}
-                Ok(false) => return Ok(spans),
-                Err(fault) => return Err(invalid(fault, &self.place(tokens.offset()))),
-            }
         }
     }
+}
 
+impl Document {
     fn place(&self, offset: usize) -> String {
         let lines = memchr::memchr_iter(b'\n', &self.text[..offset.min(self.text.len())]).count();
         format!("{} line {}", self.file.name, lines + 1)

@@ -5,6 +5,9 @@ use std::fmt;
 
 use crate::json::tokens::{Fault, Token, Tokens};
 
+/// A value may be two bytes in the text, and dozens in memory.
+const MOST_VALUES: usize = 10_000_000;
+
 pub type Object<'a> = Vec<(Cow<'a, str>, Json<'a>)>;
 
 pub enum Json<'a> {
@@ -16,6 +19,18 @@ pub enum Json<'a> {
 impl<'a> Json<'a> {
     /// The value that starts with `first`.
     pub fn read(first: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Self, Fault> {
+        Self::read_counting(first, tokens, &mut 0)
+    }
+
+    fn read_counting(
+        first: Token<'a>,
+        tokens: &mut Tokens<'a>,
+        count: &mut usize,
+    ) -> Result<Self, Fault> {
+        *count += 1;
+        if *count > MOST_VALUES {
+            return Err("a record has more than 10000000 values");
+        }
         let next = |tokens: &mut Tokens<'a>| tokens.advance()?.ok_or("a value is cut short");
         Ok(match first {
             Token::StartArray => {
@@ -23,14 +38,14 @@ impl<'a> Json<'a> {
                 loop {
                     match next(tokens)? {
                         Token::EndArray => break Self::Array(items),
-                        token => items.push(Self::read(token, tokens)?),
+                        token => items.push(Self::read_counting(token, tokens, count)?),
                     }
                 }
             }
             Token::StartObject => {
                 let mut members = Vec::new();
                 while let Token::Key(key) = next(tokens)? {
-                    members.push((key, Self::read(next(tokens)?, tokens)?));
+                    members.push((key, Self::read_counting(next(tokens)?, tokens, count)?));
                 }
                 Self::Object(members)
             }

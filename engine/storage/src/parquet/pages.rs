@@ -1,0 +1,177 @@
+//! Hands a file's pages to the decoder, each only once it is known to fit.
+//!
+//! Left alone, the `parquet` crate unpacks a page of any size, and copies a dictionary's value for
+//! every row that refers to it.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
+use parquet::arrow::arrow_reader::RowGroups;
+use parquet::basic::Compression;
+use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
+use parquet::errors::Result;
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::scale::{LARGEST_PAGE, Scale};
+use super::weight::Weigher;
+
+/// Some row groups of a file.
+pub struct Groups<S> {
+    pub source: Arc<S>,
+    pub metadata: Arc<ParquetMetaData>,
+    pub wanted: Arc<[usize]>,
+    pub scale: Arc<Scale>,
+}
+
+impl<S: ChunkReader + 'static> RowGroups for Groups<S> {
+    fn num_rows(&self) -> usize {
+        self.row_groups().fold(0, |sum, group| sum.saturating_add(group.num_rows() as usize))
+    }
+
+    fn column_chunks(&self, column: usize) -> Result<Box<dyn PageIterator>> {
+        let (source, metadata) = (self.source.clone(), self.metadata.clone());
+        let (wanted, scale) = (self.wanted.clone(), self.scale.clone());
+        let open = move |at: usize| {
+            Pages::open(source.clone(), metadata.row_group(wanted[at]), column, scale.clone())
+        };
+        Ok(Box::new(Chunks((0..self.wanted.len()).map(open))))
+    }
+
+    fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
+        Box::new(self.wanted.iter().map(|&at| self.metadata.row_group(at)))
+    }
+
+    fn metadata(&self) -> &ParquetMetaData {
+        &self.metadata
+    }
+}
+
+struct Chunks<I>(I);
+
+impl<I: Iterator> Iterator for Chunks<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.0.next()
+    }
+}
+
+impl<I: Iterator<Item = Result<Box<dyn PageReader>>> + Send> PageIterator for Chunks<I> {}
+
+/// The pages of one column of one row group.
+struct Pages {
+    inner: Box<dyn PageReader>,
+    is_gzip: bool,
+    column: usize,
+    weigher: Weigher,
+    scale: Arc<Scale>,
+}
+
+impl Pages {
+    fn open(
+        source: Arc<impl ChunkReader + 'static>,
+        group: &RowGroupMetaData,
+        column: usize,
+        scale: Arc<Scale>,
+    ) -> Result<Box<dyn PageReader>> {
+        let mut chunk = group.column(column).clone();
+        // The crate holds other codecs to the size in a page's header, but not this one.
+        let is_gzip = matches!(chunk.compression(), Compression::GZIP(_));
+        if is_gzip {
+            chunk = chunk.into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+        }
+        let source = Headers { source, next: chunk.byte_range().0.into(), scale: scale.clone() };
+        let inner = SerializedPageReader::new(source.into(), &chunk, group.num_rows() as _, None)?;
+        let weigher = Weigher::new(chunk.column_descr_ptr());
+        Ok(Box::new(Self { inner: Box::new(inner), is_gzip, column, weigher, scale }))
+    }
+
+    fn gunzip(&self, page: &mut Page) -> Result<()> {
+        let (bytes, levels) = match page {
+            Page::DataPageV2 { is_compressed: false, .. } => return Ok(()),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
+            }
+            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        };
+        let (levels, packed) = bytes.split_at(levels.min(bytes.len()));
+        if !packed.is_empty() {
+            let mut whole = levels.to_vec();
+            let count =
+                MultiGzDecoder::new(packed).take(LARGEST_PAGE + 1).read_to_end(&mut whole)?;
+            self.scale.check_page(count as u64)?;
+            *bytes = whole.into();
+        }
+        Ok(())
+    }
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        let Some(mut page) = self.inner.get_next_page()? else { return Ok(None) };
+        if self.is_gzip {
+            self.gunzip(&mut page)?;
+        }
+        self.scale.put(self.column, self.weigher.weigh(&page, self.scale.batch_rows)?)?;
+        Ok(Some(page))
+    }
+
+    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
+        self.inner.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Result<()> {
+        self.get_next_page().map(drop)
+    }
+}
+
+impl Iterator for Pages {
+    type Item = Result<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
+/// Looks at the header of each page whose contents are asked for, as the crate shows it to nobody.
+struct Headers<S> {
+    source: Arc<S>,
+    /// Where the last page ended.
+    next: AtomicU64,
+    scale: Arc<Scale>,
+}
+
+impl<S: ChunkReader> Length for Headers<S> {
+    fn len(&self) -> u64 {
+        self.source.len()
+    }
+}
+
+impl<S: ChunkReader> ChunkReader for Headers<S> {
+    type T = S::T;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        self.source.get_read(start)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        let header = self.next.swap(start + length as u64, Ordering::Relaxed).min(start);
+        let skipped = (start - header) as usize;
+        let bytes = self.source.get_bytes(header, skipped + length)?;
+        self.scale.check_page(unpacked_size(&bytes).unwrap_or(0))?;
+        Ok(bytes.slice(skipped..))
+    }
+}
+
+/// A header starts with two integers in Thrift's compact form: the page's type, and this size.
+fn unpacked_size(header: &[u8]) -> Option<u64> {
+    let [0x15, 0..0x80, 0x15, size @ ..] = header else { return None };
+    let last = size.iter().take(5).position(|&byte| byte < 0x80)?;
+    let zigzag = size[..=last].iter().rev().fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7F));
+    Some(zigzag >> 1)
+}
