@@ -39,12 +39,13 @@ def fetch():
 
 @pytest.fixture(scope="session")
 def build_jar(fetch):
-    """Compiles sources against Apache Pig 0.12.0, as an old jar would have been."""
+    """Compiles sources against Apache Pig 0.12.0, as an old jar would have been, or else 0.17."""
     if not (REFERENCE / "stamp").exists():
         subprocess.run([ROOT / "tests/reference/pig", "-version"], check=True)
-    class_path = f"{fetch('org.apache.pig:pig:0.12.0')}:{REFERENCE}/jars/*"
 
-    def build(jar, *sources):
+    def build(jar, *sources, is_recent=False):
+        old = "" if is_recent else f"{fetch('org.apache.pig:pig:0.12.0')}:"
+        class_path = f"{old}{REFERENCE}/jars/*"
         classes = jar.with_suffix(".classes")
         options = ["--release", "8", "-proc:none", "-cp", class_path, "-d", classes]
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", *options, *sources], check=True)

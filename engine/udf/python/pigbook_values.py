@@ -16,6 +16,8 @@ BYTEARRAY, CHARARRAY, BIGINTEGER, BIGDECIMAL, MAP, TUPLE, BAG = 50, 55, 65, 70, 
 
 NUMBERS = {INT: "i", LONG: "q", FLOAT: "f", DOUBLE: "d"}
 COLUMN = struct.Struct("<BQ")
+# The engine reads a value by recursion, whatever limit a script has set for Python's.
+DEEPEST = 500
 LONG_ITEM = 255
 FIXED_ZONE, NAMED_ZONE = b"\0", b"\1"
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -118,11 +120,13 @@ def _plain(values: list[Any], code: int) -> bytes:
     if code == BOOLEAN and kinds <= {bool}:
         return nulls + bytes(values)
     if code == CHARARRAY and (text := "\0".join(values) + "\0").count("\0") == len(values):
-        return nulls + text.encode()
+        # The flags are ASCII. Joined as text, they leave two copies of a large batch, not three.
+        text = nulls.decode() + text
+        return text.encode()
     raise TypeError("no quick form")
 
 
-def encode(value: Any) -> bytes:
+def encode(value: Any, depth: int = 0) -> bytes:
     if isinstance(value, str):
         return b"%c%b" % (CHARARRAY, value.encode(errors="replace"))
     if value is None:
@@ -137,13 +141,17 @@ def encode(value: Any) -> bytes:
         return bytes([BIGINTEGER]) + _digits(value)
     if isinstance(value, float):
         return struct.pack("<Bd", DOUBLE, value)
+    if depth > DEEPEST:
+        raise ValueError(f"its result nests more than {DEEPEST} levels deep")
     if isinstance(value, tuple):
-        return bytes([TUPLE]) + _fields(value)
+        return bytes([TUPLE]) + _fields(value, depth + 1)
     if isinstance(value, list):
         rows = (row if isinstance(row, tuple) else (row,) for row in value)
-        return bytes([BAG]) + b"".join([_sized(_fields(row)) for row in rows])
+        return bytes([BAG]) + b"".join([_sized(_fields(row, depth + 1)) for row in rows])
     if isinstance(value, Mapping):
-        entries = (_sized(str(key).encode()) + _sized(encode(it)) for key, it in value.items())
+        entries = (
+            _sized(str(key).encode()) + _sized(encode(it, depth + 1)) for key, it in value.items()
+        )
         return bytes([MAP]) + b"".join(entries)
     if isinstance(value, (bytes, bytearray, array)):
         return bytes([BYTEARRAY]) + bytes(value)
@@ -156,7 +164,7 @@ def encode(value: Any) -> bytes:
         return _time(value if isinstance(value, datetime) else datetime(*value.timetuple()[:3]))
     # NumPy's scalars and arrays.
     if hasattr(value, "tolist"):
-        return encode(value.tolist())
+        return encode(value.tolist(), depth)
     raise TypeError(f"it returned a {type(value).__name__}, which is none of Pig's types")
 
 
@@ -183,8 +191,8 @@ def _digits(number: int) -> bytes:
     return number.to_bytes(number.bit_length() // 8 + 1, "little", signed=True)
 
 
-def _fields(values: Iterable[Any]) -> bytes:
-    return b"".join([_sized(encode(value)) for value in values])
+def _fields(values: Iterable[Any], depth: int) -> bytes:
+    return b"".join([_sized(encode(value, depth)) for value in values])
 
 
 def _sized(item: bytes) -> bytes:

@@ -40,7 +40,7 @@ def main() -> None:
         pig_util._warnings.clear()
         printed.flush()
         head = json.dumps(reply, ensure_ascii=False).encode(errors="replace")
-        replies.write(PREFIX.pack(len(head), len(body)) + head + body)
+        replies.writelines([PREFIX.pack(len(head), len(body)) + head, body])
         replies.flush()
 
 

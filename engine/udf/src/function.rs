@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::columns;
+use crate::reports::shorten;
 use crate::workers::{Program, Workers};
 
 /// The characters of a row that an error shows.
@@ -119,10 +120,6 @@ impl UserFunction {
             values = std::mem::take(all);
         }
         let show = |value: &Value| if value.is_null() { "null".into() } else { value.to_string() };
-        let text = format!("({})", values.iter().map(show).collect::<Vec<_>>().join(","));
-        match text.char_indices().nth(LONGEST_ROW) {
-            Some((end, _)) => format!("{}…", &text[..end]),
-            None => text,
-        }
+        shorten(format!("({})", values.iter().map(show).collect::<Vec<_>>().join(",")), LONGEST_ROW)
     }
 }

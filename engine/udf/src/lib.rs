@@ -11,6 +11,7 @@ mod luggage;
 mod process;
 mod python;
 mod registry;
+mod reports;
 mod stream;
 mod wire;
 mod workers;

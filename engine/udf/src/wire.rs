@@ -8,7 +8,7 @@
 //!
 //! | `do` | rest of the head | body | reply |
 //! | --- | --- | --- | --- |
-//! | `setup` | the `Program`'s `setup` | | anything; it is always the first request |
+//! | `setup` | the `Program`'s `setup`, and `number`, which no other of its workers has | | anything; it is always the first request |
 //! | `call` | `id`, `function`, `rows`, `spliced` | a column for each argument | a body of one column |
 //! | `finish` | | | comes after a run, if the worker had a `call` in it |
 //!
@@ -29,9 +29,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 
+use crate::reports::shorten;
+
 const PREFIX: usize = 12;
 /// A longer head is no head, but something else that has been written to standard output.
 const LONGEST_HEAD: usize = 64 << 20;
+const LONGEST_BODY: usize = 1 << 30;
+/// The characters of an exception's message, and of its trace, that an error shows.
+const LONGEST_FAULT: usize = 4000;
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Reply {
@@ -74,10 +79,17 @@ impl Reply {
         if head > LONGEST_HEAD {
             return Err(garbled());
         }
-        if rest.len() < head.saturating_add(body) {
+        if rest.len() < head.saturating_add(body) && body <= LONGEST_BODY {
             return Ok(None);
         }
-        let reply: Self = serde_json::from_slice(&rest[..head]).map_err(|_| garbled())?;
+        let Some(text) = rest.get(..head) else { return Ok(None) };
+        let reply: Self = serde_json::from_slice(text).map_err(|_| garbled())?;
+        if body > LONGEST_BODY {
+            return Err(Error::new(
+                "its results for one batch take more than 1 GiB, which is the limit",
+            )
+            .hint("SET pigbook.batch.rows to a smaller number"));
+        }
         received.drain(..PREFIX + head);
         Ok(Some(Self { body: std::mem::take(received), ..reply }))
     }
@@ -93,6 +105,7 @@ impl Reply {
 
 impl Fault {
     pub fn into_error(self, context: &str) -> Error {
-        Error::new(format!("{context}: {}\n{}", self.message, self.trace).trim_end())
+        let [message, trace] = [self.message, self.trace].map(|it| shorten(it, LONGEST_FAULT));
+        Error::new(format!("{context}: {message}\n{trace}").trim_end())
     }
 }

@@ -8,11 +8,12 @@ use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pigbook_data::{Env, Error, Result, Warning};
+use pigbook_data::{Env, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::process::Process;
+use crate::reports::Reports;
 use crate::wire::{self, Reply};
 
 /// How to start a worker.
@@ -66,12 +67,15 @@ pub(crate) struct Workers(Arc<Mutex<Pool>>);
 struct Pool {
     idle: Vec<Worker>,
     latest: HashMap<String, Arc<Program>>,
+    /// How many workers have been started under each name.
+    started: HashMap<String, usize>,
 }
 
 struct Worker {
     program: Arc<Program>,
     process: Process,
     owes_finish: bool,
+    reports: Reports,
 }
 
 impl Workers {
@@ -104,7 +108,7 @@ impl Workers {
         for mut worker in used {
             let context = format!("{} failed to finish", worker.program.name);
             worker.ask(&json!({ "do": "finish" }), &[], env)?.answer::<Json>(&context)?;
-            worker.owes_finish = false;
+            (worker.owes_finish, worker.reports) = (false, Reports::default());
             self.0.lock().idle.push(worker);
         }
         Ok(())
@@ -127,13 +131,15 @@ impl Workers {
         if let Some(at) = pool.idle.iter().rposition(suits) {
             return Ok(pool.idle.remove(at));
         }
+        let started = pool.started.entry(program.name.clone()).or_default();
+        let number = std::mem::replace(started, *started + 1);
         drop(pool);
-        Worker::start(program, env)
+        Worker::start(program, number, env)
     }
 }
 
 impl Worker {
-    fn start(program: Arc<Program>, env: &Env) -> Result<Self> {
+    fn start(program: Arc<Program>, number: usize, env: &Env) -> Result<Self> {
         let mut command = Command::new(&program.executable);
         command.args(&program.arguments).envs(program.environment.iter().cloned());
         let process = Process::start(command.current_dir(&program.folder)).map_err(|error| {
@@ -141,8 +147,8 @@ impl Worker {
                 .hint(&program.remedy)
         })?;
         let (mut setup, context) = (program.setup.clone(), format!("cannot load {}", program.name));
-        setup["do"] = "setup".into();
-        let mut worker = Self { program, process, owes_finish: false };
+        (setup["do"], setup["number"]) = ("setup".into(), number.into());
+        let mut worker = Self { program, process, owes_finish: false, reports: Reports::default() };
         worker.ask(&setup, &[], env)?.answer::<Json>(&context)?;
         Ok(worker)
     }
@@ -156,10 +162,10 @@ impl Worker {
             env.feedback.print(&std::mem::take(&mut self.process.errors));
             if let Some(mut reply) = Reply::take(&mut self.process.output)? {
                 for (group, name, amount) in reply.counters.drain(..) {
-                    env.feedback.count(group, name, amount);
+                    self.reports.count(group, name, amount, env)?;
                 }
                 for (message, count) in reply.warnings.drain(..) {
-                    env.warnings.add(Warning::new(message).count(count));
+                    self.reports.warn(message, count, env);
                 }
                 return Ok(reply);
             }

@@ -5,7 +5,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.pig.FuncSpec;
+import org.apache.pig.PigConstants;
 import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigMapReduce;
 import org.apache.pig.impl.PigContext;
 import org.apache.pig.impl.util.UDFContext;
@@ -19,6 +22,7 @@ final class Context {
   private static final DateTimeZone SYSTEM_ZONE = DateTimeZone.getDefault();
   private static final UDFContext BLANK = UDFContext.getUDFContext().clone();
   private static Configuration blankSettings;
+  private static int taskNumber;
 
   final Configuration settings;
   private final UDFContext own = BLANK.clone();
@@ -27,6 +31,15 @@ final class Context {
     this.settings = settings;
     own.addJobConf(settings);
     own.deserialize();
+  }
+
+  /** Classes make unique ids from it, so each worker has its own. */
+  static void setTaskNumber(int number) {
+    taskNumber = number;
+  }
+
+  static TaskAttemptID task() {
+    return new TaskAttemptID("local", 1, TaskType.MAP, taskNumber, 0);
   }
 
   /** Enters a new context, in which a class finds itself on the client. */
@@ -44,13 +57,25 @@ final class Context {
     return context;
   }
 
+  /** Enters the context that {@link #save} gave, in which a class finds itself on the client. */
+  static Context forSubmitting(Json saved) throws IOException {
+    Context context = new Context(with(saved, new Configuration()));
+    context.own.addJobConf(null);
+    context.enter();
+    return context;
+  }
+
   /** Enters the context that {@link #save} gave, in which a class finds itself in a task. */
   static Context forRunning(Json saved) throws IOException {
     return forRunning(with(saved, new Configuration()));
   }
 
   static Context forRunning(Configuration settings) throws IOException {
-    settings.set("mapreduce.task.attempt.id", "attempt_local_0001_m_000000_0");
+    settings.set("mapreduce.job.id", task().getJobID().toString());
+    settings.set("mapreduce.task.id", task().getTaskID().toString());
+    settings.set("mapreduce.task.attempt.id", task().toString());
+    settings.setInt("mapreduce.task.partition", taskNumber);
+    settings.setInt(PigConstants.TASK_INDEX, taskNumber);
     settings.set("mapreduce.job.application.attempt.id", "0");
     Context context = new Context(settings);
     context.enter();
@@ -71,9 +96,11 @@ final class Context {
     return kind.cast(instance);
   }
 
+  @SuppressWarnings("deprecation") // Classes from before UDFContext read their settings from sJobConf.
   void enter() {
     UDFContext.setUdfContext(own);
-    PigMapReduce.sJobConfInternal.set(own.getJobConf());
+    PigMapReduce.sJobConf = own.getJobConf();
+    PigMapReduce.sJobConfInternal.set(PigMapReduce.sJobConf);
     String zone = settings.get("pig.datetime.default.tz");
     DateTimeZone.setDefault(zone == null ? SYSTEM_ZONE : DateTimeZone.forID(zone));
   }

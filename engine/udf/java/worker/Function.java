@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import org.apache.pig.EvalFunc;
+import org.apache.pig.LoadCaster;
 import org.apache.pig.backend.hadoop.executionengine.physicalLayer.util.MonitoredUDFExecutor;
 import org.apache.pig.builtin.MonitoredUDF;
 import org.apache.pig.data.Tuple;
@@ -17,6 +18,7 @@ import org.apache.pig.impl.util.UDFContext;
 final class Function {
   private final Context context;
   private final EvalFunc<?> instance;
+  private final LoadCaster caster;
   /** Present for a class that asks for a time limit. */
   private final MonitoredUDFExecutor monitor;
 
@@ -31,6 +33,10 @@ final class Function {
     if (input != null) {
       instance.setInputSchema(input);
     }
+    if (instance.needEndOfAllInputProcessing()) {
+      throw new Fault("it asks to be called at the end of its input, which is not supported");
+    }
+    caster = instance.getLoadCaster();
     instance.setReporter(reports);
     instance.setPigLogger(reports);
     cacheFiles.link(instance.getCacheFiles(), instance.getShipFiles());
@@ -47,7 +53,9 @@ final class Function {
     for (int row = 0; row < rows; row++) {
       Tuple input = isSpliced ? (Tuple) columns.get(0)[row] : arguments(columns, row);
       try {
-        results.add(monitor == null ? instance.exec(input) : monitor.monitorExec(input));
+        Object result = monitor == null ? instance.exec(input) : monitor.monitorExec(input);
+        results.add(result);
+        Casters.check(caster, result);
       } catch (Throwable thrown) {
         throw new Fault(thrown, row);
       }

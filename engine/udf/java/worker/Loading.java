@@ -12,20 +12,18 @@ import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
-import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.pig.LoadCaster;
 import org.apache.pig.LoadFunc;
 import org.apache.pig.LoadMetadata;
 import org.apache.pig.ResourceSchema;
 import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigSplit;
-import org.apache.pig.builtin.Utf8StorageConverter;
-import org.apache.pig.data.DataByteArray;
 import org.apache.pig.data.Tuple;
 import org.apache.pig.impl.io.BinStorageRecordWriter;
 import org.apache.pig.impl.logicalLayer.schema.Schema;
 import org.apache.pig.impl.util.UDFContext;
 import org.apache.pig.newplan.logical.Util;
+import org.apache.pig.tools.pigstats.PigStatusReporter;
 
 /** Runs a user's LoadFunc on one file, and writes the records in BinStorage's format. */
 final class Loading {
@@ -47,12 +45,18 @@ final class Loading {
   }
 
   static void load(Json request, CacheFiles cacheFiles) throws IOException, InterruptedException {
-    Job job = Job.getInstance(Context.forRunning(request.get("context")).settings);
     String location = request.text("file").replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
+    // A loader hears its location on the client first, where it may leave notes for its tasks.
+    Job job = Job.getInstance(Context.forSubmitting(request.get("context")).settings);
+    LoadFunc client = instantiate(request);
+    client.setLocation(location, job);
+    cacheFiles.link(client.getCacheFiles(), client.getShipFiles());
+    UDFContext.getUDFContext().serialize(job.getConfiguration());
+
+    job.getConfiguration().set("pig.loader.signature", SIGNATURE);
+    Context.forRunning(job.getConfiguration());
     LoadFunc loader = instantiate(request);
-    cacheFiles.link(loader.getCacheFiles(), loader.getShipFiles());
     loader.setLocation(location, job);
-    UDFContext.getUDFContext().addJobConf(job.getConfiguration());
     InputFormat<?, ?> format = loader.getInputFormat();
     try (DataOutputStream out =
         new DataOutputStream(new BufferedOutputStream(new FileOutputStream(request.text("into"))))) {
@@ -68,34 +72,20 @@ final class Loading {
   private static void copy(
       LoadFunc loader, InputSplit split, Configuration settings, BinStorageRecordWriter out)
       throws IOException, InterruptedException {
-    TaskAttemptContext task = new TaskAttemptContextImpl(settings, new TaskAttemptID());
+    TaskAttemptContext task =
+        new TaskAttemptContextImpl(settings, Context.task(), PigStatusReporter.getInstance());
     InputFormat<?, ?> format = loader.getInputFormat();
     LoadCaster caster = loader.getLoadCaster();
-    boolean hasOwnCasts = caster != null && caster.getClass() != Utf8StorageConverter.class;
     try (RecordReader<?, ?> records = format.createRecordReader(split, task)) {
       records.initialize(split, task);
       PigSplit wrapped = new PigSplit(new InputSplit[] {split}, 0, Collections.emptyList(), 0);
       wrapped.setConf(settings);
       loader.prepareToRead(records, wrapped);
       for (Tuple row = loader.getNext(); row != null; row = loader.getNext()) {
-        if (hasOwnCasts && holdsBytes(row)) {
-          throw new Fault("it gives bytearrays that only its own LoadCaster can read, which is not supported");
-        }
+        Casters.check(caster, row);
         out.write(null, row);
       }
     }
-  }
-
-  private static boolean holdsBytes(Object value) {
-    Object parts = value instanceof Map ? ((Map<?, ?>) value).values() : value;
-    if (parts instanceof Iterable) {
-      for (Object part : (Iterable<?>) parts) {
-        if (holdsBytes(part)) {
-          return true;
-        }
-      }
-    }
-    return value instanceof DataByteArray;
   }
 
   private static LoadFunc instantiate(Json request) throws IOException {

@@ -10,6 +10,7 @@ import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.counters.GenericCounter;
 import org.apache.pig.backend.hadoop.executionengine.TaskContext;
 import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigHadoopLogger;
+import org.apache.pig.backend.hadoop.executionengine.physicalLayer.PhysicalOperator;
 import org.apache.pig.backend.hadoop.executionengine.physicalLayer.PigLogger;
 import org.apache.pig.backend.hadoop.executionengine.physicalLayer.PigProgressable;
 import org.apache.pig.tools.pigstats.PigStatusReporter;
@@ -17,6 +18,8 @@ import org.apache.pig.tools.pigstats.PigStatusReporter;
 /** Collects the counters and warnings of users' code, from any of its threads. */
 final class Reports extends TaskContext<Object> implements PigLogger, PigProgressable {
   private final Map<List<String>, Counter> counters = new LinkedHashMap<>();
+  /** How much of each counter has been told. A class may read its own, so none is emptied. */
+  private final Map<List<String>, Long> told = new HashMap<>();
   /** Warnings of one class and kind are counted under the first one's message. */
   private final Map<List<Object>, String> messages = new HashMap<>();
 
@@ -27,6 +30,9 @@ final class Reports extends TaskContext<Object> implements PigLogger, PigProgres
     // Loaders and storers warn through this logger, which turns their warnings into counters.
     PigHadoopLogger.getInstance().setReporter(PigStatusReporter.getInstance());
     PigHadoopLogger.getInstance().setAggregate(true);
+    // Pig's own helpers, such as its casts from text, warn through these.
+    PhysicalOperator.setPigLogger(this);
+    PhysicalOperator.setReporter(this);
   }
 
   /** Adds to a reply what has happened since the last one. */
@@ -34,8 +40,9 @@ final class Reports extends TaskContext<Object> implements PigLogger, PigProgres
     List<Object> increases = new ArrayList<>();
     counters.forEach(
         (key, counter) -> {
-          long amount = counter.getValue();
-          counter.increment(-amount);
+          long value = counter.getValue();
+          long amount = value - told.getOrDefault(key, 0L);
+          told.put(key, value);
           if (amount != 0) {
             increases.add(Arrays.asList(key.get(0), key.get(1), amount));
           }
@@ -47,14 +54,17 @@ final class Reports extends TaskContext<Object> implements PigLogger, PigProgres
     reply.put("warnings", counts);
   }
 
+  /** A class may keep a counter in a static field, so they stay, and start again from zero. */
   synchronized void endRun() {
+    told.forEach((key, value) -> counters.get(key).increment(-value));
+    told.clear();
     messages.clear();
   }
 
   @Override
   @SuppressWarnings("rawtypes") // Pig declares it so.
   public synchronized void warn(Object source, String message, Enum kind) {
-    String name = source.getClass().getName();
+    String name = (source instanceof Class ? (Class<?>) source : source.getClass()).getName();
     String first = messages.computeIfAbsent(Arrays.asList(name, kind), key -> name + ": " + message);
     warnings.merge(first, 1, Integer::sum);
   }

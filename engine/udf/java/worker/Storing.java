@@ -1,10 +1,12 @@
 package pigbook;
 
 import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.OutputFormat;
 import org.apache.hadoop.mapreduce.RecordWriter;
@@ -12,14 +14,17 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
+import org.apache.pig.ErrorHandling;
 import org.apache.pig.ResourceSchema;
 import org.apache.pig.StoreFuncInterface;
 import org.apache.pig.StoreMetadata;
 import org.apache.pig.StoreResources;
+import org.apache.pig.backend.hadoop.executionengine.physicalLayer.relationalOperators.StoreFuncDecorator;
 import org.apache.pig.data.DataReaderWriter;
 import org.apache.pig.data.Tuple;
 import org.apache.pig.impl.util.UDFContext;
 import org.apache.pig.newplan.logical.relational.LogicalSchema;
+import org.apache.pig.tools.pigstats.PigStatusReporter;
 
 /** Gives the records of files in BinStorage's format to a user's StoreFunc, as one task. */
 final class Storing {
@@ -50,8 +55,8 @@ final class Storing {
     storer.setStoreLocation(location, job);
     try {
       write(storer, job, request);
-    } catch (IOException | RuntimeException failure) {
-      storer.cleanupOnFailure(location, job);
+    } catch (Throwable failure) {
+      undo(failure, () -> storer.cleanupOnFailure(location, job));
       throw failure;
     }
     if (schema != null && storer instanceof StoreMetadata) {
@@ -64,28 +69,61 @@ final class Storing {
       throws IOException, InterruptedException {
     TaskType phase = request.flag("is_map") ? TaskType.MAP : TaskType.REDUCE;
     TaskAttemptID id = new TaskAttemptID("local", 1, phase, 0, 0);
-    TaskAttemptContext task = new TaskAttemptContextImpl(job.getConfiguration(), id);
-    OutputFormat<?, ?> format = storer.getOutputFormat();
-    OutputCommitter committer = format.getOutputCommitter(task);
-    committer.setupJob(task);
-    committer.setupTask(task);
-    RecordWriter<?, ?> writer = format.getRecordWriter(task);
+    TaskAttemptContext task =
+        new TaskAttemptContextImpl(job.getConfiguration(), id, PigStatusReporter.getInstance());
+    OutputCommitter committer = storer.getOutputFormat().getOutputCommitter(task);
+    // Pig lets a storer do without one.
+    if (committer == null) {
+      copy(storer, task, request);
+      return;
+    }
+    try {
+      committer.setupJob(task);
+      committer.setupTask(task);
+      copy(storer, task, request);
+      if (committer.needsTaskCommit(task)) {
+        committer.commitTask(task);
+      }
+      committer.commitJob(task);
+    } catch (Throwable failure) {
+      undo(failure, () -> committer.abortTask(task));
+      undo(failure, () -> committer.abortJob(task, JobStatus.State.FAILED));
+      throw failure;
+    }
+  }
+
+  private static void copy(StoreFuncInterface storer, TaskAttemptContext task, Json request)
+      throws IOException, InterruptedException {
+    RecordWriter<?, ?> writer = storer.getOutputFormat().getRecordWriter(task);
     storer.prepareToWrite(writer);
+    // This hands failures to the storer's own handler, if the settings allow it.
+    StoreFuncDecorator tolerant =
+        storer instanceof ErrorHandling ? new StoreFuncDecorator(storer, SIGNATURE) : null;
     for (Json part : request.get("parts").items()) {
       try (DataInputStream in =
           new DataInputStream(new BufferedInputStream(new FileInputStream(part.text())))) {
         // Three bytes mark the start of each record.
         while (in.read() >= 0) {
           in.readShort();
-          storer.putNext((Tuple) DataReaderWriter.readDatum(in));
+          Tuple row = (Tuple) DataReaderWriter.readDatum(in);
+          if (tolerant == null) {
+            storer.putNext(row);
+          } else {
+            tolerant.putNext(row);
+          }
         }
       }
     }
     writer.close(task);
-    if (committer.needsTaskCommit(task)) {
-      committer.commitTask(task);
+  }
+
+  /** A step that fails in its turn must not hide the first failure, or stop the later steps. */
+  private static void undo(Throwable failure, Closeable step) {
+    try {
+      step.close();
+    } catch (IOException | RuntimeException later) {
+      failure.addSuppressed(later);
     }
-    committer.commitJob(task);
   }
 
   private static StoreFuncInterface instantiate(Json request) throws IOException {

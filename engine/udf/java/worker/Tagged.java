@@ -26,6 +26,9 @@ final class Tagged {
   private static final byte FIXED_ZONE = 0;
   private static final byte REGION_ZONE = 1;
 
+  /** The engine reads a value by recursion. */
+  private static final int DEEPEST = 500;
+
   private Tagged() {}
 
   /** Reads items up to the limit of {@code in}. */
@@ -46,8 +49,15 @@ final class Tagged {
   }
 
   static void writeField(Object value, Bytes out) throws IOException {
+    writeField(value, 0, out);
+  }
+
+  private static void writeField(Object value, int depth, Bytes out) throws IOException {
+    if (depth > DEEPEST) {
+      throw new Fault("its result nests more than " + DEEPEST + " levels deep");
+    }
     int start = openItem(out);
-    write(value, out);
+    write(value, depth + 1, out);
     closeItem(start, out);
   }
 
@@ -93,7 +103,7 @@ final class Tagged {
     }
   }
 
-  private static void write(Object value, Bytes out) throws IOException {
+  private static void write(Object value, int depth, Bytes out) throws IOException {
     byte type = DataType.findType(value);
     out.put(type);
     switch (type) {
@@ -132,12 +142,12 @@ final class Tagged {
         out.put(bytes == null ? new byte[0] : bytes);
         break;
       case DataType.TUPLE:
-        writeFields((Tuple) value, out);
+        writeFields((Tuple) value, depth, out);
         break;
       case DataType.BAG:
         for (Tuple row : (DataBag) value) {
           int start = openItem(out);
-          writeFields(row, out);
+          writeFields(row, depth, out);
           closeItem(start, out);
         }
         break;
@@ -146,7 +156,7 @@ final class Tagged {
           int start = openItem(out);
           out.put(String.valueOf(entry.getKey()).getBytes(UTF_8));
           closeItem(start, out);
-          writeField(entry.getValue(), out);
+          writeField(entry.getValue(), depth, out);
         }
         break;
       default:
@@ -154,12 +164,12 @@ final class Tagged {
     }
   }
 
-  private static void writeFields(Tuple tuple, Bytes out) throws IOException {
+  private static void writeFields(Tuple tuple, int depth, Bytes out) throws IOException {
     if (tuple == null) {
       throw new Fault("it gave a bag that holds null in place of a tuple");
     }
     for (int at = 0; at < tuple.size(); at++) {
-      writeField(tuple.get(at), out);
+      writeField(tuple.get(at), depth, out);
     }
   }
 

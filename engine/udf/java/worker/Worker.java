@@ -70,6 +70,7 @@ public final class Worker {
       throws Exception {
     switch (request.text("do")) {
       case "setup":
+        Context.setTaskNumber((int) request.number("number"));
         script = request.get("script").isNull() ? null : new Script(request.get("script"));
         break;
       case "list":

@@ -18,6 +18,7 @@ type Sources = &'static [(&'static str, &'static str)];
 const WORKER: Sources = sources![
     "worker/Bytes",
     "worker/CacheFiles",
+    "worker/Casters",
     "worker/Columns",
     "worker/Context",
     "worker/Fault",

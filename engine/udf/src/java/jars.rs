@@ -94,9 +94,12 @@ fn locate(files: &FileSystem, written: &str, env: &Env) -> Result<Vec<PathBuf>> 
 impl Jar {
     fn open(path: &Path) -> Result<Self> {
         let open = || -> zip::result::ZipResult<Self> {
-            let file = File::open(path)?;
-            let status = file.metadata()?;
-            let archive = ZipArchive::new(BufReader::new(file))?;
+            // Opening a pipe would wait for its writer.
+            let status = path.metadata()?;
+            if !status.is_file() {
+                return Err(std::io::Error::other("it is no ordinary file").into());
+            }
+            let archive = ZipArchive::new(BufReader::new(File::open(path)?))?;
             Ok(Self {
                 path: path.to_owned(),
                 version: (status.len(), status.modified().ok()),

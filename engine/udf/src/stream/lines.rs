@@ -6,6 +6,7 @@ use pigbook_data::text::ColumnWriter;
 use pigbook_data::{Bags, Column, Env, Result, Type};
 
 use super::Port;
+use crate::reports::Reports;
 
 pub(super) fn write(port: &Port, columns: &[Column], out: &mut Vec<u8>) -> Result<()> {
     let Some(first) = columns.first() else { return Ok(()) };
@@ -26,17 +27,33 @@ pub(super) fn write(port: &Port, columns: &[Column], out: &mut Vec<u8>) -> Resul
     Ok(())
 }
 
-/// Takes the lines that have ended, or at the end of the text all that is left.
-pub(super) fn take_whole(text: &mut Vec<u8>, is_all: bool) -> Vec<u8> {
-    let whole = memchr::memrchr(b'\n', text).map_or(0, |at| at + 1);
-    text.drain(..if is_all { text.len() } else { whole }).collect()
+/// Text that has come from a command, and is handed on in whole lines.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub text: Vec<u8>,
+    /// How much of it is known to hold no line end.
+    searched: usize,
+}
+
+impl Pending {
+    /// Takes the lines that have ended, or with `is_all` everything.
+    pub fn take(&mut self, is_all: bool) -> Vec<u8> {
+        // A last carriage return may yet be followed by a line feed.
+        let decided = self.text.len() - usize::from(self.text.ends_with(b"\r"));
+        let end = memchr::memrchr2(b'\n', b'\r', &self.text[self.searched..decided]);
+        let whole =
+            if is_all { self.text.len() } else { end.map_or(0, |at| self.searched + at + 1) };
+        self.searched = decided.saturating_sub(whole);
+        self.text.drain(..whole).collect()
+    }
 }
 
 /// An empty field is null. Rows are padded or cut to a declared width.
 pub(super) fn read(port: &Port, text: &[u8], command: &str, env: &Env) -> Result<Vec<Column>> {
     let (mut fields, mut offsets) = (Vec::new(), vec![0]);
+    let width = if port.schema.element().is_some() { usize::MAX } else { port.schema.width() };
     for line in lines(text) {
-        let parts = line.split(|&byte| byte == port.delimiter);
+        let parts = line.split(|&byte| byte == port.delimiter).take(width);
         fields.extend(parts.map(|field| (!field.is_empty()).then_some(field)));
         offsets.push(fields.len() as i64);
     }
@@ -59,7 +76,7 @@ pub(super) fn read(port: &Port, text: &[u8], command: &str, env: &Env) -> Result
 }
 
 /// Counts the lines `reporter:counter:group,name,amount`, and prints those that report nothing.
-pub(super) fn report(errors: &[u8], env: &Env) {
+pub(super) fn report(errors: &[u8], reports: &mut Reports, env: &Env) -> Result<()> {
     let counter = |line: &[u8]| {
         let rest = str::from_utf8(line).ok()?.strip_prefix("reporter:counter:")?;
         let (rest, amount) = rest.rsplit_once(',')?;
@@ -68,11 +85,12 @@ pub(super) fn report(errors: &[u8], env: &Env) {
     };
     for line in errors.split_inclusive(|&byte| byte == b'\n') {
         match counter(line) {
-            Some((group, name, amount)) => env.feedback.count(group, name, amount),
+            Some((group, name, amount)) => reports.count(group, name, amount, env)?,
             None if line.starts_with(b"reporter:status:") => {}
             None => env.feedback.print(line),
         }
     }
+    Ok(())
 }
 
 /// As Hadoop reads them: a line ends at a line feed, a carriage return, or the two together.

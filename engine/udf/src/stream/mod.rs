@@ -11,10 +11,16 @@ use pigbook_data::{Column, Env, Error, Result, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::process::Process;
+use crate::reports::Reports;
 use folder::Folder;
+use lines::Pending;
 
 /// How much of an OUTPUT file is read at a time.
 const PIECE_BYTES: u64 = 1 << 20;
+/// As for a line of a file.
+const LONGEST_LINE: usize = 64 << 20;
+/// A longer line of standard error is no report, and is shown without waiting for its end.
+const LONGEST_REPORT: usize = 64 << 10;
 
 /// A command, and the rows on either side of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,8 +61,10 @@ pub struct Streaming<'a> {
     unsent: Vec<u8>,
     sent: usize,
     has_more_input: bool,
-    /// The start of a line of output.
-    unparsed: Vec<u8>,
+    /// The start of a line of output, and of one of standard error.
+    unparsed: Pending,
+    unreported: Pending,
+    reports: Reports,
 }
 
 enum Stage {
@@ -78,7 +86,7 @@ impl<'a> Streaming<'a> {
             Some(name) => Stage::WritingFile(create(&folder.path().join(name))?),
             None => Stage::Running(folder.start(stream)?),
         };
-        let (unsent, unparsed) = Default::default();
+        let (unsent, unparsed, unreported, reports) = Default::default();
         Ok(Self {
             stream,
             env,
@@ -89,6 +97,8 @@ impl<'a> Streaming<'a> {
             sent: 0,
             has_more_input: true,
             unparsed,
+            unreported,
+            reports,
         })
     }
 
@@ -118,7 +128,7 @@ impl<'a> Streaming<'a> {
             Stage::WritingFile(_) => self.stage = Stage::Running(self.folder.start(self.stream)?),
             Stage::Running(_) => self.follow()?,
             Stage::ReadingFile(file) => {
-                let read = file.take(PIECE_BYTES).read_to_end(&mut self.unparsed);
+                let read = file.take(PIECE_BYTES).read_to_end(&mut self.unparsed.text);
                 if read.map_err(trouble("read the output of", command))? == 0 {
                     self.stage = Stage::Done;
                 }
@@ -126,7 +136,12 @@ impl<'a> Streaming<'a> {
             Stage::Done => {}
         }
         let is_done = self.is_done();
-        let whole = lines::take_whole(&mut self.unparsed, is_done);
+        let whole = self.unparsed.take(is_done);
+        if self.unparsed.text.len() > LONGEST_LINE {
+            let cause = "wrote a line of more than 64 MiB, which is the limit";
+            return Err(Error::new(format!("`{command}` {cause}"))
+                .hint("check that it writes text, with line breaks"));
+        }
         lines::read(output, &whole, command, self.env)
     }
 
@@ -140,14 +155,16 @@ impl<'a> Streaming<'a> {
         process.turn(&mut rest, self.env)?;
         self.sent = self.unsent.len() - rest.len();
         let status = status.filter(|_| process.output.is_empty());
-        let errors = lines::take_whole(&mut process.errors, status.is_some());
-        lines::report(&errors, self.env);
+        let is_overlong = self.unreported.text.len() > LONGEST_REPORT;
+        self.unreported.text.append(&mut process.errors);
+        let errors = self.unreported.take(status.is_some() || is_overlong);
+        lines::report(&errors, &mut self.reports, self.env)?;
         if let Some(log) = &mut self.log {
             log.write_all(&errors).map_err(trouble("write the log of", command))?;
         }
         match output.file {
             Some(_) => self.env.feedback.print(&std::mem::take(&mut process.output)),
-            None => self.unparsed.append(&mut process.output),
+            None => self.unparsed.text.append(&mut process.output),
         }
         self.stage = match (status, &output.file) {
             (None, _) => return Ok(()),

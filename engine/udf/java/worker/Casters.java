@@ -1,0 +1,30 @@
+package pigbook;
+
+import java.util.Map;
+import org.apache.pig.LoadCaster;
+import org.apache.pig.builtin.Utf8StorageConverter;
+import org.apache.pig.data.DataByteArray;
+
+/** The engine casts every bytearray as text, which is wrong for one that a class encodes itself. */
+final class Casters {
+  private Casters() {}
+
+  /** {@code caster} is that of the class which gave the value, and may be null. */
+  static void check(LoadCaster caster, Object value) throws Fault {
+    if (caster != null && caster.getClass() != Utf8StorageConverter.class && holdsBytes(value)) {
+      throw new Fault("it gives bytearrays that only its own LoadCaster can read, which is not supported");
+    }
+  }
+
+  private static boolean holdsBytes(Object value) {
+    Object parts = value instanceof Map ? ((Map<?, ?>) value).values() : value;
+    if (parts instanceof Iterable) {
+      for (Object part : (Iterable<?>) parts) {
+        if (holdsBytes(part)) {
+          return true;
+        }
+      }
+    }
+    return value instanceof DataByteArray;
+  }
+}

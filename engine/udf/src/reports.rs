@@ -1,0 +1,51 @@
+//! The counters and warnings of one process, of which a run keeps only so many.
+
+use std::collections::HashSet;
+
+use pigbook_data::{Env, Error, Result, Warning};
+
+const MOST_COUNTERS: usize = 10_000;
+const MOST_WARNINGS: usize = 100;
+/// In characters.
+const LONGEST_TEXT: usize = 1000;
+
+#[derive(Default)]
+pub(crate) struct Reports {
+    counters: HashSet<(String, String)>,
+    warnings: HashSet<String>,
+}
+
+impl Reports {
+    pub fn count(&mut self, group: String, name: String, amount: i64, env: &Env) -> Result<()> {
+        let [group, name] = [group, name].map(|text| shorten(text, LONGEST_TEXT));
+        self.counters.insert((group.clone(), name.clone()));
+        if self.counters.len() > MOST_COUNTERS {
+            let message =
+                format!("more than {MOST_COUNTERS} counters were raised, which is the limit");
+            return Err(Error::new(message).hint("to count by a value, use GROUP and COUNT"));
+        }
+        env.feedback.count(group, name, amount);
+        Ok(())
+    }
+
+    pub fn warn(&mut self, message: String, count: usize, env: &Env) {
+        let message = shorten(message, LONGEST_TEXT);
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.insert(message.clone());
+        }
+        let warning = match self.warnings.contains(&message) {
+            true => Warning::new(message),
+            false => {
+                Warning::new("a function gave more warnings than are shown").examples([message])
+            }
+        };
+        env.warnings.add(warning.count(count));
+    }
+}
+
+pub(crate) fn shorten(text: String, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}

@@ -1,0 +1,58 @@
+"""What Pig's API promises a class about its surroundings, and the order of its calls."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+SOURCES = Path(__file__).parent / "sources"
+
+
+@pytest.fixture(scope="module")
+def recent(build_jar, tmp_path_factory):
+    """A jar of classes that use what came after Pig 0.12."""
+    sources = [*(SOURCES / "recent").glob("*.java"), SOURCES / "example" / "Reversed.java"]
+    return build_jar(tmp_path_factory.mktemp("recent") / "recent.jar", *sources, is_recent=True)
+
+
+def test_a_function_finds_its_task_and_reads_its_own_counter(agree, jar):
+    script = f"""SET caption.unit 'm'; SET pigbook.batch.rows 2; SET pigbook.threads 1;
+        REGISTER {jar}; @trees b = FOREACH trees GENERATE example.Task(kind, height); DUMP b;"""
+    agree(script)
+
+
+def test_a_loader_hears_its_location_on_the_client_first(agree, jar):
+    agree(f"REGISTER {jar}; a = LOAD 'trees' USING example.Staged(); DUMP a;")
+
+
+@pytest.mark.parametrize("word", ["fine", "poison"])
+def test_a_store_is_wound_up_in_the_same_steps(ours, theirs, jar, word):
+    script = f"""REGISTER {jar}; @trees b = FOREACH trees GENERATE '{word}';
+        STORE b INTO '$out' USING example.Staged();"""
+    got, wanted = ours(script, "-p", "out=ours"), theirs(script, "-p", "out=theirs")
+    steps = [re.findall(r"step: (\w+)", done.stderr) for done in [got, wanted]]
+    assert steps[0] and steps[0] == steps[1]
+
+
+def test_a_storer_may_handle_its_own_errors(ours, theirs, recent, folder):
+    script = f"""SET pig.error-handling.enabled true; SET pig.error-handling.error.threshold 0.6;
+        REGISTER {recent}; @trees b = FOREACH trees GENERATE (kind == 'elm' ? 'poison' : kind);
+        STORE b INTO '$out' USING recent.Tolerant();"""
+    parts = []
+    for engine, out in [(ours, "ours"), (theirs, "theirs")]:
+        done = engine(script, "-p", f"out={out}")
+        assert done.returncode == 0, done.stderr
+        parts.append((folder / out / "part-m-00000").read_text())
+    assert parts[0] == parts[1]
+
+
+@pytest.mark.parametrize(
+    ("wish", "cause"),
+    [("end", "at the end of its input"), ("caster", "own LoadCaster"), ("depth", "500 levels")],
+)
+def test_what_is_refused_is_named(ours, recent, wish, cause):
+    done = ours(
+        f"""REGISTER {recent}; DEFINE odd recent.Odd('{wish}');
+        @trees DUMP (FOREACH trees GENERATE odd(kind));"""
+    )
+    assert done.returncode == 1 and cause in done.stderr, done.stderr
