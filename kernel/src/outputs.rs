@@ -1,7 +1,7 @@
 //! Turns the events of one cell into Jupyter's outputs.
 
 use pigbook_render::{InertStream, Rich, to_rich};
-use pigbook_session::Event;
+use pigbook_session::{Event, Handle};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -11,6 +11,8 @@ pub const DEFAULT_CELL_BYTES: usize = 200_000;
 const OVERHEAD_BYTES: usize = 100;
 /// Warnings and statistics may go this far past the limit, so that a full cell still has them.
 const RESERVE_BYTES: usize = 8000;
+/// While a message is signed and sent, the kernel attends to nothing else.
+const LARGEST_DISPLAY: usize = 16 << 20;
 const CUT_NOTICE: &str =
     "\nThe rest of this cell's output is not shown. Raise pigbook.display.bytes, or STORE it.\n";
 
@@ -20,6 +22,7 @@ pub struct Output(pub &'static str, pub Value);
 
 pub struct Outputs<'a, F> {
     send: F,
+    session: &'a Handle,
     most_bytes: &'a mut usize,
     spent_bytes: usize,
     is_cut: bool,
@@ -30,11 +33,12 @@ pub struct Outputs<'a, F> {
 }
 
 impl<'a, F: Fn(Output)> Outputs<'a, F> {
-    pub fn new(most_bytes: &'a mut usize, send: F) -> Self {
+    pub fn new(session: &'a Handle, most_bytes: &'a mut usize, send: F) -> Self {
         let (stdout, stderr) = Default::default();
         let shown = Vec::new();
         Self {
             send,
+            session,
             most_bytes,
             spent_bytes: 0,
             is_cut: false,
@@ -58,17 +62,16 @@ impl<'a, F: Fn(Output)> Outputs<'a, F> {
                 self.stream("stderr", &text);
             }
             Event::Message(_) | Event::Statistics(_) => {
-                self.display(
-                    &event,
-                    self.most_bytes.saturating_add(RESERVE_BYTES).saturating_sub(self.spent_bytes),
-                );
+                let most_bytes = self.most_bytes.saturating_add(RESERVE_BYTES);
+                let room = most_bytes.saturating_sub(self.spent_bytes);
+                self.display(to_rich(&event, share_of(room)), room);
             }
             _ if self.is_cut => {}
             Event::Table(table) => {
                 *self.most_bytes = table.most_bytes;
-                self.display(&event, self.room());
+                self.draw(event);
             }
-            _ => self.display(&event, self.room()),
+            _ => self.draw(event),
         }
     }
 
@@ -89,9 +92,14 @@ impl<'a, F: Fn(Output)> Outputs<'a, F> {
         (self.send)(Output(kind, content));
     }
 
-    fn display(&mut self, event: &Event, room: usize) {
-        // A third is left for whatever the cell shows next.
-        let Some(rich) = to_rich(event, (room / 3 * 2).max(RESERVE_BYTES)) else { return };
+    fn draw(&mut self, event: Event) {
+        let room = self.room();
+        let drawn = self.session.unless_interrupted(move || to_rich(&event, share_of(room)));
+        self.display(drawn.flatten(), room);
+    }
+
+    fn display(&mut self, rich: Option<Rich>, room: usize) {
+        let Some(rich) = rich else { return };
         match rich.html.len() + rich.text.len() {
             bytes if bytes <= room => self.keep(Output("display_data", bundle(rich)), bytes),
             _ => self.cut(),
@@ -123,6 +131,11 @@ impl<'a, F: Fn(Output)> Outputs<'a, F> {
     fn room(&self) -> usize {
         self.most_bytes.saturating_sub(self.spent_bytes)
     }
+}
+
+/// A third is left for whatever the cell shows next.
+fn share_of(room: usize) -> usize {
+    (room / 3 * 2).clamp(RESERVE_BYTES, LARGEST_DISPLAY)
 }
 
 fn bundle(rich: Rich) -> Value {

@@ -41,9 +41,10 @@ impl Worker {
 fn work(mut session: Session, jobs: &Receiver<Job>, reports: &Sender<Report>) {
     // Sending fails only as the process ends.
     let report = |report| _ = reports.blocking_send(report);
-    let mut most_bytes = DEFAULT_CELL_BYTES;
+    let (handle, mut most_bytes) = (session.handle(), DEFAULT_CELL_BYTES);
     for Job { name, code } in jobs {
-        let mut outputs = Outputs::new(&mut most_bytes, |output| report(Report::Output(output)));
+        let mut outputs =
+            Outputs::new(&handle, &mut most_bytes, |output| report(Report::Output(output)));
         let outcome = session.run(&name, &code, &mut |event| outputs.show(event));
         outputs.remove_progress();
         report(Report::Finished(outcome));

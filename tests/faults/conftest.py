@@ -2,6 +2,7 @@
 
 import os
 import resource
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,11 @@ class Watched(Driver):
 
     def handles(self):
         return len(os.listdir(f"/proc/{self.pid}/fd"))
+
+    def threads(self):
+        """Their names. One may end while they are read."""
+        names = subprocess.run(f"cat /proc/{self.pid}/task/*/comm", shell=True, capture_output=True)
+        return names.stdout.decode().split()
 
     def limit(self, kind, most):
         """Sets a limit that the test can lift again, and gives what it was."""

@@ -1,8 +1,10 @@
 """These phases give way to an interrupt. With `-s`, each prints how long it took to."""
 
+import os
 import time
 
 import pytest
+from clusters import until
 from driver import LOAD_TREES
 
 DIGIT = "{0,1,2,3,4,5,6,7,8,9}"
@@ -24,6 +26,16 @@ PHASES = {
 }
 
 
+def interrupt(kernel, request, phase):
+    asked = time.monotonic()
+    kernel.manager.interrupt_kernel()
+    answer = kernel.answer(request)
+    print(f"{phase}: {1000 * (time.monotonic() - asked):.0f} ms")
+    assert "interrupted" in answer.reply.get("evalue", "it ran to its end")
+    assert "3 rows" in kernel.run("DUMP trees;").shown("text/plain")
+    return answer
+
+
 @pytest.mark.parametrize("phase", PHASES)
 def test_an_interrupt_stops(kernel, endless, tmp_path, phase):
     (tmp_path / "maze" / "flat").mkdir(parents=True)
@@ -35,9 +47,32 @@ def test_an_interrupt_stops(kernel, endless, tmp_path, phase):
     kernel.run(LOAD_TREES)
     request = kernel.client.execute(PHASES[phase])
     time.sleep(1)
-    asked = time.monotonic()
-    kernel.manager.interrupt_kernel()
-    reply = kernel.answer(request).reply
-    print(f"{phase}: {1000 * (time.monotonic() - asked):.0f} ms")
-    assert "interrupted" in reply.get("evalue", "it ran to its end")
-    assert "3 rows" in kernel.run("DUMP trees;").shown("text/plain")
+    interrupt(kernel, request, phase)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "DUMP (LOAD 'pipe');",
+        "a = LOAD 'pipe' USING AutoStorage(); DUMP a;",
+        "IMPORT 'pipe';",
+        "run pipe",
+        "cat pipe",
+        "REGISTER 'pipe' USING python AS never;",
+    ],
+)
+def test_an_interrupt_stops_a_wait_for_a_pipe(kernel, tmp_path, code):
+    os.mkfifo(tmp_path / "pipe")
+    kernel.run(f"SET pigbook.threads 1; {LOAD_TREES}")
+    request = kernel.client.execute(code)
+    time.sleep(1)
+    interrupt(kernel, request, "pipe")
+
+
+def test_an_interrupt_stops_drawing(kernel, endless):
+    fields = ", ".join(["i + 1"] * 40)
+    kernel.run(f"""SET pigbook.display.rows 100000; SET pigbook.display.bytes '4g'; {LOAD_TREES}
+        {PAIRS} wide = FOREACH (LIMIT pairs 25000) GENERATE {fields};""")
+    request = kernel.client.execute("DUMP wide;")
+    until(lambda: "pigbook-drawing" in kernel.threads())
+    assert "<table" not in interrupt(kernel, request, "drawing").shown("text/html")

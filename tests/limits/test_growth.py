@@ -26,3 +26,10 @@ def test_a_large_script_is_described_explained_and_run(capped, name):
 def test_a_chain_of_self_joins_is_illustrated(capped):
     script, _ = large_script(capped, "self-joins")
     assert "result = ORDER" in capped.prints(f"{script}\nILLUSTRATE result;")
+
+
+def test_a_condition_that_doubles_at_each_step_back_is_illustrated(capped):
+    (capped.folder / "in").write_text("".join(f"{row}\n" for row in range(200)))
+    steps = "".join(f"a{at + 1} = FOREACH a{at} GENERATE v + v AS v;" for at in range(50))
+    script = f"a0 = LOAD 'in' AS v:int; {steps} odd = FILTER a50 BY v == 77; ILLUSTRATE odd;"
+    assert "odd = FILTER" in capped.prints(script)

@@ -74,6 +74,23 @@ REFUSED = {
         chain("^ = FOREACH @ GENERATE CONCAT((chararray)$0, (chararray)$0);", 50),
         "longer than 256 MiB",
     ),
+    "an untyped map that doubles": (
+        chain("^ = FOREACH @ GENERATE TOMAP('a', $0, 'b', $0, 'c', 1, 'd', 'x');", 50),
+        "over 16 MiB",
+    ),
+    "a bag that doubles": (
+        chain("^ = FOREACH @ GENERATE TOBAG($0, $0);", 50),
+        "over 64 MiB",
+    ),
+    "a row with no schema that doubles": (
+        chain("^ = FOREACH @ GENERATE *, *;", 50).replace(" AS (k:int, v:int)", ""),
+        "over 64 MiB",
+    ),
+    "a constant for every item of a bag": (
+        f"{LOAD}w = FOREACH a0 GENERATE TOBAG({', '.join(['k'] * 5000)}) AS t; b = FOREACH w "
+        f"{{ c = FOREACH t GENERATE '{'x' * 1_000_000}'; GENERATE c; }}; DUMP b;",
+        "more than 2 GiB",
+    ),
     "a text that is squared": (
         generate(f"REPLACE('{'x' * 100_000}', '', '{'y' * 100_000}')"),
         "longer than 256 MiB",

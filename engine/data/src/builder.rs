@@ -73,6 +73,18 @@ impl Builder {
         self.len() == 0
     }
 
+    /// About the bytes of what has been pushed.
+    pub fn bytes(&self) -> usize {
+        self.len() * size_of::<i64>()
+            + match &self.data {
+                Data::Bytes { bytes, .. } => bytes.len(),
+                Data::Fields(parts) | Data::Items { items: parts, .. } => {
+                    parts.iter().map(Self::bytes).sum()
+                }
+                _ => 0,
+            }
+    }
+
     pub fn push(&mut self, value: &Value) {
         match (&mut self.data, &self.ty, value) {
             (Data::Null, ..) | (.., Value::Null) => return self.push_null(),
@@ -138,7 +150,7 @@ impl Builder {
         self.nulls.append_non_null();
     }
 
-    pub fn push_tuple(&mut self, values: &[Value]) {
+    pub(crate) fn push_tuple(&mut self, values: &[Value]) {
         match &mut self.data {
             Data::Fields(fields) if fields.len() == values.len() => {
                 fields.iter_mut().zip(values).for_each(|(field, value)| field.push(value));

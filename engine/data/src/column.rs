@@ -9,9 +9,9 @@ use arrow::array::{
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute;
-use arrow::datatypes::{Float32Type, Float64Type, Int32Type, Int64Type};
+use arrow::datatypes::{ArrowNativeType, Float32Type, Float64Type, Int32Type, Int64Type};
 
-use crate::{Builder, Result, Schema, Type, Value, layout, tagged};
+use crate::{Builder, Result, Schema, Type, Value, layout, size, tagged};
 
 /// A column of values of one type, laid out as [`layout`] describes.
 ///
@@ -167,6 +167,13 @@ impl Column {
     /// The given rows; a null index gives a null.
     pub fn take(&self, rows: &dyn Array) -> Result<Self> {
         Ok(Self { ty: self.ty.clone(), array: compute::take(&self.array, rows, None)? })
+    }
+
+    /// As [`Self::take`], where few rows may become very many.
+    pub fn repeat<T: ArrowPrimitiveType>(&self, rows: &PrimitiveArray<T>) -> Result<Self> {
+        let within = rows.values().iter().map(|row| row.as_usize().min(self.len().max(1) - 1));
+        size::check_repeats(&self.array, within)?;
+        self.take(rows)
     }
 
     pub fn slice(&self, start: usize, rows: usize) -> Self {

@@ -12,7 +12,7 @@ use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, Float32Type, Float64Type, Int32Type, Int64Type};
 use bigdecimal::num_bigint::Sign;
 
-use crate::{BigDecimal, Column, Type, Value, layout, tagged};
+use crate::{BigDecimal, Column, Type, Value, tagged};
 
 /// Whether a column of this type is its own key, for equality.
 pub fn is_plain(ty: &Type) -> bool {
@@ -50,11 +50,6 @@ pub fn for_order(column: &Column) -> ArrayRef {
             Arc::new(keys.finish())
         }
     }
-}
-
-/// The type of [`for_equality`]'s array.
-pub fn equality_type(ty: &Type) -> DataType {
-    if is_plain(ty) { layout::data_type(ty) } else { order_type(ty) }
 }
 
 /// The type of [`for_order`]'s array.
@@ -102,7 +97,7 @@ fn of_float(number: f32) -> i32 {
 }
 
 /// Bytes that sort as the value does. No value's bytes begin with another's.
-pub fn of_value(value: &Value) -> Vec<u8> {
+pub(crate) fn of_value(value: &Value) -> Vec<u8> {
     let mut out = Vec::new();
     write(value, &mut out);
     out

@@ -13,6 +13,7 @@ pub mod layout;
 pub mod number;
 mod rows;
 mod schema;
+pub mod size;
 pub mod tagged;
 pub mod text;
 mod types;

@@ -23,6 +23,10 @@ pub(crate) enum Shortage {
     Rows,
     Bag,
     JoinKey,
+    /// The batches of a JOIN with wide rows, unless they have only so many.
+    Repeats {
+        rows: usize,
+    },
 }
 
 impl Failure {
@@ -51,7 +55,7 @@ pub(crate) fn out_of_reach(path: impl fmt::Display) -> Error {
 impl From<Shortage> for Failure {
     fn from(shortage: Shortage) -> Self {
         let cause = match shortage {
-            Shortage::Rows => "this work",
+            Shortage::Rows | Shortage::Repeats { .. } => "this work",
             Shortage::Bag => "a single bag",
             Shortage::JoinKey => "a single key with many rows on both sides",
         };

@@ -41,12 +41,15 @@ impl Job<'_> {
             shortages.losses += 1;
             return (shortages.losses <= MOST_LOSSES).then_some(shortages);
         }
-        if let (Shortage::Bag, Some(group)) = (failure.shortage?, &failure.statement)
-            && shortages.hot.insert(group.clone())
-        {
-            return Some(shortages);
+        match (failure.shortage?, &failure.statement) {
+            (Shortage::Bag, Some(group)) if shortages.hot.insert(group.clone()) => {}
+            (Shortage::Repeats { rows }, Some(join)) => {
+                shortages.short_batches.insert(join.clone(), rows);
+            }
+            _ if self.planner.notes.holds_all_rows => shortages.must_spill = true,
+            _ => return None,
         }
-        self.planner.notes.holds_all_rows.then_some(Shortages { must_spill: true, ..shortages })
+        Some(shortages)
     }
 
     /// From here on, plans are made for `cluster` and placed there.

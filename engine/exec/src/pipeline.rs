@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use arrow::array::{Int64Array, RecordBatch};
-use pigbook_data::{Column, Env, Schema, Type, layout};
-use pigbook_plan::Step;
+use pigbook_data::{Column, Env, Schema, Type, layout, size, tagged};
+use pigbook_plan::{ExprKind, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::eval::{Frame, Unnest, evaluate, evaluate_all, true_rows};
 use crate::failure::Result;
 use crate::meter::Meter;
+use crate::operator::Repeater;
 
 /// A row's number holds its partition above these bits and its position within it below.
 pub(crate) const POSITION_BITS: u32 = 44;
@@ -22,6 +23,7 @@ pub(crate) struct Pipeline {
     /// Whether to add a column that gives the order of the rows, for use after an exchange.
     pub numbered: bool,
     pub batch_rows: usize,
+    pub repeated_by: Option<Repeater>,
     #[serde(skip)]
     pub env: Env,
 }
@@ -46,29 +48,70 @@ impl Pipeline {
             self.output.columns().into_iter().chain(self.numbered.then_some(Type::Long)),
         )
     }
+
+    fn widest_constant(&self) -> usize {
+        let mut widest = 0;
+        for expr in self.stages.iter().flat_map(|stage| stage.step.expressions()) {
+            expr.any(&mut |part| {
+                if let ExprKind::Literal(value) = &part.kind {
+                    let mut bytes = Vec::new();
+                    tagged::encode(value, &mut bytes);
+                    widest = widest.max(bytes.len());
+                }
+                false
+            });
+        }
+        widest
+    }
 }
 
 /// One partition's passage through a pipeline.
 pub(crate) struct Passage {
     pipeline: Arc<Pipeline>,
-    /// The FLATTENs that have more rows to give, each with its stage.
-    unfinished: Vec<(usize, Unnest)>,
+    /// Fewer than a batch has, where a large constant or scalar is repeated for each.
+    most_rows: usize,
+    /// The last is what comes next.
+    unfinished: Vec<Rest>,
     next_number: i64,
+}
+
+enum Rest {
+    /// Input, from this row on.
+    Input(Arc<Frame>, usize),
+    /// What a FLATTEN has yet to give, so many rows at a time.
+    Items { stage: usize, unnest: Unnest, rows: usize },
 }
 
 impl Passage {
     pub fn new(pipeline: Arc<Pipeline>, partition: usize) -> Self {
-        Self { pipeline, unfinished: Vec::new(), next_number: (partition as i64) << POSITION_BITS }
+        let most_rows = size::rows_that_fit(pipeline.widest_constant(), usize::MAX);
+        let next_number = (partition as i64) << POSITION_BITS;
+        Self { pipeline, most_rows, unfinished: Vec::new(), next_number }
     }
 
     /// The first batch that comes of `frame`. [`Self::more`] gives the rest.
     pub fn feed(&mut self, frame: Arc<Frame>) -> Result<RecordBatch> {
-        self.run(0, frame)
+        self.feed_from(frame, 0)
     }
 
     pub fn more(&mut self) -> Option<Result<RecordBatch>> {
-        let (at, unnest) = self.unfinished.pop()?;
-        Some(self.draw(at, unnest).and_then(|frame| self.run(at + 1, frame)))
+        Some(match self.unfinished.pop()? {
+            Rest::Input(frame, start) => self.feed_from(frame, start),
+            Rest::Items { stage, unnest, rows } => {
+                self.draw(stage, unnest, rows).and_then(|frame| self.run(stage + 1, frame))
+            }
+        })
+    }
+
+    fn feed_from(&mut self, frame: Arc<Frame>, start: usize) -> Result<RecordBatch> {
+        if frame.rows() <= self.most_rows {
+            return self.run(0, frame);
+        }
+        let end = frame.rows().min(start + self.most_rows);
+        if end < frame.rows() {
+            self.unfinished.push(Rest::Input(frame.clone(), end));
+        }
+        self.run(0, frame.branch((start as u32..end as u32).collect()))
     }
 
     fn run(&mut self, first: usize, mut frame: Arc<Frame>) -> Result<RecordBatch> {
@@ -89,7 +132,9 @@ impl Passage {
                     let unnest =
                         meter.work(|| Unnest::new(columns(&frame, &stage.input)?, bags, rows))?;
                     meter.lost_to_empty_bags.add(unnest.rows_lost());
-                    frame = self.draw(at, unnest)?;
+                    let most = pipeline.batch_rows.min(self.most_rows);
+                    let rows = size::rows_that_fit(unnest.widest_repeat(), most);
+                    frame = self.draw(at, unnest, rows)?;
                     continue;
                 }
             };
@@ -100,6 +145,9 @@ impl Passage {
             Some(stage) => stage.meter.work(finished)?,
             None => finished()?,
         };
+        if let Some(join) = &pipeline.repeated_by {
+            join.check(&columns)?;
+        }
         if pipeline.numbered {
             let first = self.next_number;
             self.next_number += frame.rows() as i64;
@@ -111,11 +159,11 @@ impl Passage {
         Ok(layout::batch(columns.into_iter().map(Column::into_array).collect(), frame.rows())?)
     }
 
-    fn draw(&mut self, at: usize, mut unnest: Unnest) -> Result<Arc<Frame>> {
+    fn draw(&mut self, at: usize, mut unnest: Unnest, most: usize) -> Result<Arc<Frame>> {
         let stage = &self.pipeline.stages[at];
-        let (columns, rows) = stage.meter.work(|| unnest.next(self.pipeline.batch_rows))?;
+        let (columns, rows) = stage.meter.work(|| unnest.next(most))?;
         if !unnest.is_done() {
-            self.unfinished.push((at, unnest));
+            self.unfinished.push(Rest::Items { stage: at, unnest, rows: most });
         }
         let frame = Frame::new(columns, rows);
         stage.count(&frame);

@@ -202,8 +202,8 @@ impl Run<'_> {
             let (env, progress) = (self.env, &mut *self.progress);
             let mut job = Job { planner, context, runtime, env, progress, trip: None };
             // Rows that this process holds already have no need of a cluster.
-            let loads = inputs_first(&roots).iter().any(|node| matches!(node.op, Op::Load(_)));
-            let cluster = engine.cluster.as_deref().filter(|_| loads);
+            let loads = || inputs_first(&roots).iter().any(|node| matches!(node.op, Op::Load(_)));
+            let cluster = engine.cluster.as_deref().filter(|_| loads());
             let result = (cluster.map_or(Ok(()), |cluster| job.go_to(cluster, &roots)))
                 .and_then(|()| job.compute_scalars(&roots))
                 .and_then(|()| work(&mut job, &roots));

@@ -7,9 +7,9 @@ use arrow::array::LargeStringArray;
 use arrow::buffer::NullBuffer;
 use pigbook_data::datetime::DateTime;
 use pigbook_data::text::{ColumnWriter, excerpt};
-use pigbook_data::{Builder, Column, Env, Error, Result, Type, Value, Warning, tagged};
+use pigbook_data::{Builder, Column, Env, Error, Result, Type, Value, Warning, size, tagged};
 
-use crate::output::{Number, Output, TextLists, Texts, check_size};
+use crate::output::{Number, Output, TextLists, Texts};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
@@ -121,7 +121,7 @@ impl<'a> Batch<'a> {
             let start = texts.buffer().len();
             let is_valid = row.map_or(Ok(false), |row| write(row, texts.buffer()))?;
             let end = texts.buffer().len();
-            check_size(end.saturating_sub(start), end)?;
+            size::check(end.saturating_sub(start), end)?;
             texts.end(is_valid);
         }
         texts.finish()
@@ -150,6 +150,7 @@ impl<'a> Batch<'a> {
         for row in 0..self.rows {
             self.env.check_interrupt()?;
             builder.push(&compute(self.columns.iter().map(|column| column.value(row)).collect())?);
+            size::check(0, builder.bytes())?;
         }
         builder.finish()
     }

@@ -6,7 +6,7 @@ use arrow::array::{
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::{ArrowNativeType, Float32Type, Float64Type, Int32Type, Int64Type};
 use pigbook_data::datetime::DateTime;
-use pigbook_data::{Bags, Builder, Column, Error, Result, Type, Value, tagged};
+use pigbook_data::{Bags, Builder, Column, Result, Type, Value, tagged};
 
 /// A Rust type that stands for one of Pig's simple types.
 pub(crate) trait Output: Sized {
@@ -97,24 +97,6 @@ impl Output for DateTime {
         }
         builder.finish()
     }
-}
-
-/// A script that doubles a text in each statement would otherwise end the process.
-const LONGEST_TEXT: usize = 256 << 20;
-const LARGEST_BATCH_OF_TEXT: usize = 2 << 30;
-
-/// Checks the bytes of the latest result, and of all in its batch.
-#[inline]
-pub(crate) fn check_size(latest: usize, all: usize) -> Result<()> {
-    if latest > LONGEST_TEXT {
-        return Err(Error::new(format!("a result is longer than {} MiB", LONGEST_TEXT >> 20)));
-    }
-    if all > LARGEST_BATCH_OF_TEXT {
-        let most = LARGEST_BATCH_OF_TEXT >> 30;
-        return Err(Error::new(format!("the results for one batch take more than {most} GiB"))
-            .hint("use smaller batches, as in `SET pigbook.batch.rows 100;`"));
-    }
-    Ok(())
 }
 
 /// A column of chararrays in the making.
@@ -221,16 +203,4 @@ fn tag(texts: &Column) -> Result<Column> {
         }
     }
     builder.finish()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_batch_of_too_much_text_is_refused_with_a_way_out() {
-        assert!(check_size(LONGEST_TEXT, LARGEST_BATCH_OF_TEXT).is_ok());
-        let error = check_size(1, LARGEST_BATCH_OF_TEXT + 1).unwrap_err();
-        assert!(error.hint.unwrap().contains("pigbook.batch.rows"));
-    }
 }

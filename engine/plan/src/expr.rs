@@ -204,7 +204,7 @@ impl Expr {
         self.ty.schema().cloned().unwrap_or_else(|| Schema::unknown(Element::Dyn))
     }
 
-    pub fn with_operands(&self, operands: impl IntoIterator<Item = Expr>) -> Self {
+    pub(crate) fn with_operands(&self, operands: impl IntoIterator<Item = Expr>) -> Self {
         Self::new(self.ty.clone(), self.kind.clone(), operands)
     }
 

@@ -1,19 +1,26 @@
 //! Cuts values down to what a table shows.
 
-use pigbook_data::{Column, Result, Rows, Schema, Type, Value};
+use pigbook_data::{Column, Env, Result, Rows, Schema, Type, Value};
 
 use crate::Cell;
 use crate::settings::Display;
 
+/// The settings multiply, so that together they could ask for more than memory holds.
+const MOST_VALUES: usize = 1_000_000;
+
 impl Display {
-    /// The first `most` rows.
-    pub fn rows(&self, rows: &Rows, schema: &Schema, most: usize) -> Result<Vec<Vec<Cell>>> {
-        let mut shown = Vec::new();
+    /// The first `most` rows, or as many as a table can hold.
+    pub fn rows(
+        &self,
+        rows: &Rows,
+        schema: &Schema,
+        most: usize,
+        env: &Env,
+    ) -> Result<Vec<Vec<Cell>>> {
+        let (mut shown, mut maker) = (Vec::new(), Maker { display: self, env, values: 0 });
         for batch in rows.batches() {
-            let columns = Column::of_batch(schema, batch);
-            for row in 0..batch.num_rows().min(most - shown.len()) {
-                shown.push(self.row(schema, &columns, row)?);
-            }
+            let wanted = batch.num_rows().min(most - shown.len());
+            shown.extend(maker.rows(schema, &Column::of_batch(schema, batch), wanted)?);
         }
         Ok(shown)
     }
@@ -46,27 +53,6 @@ impl Display {
         }
     }
 
-    fn row(&self, schema: &Schema, columns: &[Column], row: usize) -> Result<Vec<Cell>> {
-        let mut cells =
-            columns.iter().map(|column| self.at(column, row)).collect::<Result<Vec<_>>>()?;
-        Ok(match (schema.element(), &mut cells[..]) {
-            (Some(_), [Cell::Tuple(fields)]) => std::mem::take(fields),
-            _ => cells,
-        })
-    }
-
-    /// Leaves the items of a huge bag in their column.
-    fn at(&self, column: &Column, row: usize) -> Result<Cell> {
-        let Type::Bag(bag) = column.ty() else { return Ok(self.cell(&column.value(row))) };
-        if column.is_null(row) {
-            return Ok(Cell::Null);
-        }
-        let bags = column.slice(row, 1).bags()?;
-        let total = bags.item_count();
-        let rows = (0..total.min(self.items)).map(|item| self.row(&bag.rows, &bags.items, item));
-        Ok(Cell::Bag { rows: rows.collect::<Result<_>>()?, total })
-    }
-
     fn key(&self, key: &str) -> String {
         match self.cut(key.to_owned()) {
             (key, 0) => key,
@@ -80,5 +66,54 @@ impl Display {
         text.truncate(end);
         text.shrink_to_fit();
         (text, cut)
+    }
+}
+
+/// Makes the cells of one table.
+struct Maker<'a> {
+    display: &'a Display,
+    env: &'a Env,
+    values: usize,
+}
+
+impl Maker<'_> {
+    fn rows(&mut self, schema: &Schema, columns: &[Column], most: usize) -> Result<Vec<Vec<Cell>>> {
+        let mut rows = Vec::new();
+        while rows.len() < most && self.values < MOST_VALUES {
+            self.env.check_interrupt()?;
+            let cells = columns.iter().map(|column| self.cell(column, rows.len()));
+            let mut cells = cells.collect::<Result<Vec<_>>>()?;
+            rows.push(match (schema.element(), &mut cells[..]) {
+                (Some(_), [Cell::Tuple(fields)]) => std::mem::take(fields),
+                _ => cells,
+            });
+        }
+        Ok(rows)
+    }
+
+    /// Leaves the items of a huge bag in their column.
+    fn cell(&mut self, column: &Column, row: usize) -> Result<Cell> {
+        match column.ty() {
+            Type::Bag(bag) if !column.is_null(row) => {
+                let bags = column.slice(row, 1).bags()?;
+                let total = bags.item_count();
+                let rows = self.rows(&bag.rows, &bags.items, total.min(self.display.items))?;
+                Ok(Cell::Bag { rows, total })
+            }
+            _ => {
+                let cell = self.display.cell(&column.value(row));
+                self.values += values_in(&cell);
+                Ok(cell)
+            }
+        }
+    }
+}
+
+fn values_in(cell: &Cell) -> usize {
+    1 + match cell {
+        Cell::Tuple(fields) => fields.iter().map(values_in).sum(),
+        Cell::Bag { rows, .. } => rows.iter().flatten().map(values_in).sum(),
+        Cell::Map { entries, .. } => entries.iter().map(|(_, value)| values_in(value)).sum(),
+        _ => 0,
     }
 }

@@ -1,4 +1,10 @@
-//! Keeps a fault in Pigbook from taking the session down with it.
+//! Keeps a fault in Pigbook, or slow work, from taking the session down with it.
+
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::Builder;
+use std::time::Duration;
 
 use pigbook_data::Error;
 
@@ -11,10 +17,8 @@ const STACK_BYTES: usize = 256 << 20;
 /// Does `work` on a thread with a large stack, and turns a panic into an error.
 pub(crate) fn guarded<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
-        let builder =
-            std::thread::Builder::new().name("pigbook-session".into()).stack_size(STACK_BYTES);
-        let thread = builder.spawn_scoped(scope, work);
-        let thread = thread
+        let thread = builder("pigbook-session")
+            .spawn_scoped(scope, work)
             .map_err(|error| diagnostic(Error::new(format!("cannot start a thread: {error}"))))?;
         thread.join().unwrap_or_else(|panic| {
             let cause = panic
@@ -24,6 +28,31 @@ pub(crate) fn guarded<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Resul
             Err(diagnostic(Error::bug(cause.unwrap_or("a panic"))))
         })
     })
+}
+
+/// Does `work` on such a thread too, but waits only until `interrupted` is set.
+pub(crate) fn abandonable<T: Send + 'static>(
+    interrupted: &AtomicBool,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    const TICK: Duration = Duration::from_millis(20);
+    let (is_running, has_ended) = mpsc::channel::<()>();
+    let thread = builder("pigbook-drawing").spawn(move || {
+        let _until_it_ends = is_running;
+        work()
+    });
+    // The caller is within `guarded`, which makes an error of either failure.
+    let thread = thread.unwrap_or_else(|error| resume_unwind(Box::new(error.to_string())));
+    while has_ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        if interrupted.load(Ordering::Relaxed) {
+            return None;
+        }
+    }
+    Some(thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+fn builder(name: &str) -> Builder {
+    Builder::new().name(name.into()).stack_size(STACK_BYTES)
 }
 
 #[cfg(test)]

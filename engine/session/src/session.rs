@@ -8,7 +8,7 @@ use pigbook_plan::Catalog;
 use pigbook_syntax::Parser;
 
 use crate::assist::{self, Completions};
-use crate::guard::guarded;
+use crate::guard::{abandonable, guarded};
 use crate::interpreter::{Interpreter, State};
 use crate::{Event, Message, Result, Value};
 
@@ -141,6 +141,17 @@ impl Handle {
     /// Stops the run in progress, if there is one, with the error "interrupted".
     pub fn interrupt(&self) {
         self.0.interrupted.lock().store(true, Ordering::Relaxed);
+    }
+
+    /// For slow work on an event, such as drawing it. If the run is interrupted first, this gives
+    /// nothing, and leaves the work to end by itself.
+    #[doc(hidden)]
+    pub fn unless_interrupted<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
+        let interrupted = self.0.interrupted.lock().clone();
+        abandonable(&interrupted, work)
     }
 
     /// What could be typed at `cursor`, which counts bytes.

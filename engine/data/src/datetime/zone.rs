@@ -77,7 +77,7 @@ impl Zone {
     }
 
     /// The first instant at which the clocks show `local`, or `None` if they skip it.
-    pub fn first_instant_of(&self, local: i64) -> Option<i64> {
+    pub(crate) fn first_instant_of(&self, local: i64) -> Option<i64> {
         if let Rules::Fixed(offset) = self.0 {
             return local.checked_sub(offset.into());
         }

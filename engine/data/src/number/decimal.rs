@@ -9,7 +9,7 @@ use crate::{BigDecimal, BigInt};
 
 /// The most digits, and the largest exponent, that text may give a big number. Without a bound,
 /// twelve characters could ask for gigabytes.
-pub const MOST_DIGITS: usize = 100_000;
+pub(crate) const MOST_DIGITS: usize = 100_000;
 
 /// The same for a number that is computed or stored in binary, whose text would take minutes.
 const MOST_COMPUTED_DIGITS: u64 = 1_000_000;
@@ -64,7 +64,7 @@ pub fn to_text(number: &BigDecimal) -> String {
     }
 }
 
-pub fn to_double(number: &BigDecimal) -> f64 {
+pub(crate) fn to_double(number: &BigDecimal) -> f64 {
     super::parse_double(to_text(number).as_bytes()).unwrap_or(f64::NAN)
 }
 
@@ -74,7 +74,7 @@ pub fn truncate(number: &BigDecimal) -> BigInt {
 }
 
 /// The low 64 bits, as Java's `longValue` takes them.
-pub fn low_bits(number: &BigInt) -> i64 {
+pub(crate) fn low_bits(number: &BigInt) -> i64 {
     (number & BigInt::from(u64::MAX)).to_u64().unwrap_or_default() as i64
 }
 

@@ -31,7 +31,7 @@ impl Digits {
         Self::of_bits(bits & ((1 << 52) - 1), (bits >> 52) as i32, 52, 1023)
     }
 
-    pub fn of_float(number: f32) -> Self {
+    pub(crate) fn of_float(number: f32) -> Self {
         let bits = u64::from(number.abs().to_bits());
         Self::of_bits(bits & ((1 << 23) - 1), (bits >> 23) as i32, 23, 127)
     }

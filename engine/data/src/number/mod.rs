@@ -7,4 +7,4 @@ mod write;
 
 pub use digits::Digits;
 pub use parse::{parse_big_integer, parse_double, parse_float, parse_long};
-pub use write::{write_double, write_float};
+pub(crate) use write::{write_double, write_float};

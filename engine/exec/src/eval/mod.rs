@@ -96,7 +96,7 @@ fn repeated(ty: &Type, value: &Value, rows: usize) -> Result<Column> {
     match value {
         Value::Null => Ok(Column::nulls(ty.clone(), rows)),
         Value::Boolean(flag) if *ty == Type::Boolean => Ok(booleans(branch::all(*flag, rows))),
-        _ => Column::from_values(ty, [value])?.take(&UInt32Array::from(vec![0; rows])),
+        _ => Column::from_values(ty, [value])?.repeat(&UInt32Array::from(vec![0; rows])),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, BooleanArray, UInt64Array};
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
-use pigbook_data::{Bags, Column, Element, Env, Result, Schema, Type, Value, cast};
+use pigbook_data::{Bags, Column, Element, Env, Result, Schema, Type, Value, cast, size};
 
 fn is_closed(ty: &Type) -> bool {
     matches!(ty, Type::Tuple(schema) if schema.element().is_none())
@@ -66,6 +66,7 @@ enum Piece {
 }
 
 pub(super) fn splice(tuples: &[Column], ty: &Type, rows: usize, env: &Env) -> Result<Column> {
+    size::check_joined(tuples, size::JOINED_COLUMNS)?;
     let element = ty.schema().and_then(Schema::element).unwrap_or(Element::Dyn).ty();
     let held = |column: &Column| cast::cast(column, &element, "a field", env);
     let mut sources = vec![Column::nulls(element.clone(), 1)];

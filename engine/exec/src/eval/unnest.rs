@@ -1,7 +1,7 @@
 //! FLATTEN: a row for each combination of the items of some bags, a bounded batch at a time.
 
 use arrow::array::{NullBufferBuilder, UInt32Array, UInt64Array};
-use pigbook_data::{Bags, Column, Result, Schema};
+use pigbook_data::{Bags, Column, Result, Schema, size};
 
 pub(crate) struct Unnest {
     columns: Vec<Column>,
@@ -31,6 +31,14 @@ impl Unnest {
         (0..self.rows).filter(|&row| self.count(row) == 0).count()
     }
 
+    /// No row that it gives takes more bytes than this, apart from the items of a single bag.
+    pub fn widest_repeat(&self) -> usize {
+        let is_kept = |at: &usize| self.bags.iter().all(|(bag, _)| bag != at);
+        let kept = (0..self.columns.len()).filter(is_kept).map(|at| &self.columns[at]);
+        let crossed = self.bags.iter().filter(|_| self.bags.len() > 1);
+        size::widest_row(kept.chain(crossed.flat_map(|(_, bags)| &bags.items)).map(Column::array))
+    }
+
     pub fn is_done(&self) -> bool {
         self.row == self.rows
     }
@@ -55,7 +63,7 @@ impl Unnest {
             |(at, column): (usize, &Column)| match self.bags.iter().position(|(bag, _)| *bag == at)
             {
                 Some(which) => self.items(which, &spans, total),
-                None => column.take(&parents),
+                None => column.repeat(&parents),
             };
         Ok((self.columns.iter().enumerate().map(column).collect::<Result<_>>()?, total))
     }
@@ -92,7 +100,7 @@ impl Unnest {
         let nulls = nulls.finish();
         let places = UInt64Array::new(places.into(), nulls.clone());
         let items =
-            bags.items.iter().map(|items| items.take(&places)).collect::<Result<Vec<_>>>()?;
+            bags.items.iter().map(|items| items.repeat(&places)).collect::<Result<Vec<_>>>()?;
         Column::tuples(&schema, &items, nulls)
     }
 }

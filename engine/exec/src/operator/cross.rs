@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute;
 use futures::TryStreamExt;
-use pigbook_data::layout;
+use pigbook_data::{layout, size};
 use serde::{Deserialize, Serialize};
 
 use super::{Operator, Sink, Task, partitions};
@@ -23,13 +23,10 @@ impl Operator for Cross {
                 let mut rights = task.inputs[1].execute(partition, task.context.clone())?;
                 while let Some(right) = rights.try_next().await? {
                     let total = left.num_rows() * right.num_rows();
-                    for start in (0..total).step_by(task.batch_rows()) {
-                        out.send(pairs(
-                            &left,
-                            &right,
-                            start..total.min(start + task.batch_rows()),
-                        )?)
-                        .await;
+                    let widest = size::widest_row(left.columns().iter().chain(right.columns()));
+                    let rows = size::rows_that_fit(widest, task.batch_rows());
+                    for start in (0..total).step_by(rows) {
+                        out.send(pairs(&left, &right, start..total.min(start + rows))?).await;
                     }
                 }
             }

@@ -11,8 +11,8 @@ use datafusion_physical_plan::joins::{HashJoinExec, HashJoinExecBuilder, Partiti
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
-use pigbook_data::{Error, Rows, Schema, layout};
-use pigbook_plan::JoinKind;
+use pigbook_data::{Column, Error, Rows, Schema, layout, size};
+use pigbook_plan::{JoinKind, Label};
 use serde::{Deserialize, Serialize};
 
 use super::spill::{Allowance, DEEPEST, split};
@@ -31,6 +31,7 @@ pub(crate) struct Join {
     pub kind: JoinKind,
     /// The columns that it gives, of those of both sides.
     pub kept: Vec<usize>,
+    pub batch_rows: usize,
     pub meter: Arc<Meter>,
 }
 
@@ -38,6 +39,26 @@ pub(crate) struct Join {
 pub(crate) struct JoinSide {
     pub schema: Schema,
     pub keys: Vec<usize>,
+}
+
+/// A JOIN, as its inputs know it. It may repeat any of their rows for a whole batch.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Repeater {
+    pub label: Label,
+    pub batch_rows: usize,
+}
+
+impl Repeater {
+    /// DataFusion's join cannot shorten its batches once it runs, so it has to be planned again.
+    pub fn check(&self, columns: &[Column]) -> Result<()> {
+        const LARGEST_BATCH: usize = 1 << 30;
+        let widest = size::widest_row(columns.iter().map(Column::array));
+        if self.batch_rows == 1 || widest * self.batch_rows <= LARGEST_BATCH {
+            return Ok(());
+        }
+        let rows = size::rows_that_fit(widest, self.batch_rows);
+        Err(Failure::out_of_memory(Shortage::Repeats { rows }, &self.label))
+    }
 }
 
 impl Operator for Join {
@@ -99,8 +120,8 @@ impl Join {
         let large = node(Arriving(Mutex::new(Some(large))), Vec::new(), &self.sides[1].schema, 1);
         let join = self.in_memory(small, large)?;
         // The table's memory is already reserved, so this has a pool without a limit.
-        let context =
-            TaskContext::default().with_session_config(task.context.session_config().clone());
+        let config = task.context.session_config().clone().with_batch_size(self.batch_rows);
+        let context = TaskContext::default().with_session_config(config);
         let mut batches = join.execute(0, Arc::new(context))?;
         while let Some(batch) = batches.try_next().await? {
             out.send(layout::batch(batch.columns().to_vec(), batch.num_rows())?).await;
@@ -122,7 +143,7 @@ impl Join {
         let [first, second] = self.sides.clone();
         let (before, after) = (first.schema.width(), second.schema.width());
         let kept = self.kept.iter().map(|at| (at + after) % (before + after)).collect();
-        Self { sides: [second, first], kind: self.kind.swapped(), kept, meter: self.meter.clone() }
+        Self { sides: [second, first], kind: self.kind.swapped(), kept, ..self.clone() }
     }
 }
 

@@ -6,7 +6,7 @@ use pigbook_data::{Env, Schema, Type};
 use pigbook_plan::{Expr, ExprKind, Step};
 
 use crate::meter::Meter;
-use crate::operator::{self, Plan, Scan};
+use crate::operator::{self, Plan, Repeater, Scan};
 use crate::pipeline::{Pipeline, Stage};
 
 pub(super) struct Flow {
@@ -15,6 +15,7 @@ pub(super) struct Flow {
     /// Its physical columns.
     pub schema: Schema,
     pub size: Size,
+    pub repeated_by: Option<Repeater>,
 }
 
 enum Source {
@@ -51,11 +52,12 @@ impl Flow {
             source: Source::Scan(Box::new(scan)),
             stages: Vec::new(),
             size,
+            repeated_by: None,
         }
     }
 
     pub fn of_plan(plan: Plan, schema: Schema, size: Size) -> Self {
-        Self { source: Source::Plan(plan), stages: Vec::new(), schema, size }
+        Self { source: Source::Plan(plan), stages: Vec::new(), schema, size, repeated_by: None }
     }
 
     pub fn partitions(&self) -> usize {
@@ -113,6 +115,7 @@ impl Flow {
             output: self.schema,
             numbered,
             batch_rows,
+            repeated_by: self.repeated_by,
             env: env.clone(),
         };
         let columns = pipeline.columns();

@@ -10,7 +10,7 @@ use super::Planner;
 use super::flow::{Flow, Size, picked};
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, Cross, Join, JoinSide, Plan};
+use crate::operator::{self, Cross, Join, JoinSide, Plan, Repeater};
 
 /// Rows of text take about so many times their size in a hash table.
 const TABLE_OVERHEAD: f64 = 4.0;
@@ -82,11 +82,17 @@ impl Planner<'_> {
         let mut left = relation.schema.columns();
         let right = left.split_off(relation.inputs[0].schema.width());
         let mut side = |input: usize, carried: &[Type]| -> Result<Side> {
-            let (flow, keys) =
+            let (mut flow, keys) =
                 self.flow(&relation.inputs[input])?.with_keys(carried, keys[input], meter);
+            let (label, batch_rows) = (meter.label.clone(), self.rows_of_join(meter));
+            flow.repeated_by = (!keys.is_empty()).then_some(Repeater { label, batch_rows });
             Ok(Side { schema: flow.schema.clone(), size: flow.size, plan: self.finish(flow), keys })
         };
         Ok([side(0, &left)?, side(1, &right)?])
+    }
+
+    fn rows_of_join(&self, meter: &Meter) -> usize {
+        self.shortages.short_batches.get(&meter.label).copied().unwrap_or(self.options.batch_rows)
     }
 
     /// Gives only the columns at `kept`, of those of both sides.
@@ -106,9 +112,11 @@ impl Planner<'_> {
         let schema = Schema::of_types(kept.iter().map(|&at| both[at].clone()));
         let sides = [&small, &large]
             .map(|side| JoinSide { schema: side.schema.clone(), keys: side.keys.clone() });
-        let join = Join { sides, kind, kept, meter: meter.clone() };
-        let is_small =
-            small.size.rows < BROADCAST_BYTES && self.may_hold(small.size.rows * TABLE_OVERHEAD);
+        let batch_rows = self.rows_of_join(meter);
+        let join = Join { sides, kind, kept, batch_rows, meter: meter.clone() };
+        let is_small = small.size.rows < BROADCAST_BYTES
+            && self.may_hold(small.size.rows * TABLE_OVERHEAD)
+            && batch_rows == self.options.batch_rows;
         let plan = if is_small && self.cluster.is_none() {
             self.notes.holds_all_rows = true;
             let small = match partitions {

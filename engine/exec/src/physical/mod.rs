@@ -58,6 +58,8 @@ pub(crate) struct Shortages {
     pub must_spill: bool,
     /// In the GROUPs of these statements, most of whose rows have one key.
     pub hot: HashSet<Label>,
+    /// In the JOINs of these statements, whose batches can have only so many of their wide rows.
+    pub short_batches: HashMap<Label, usize>,
     /// How often a cluster has lost rows.
     pub losses: usize,
 }

@@ -11,7 +11,9 @@ use crate::Failure;
 use crate::eval;
 use crate::failure::Result;
 use crate::meter::Meter;
-use crate::operator::{self, ContinueRanks, Plan, Rank, Sort, SortKeys, SpillingSort, Tally, Top};
+use crate::operator::{
+    self, ContinueRanks, Plan, Rank, Sort, SortKeys, Sorter, SpillingSort, Tally, Top,
+};
 
 /// A top-k cannot spill, so a larger LIMIT takes the start of a full sort.
 const LARGEST_TOP: usize = 100_000;
@@ -38,15 +40,20 @@ impl Planner<'_> {
             Some(most) => self.top(flow, keys, most, meter),
             None if self.cluster.is_some() => self.sorted_in_tasks(flow, keys, partitions, meter),
             None if self.tries_in_memory(size.rows) => {
-                let sort = self.sort(&flow.schema, keys, meter);
-                let sort = Sort { output: relation.schema.clone(), partitions, ..sort };
+                let sorter = self.sorter(&flow.schema, keys, meter);
+                let sorter = Sorter { output: relation.schema.clone(), ..sorter };
+                let sort = Sort { sorter, partitions, divided: Default::default() };
                 let inputs = vec![self.finish(flow)];
                 let plan = operator::node(sort, inputs, &relation.schema, partitions);
                 (plan, relation.schema.clone())
             }
             None => {
-                let (sort, schema) = (self.sort(&flow.schema, keys, meter), flow.schema.clone());
-                (operator::node(SpillingSort { sort }, vec![self.finish(flow)], &schema, 1), schema)
+                let (sorter, schema) =
+                    (self.sorter(&flow.schema, keys, meter), flow.schema.clone());
+                (
+                    operator::node(SpillingSort { sorter }, vec![self.finish(flow)], &schema, 1),
+                    schema,
+                )
             }
         };
         let step = picked(&relation.schema, &schema, |at| at);
@@ -59,10 +66,9 @@ impl Planner<'_> {
         fits
     }
 
-    fn sort(&self, schema: &Schema, keys: Vec<(usize, bool)>, meter: &Arc<Meter>) -> Sort {
+    fn sorter(&self, schema: &Schema, keys: Vec<(usize, bool)>, meter: &Arc<Meter>) -> Sorter {
         let (input, output, meter) = (schema.clone(), schema.clone(), meter.clone());
-        let (env, divided) = (self.env.clone(), Default::default());
-        Sort { input, keys, output, partitions: 1, meter, env, divided }
+        Sorter { input, keys, output, meter, env: self.env.clone() }
     }
 
     /// Each task sorts one range of the keys.
@@ -82,10 +88,14 @@ impl Planner<'_> {
             }
         };
         keys.push((schema.width() - 1, false));
-        let sort = self.sort(&schema, keys, meter);
+        let sorter = self.sorter(&schema, keys, meter);
         let sorted = |plan| match fits {
-            true => operator::above(sort, plan, &schema),
-            false => operator::above(SpillingSort { sort }, plan, &schema),
+            true => operator::above(
+                Sort { sorter, partitions: 1, divided: Default::default() },
+                plan,
+                &schema,
+            ),
+            false => operator::above(SpillingSort { sorter }, plan, &schema),
         };
         (if tasks == 1 { sorted(plan) } else { self.in_each_task(plan, &schema, sorted) }, schema)
     }

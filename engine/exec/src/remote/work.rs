@@ -14,7 +14,7 @@ use crate::Meter;
 use crate::failure::Result;
 use crate::operator::{
     self, AddressByHash, AddressByRange, Boundary, Concatenate, ContinueRanks, Cross, Crossing,
-    Gather, Join, Operator, Pick, Plan, Rank, Reduce, Sample, Scan, Settle, Share, Sort,
+    Gather, Join, Operator, Pick, Plan, Rank, Reduce, Sample, Scan, Settle, Share, Sort, Sorter,
     SpillingSort, Store, Stream, Tally, Top,
 };
 use crate::pipeline::Pipeline;
@@ -158,7 +158,8 @@ portable! {
     Reduce: |it, site| site.meters.push(it.meter.clone()),
     Top: |it, site| site.meters.push(it.meter.clone()),
     Settle: |it, site| it.env = site.env.clone(),
-    SpillingSort: |it, site| it.sort.arrive(site)?,
+    Sort: |it, site| it.sorter.arrive(site)?,
+    SpillingSort: |it, site| it.sorter.arrive(site)?,
     Store: |it, _site| it.check_in_reach()?,
     Pick: |it, site| {
         it.env = site.env.clone();
@@ -175,10 +176,6 @@ portable! {
         it.env = site.env.clone();
         site.take_functions(&it.ties);
     },
-    Sort: |it, site| {
-        it.env = site.env.clone();
-        site.meters.push(it.meter.clone());
-    },
     Stream: |it, site| {
         it.env = site.env.clone();
         it.stream = Arc::new(site.lodging.stream(&it.stream));
@@ -191,6 +188,14 @@ impl Arrive for Scan {
         site.meters.push(self.meter.clone());
         InputFile::link(&mut self.files);
         Ok(site.crew.take_loader(&mut self.loader)?)
+    }
+}
+
+impl Arrive for Sorter {
+    fn arrive(&mut self, site: &mut Site) -> Result<()> {
+        self.env = site.env.clone();
+        site.meters.push(self.meter.clone());
+        Ok(())
     }
 }
 

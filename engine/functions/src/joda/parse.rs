@@ -50,7 +50,7 @@ impl DatePattern {
     }
 
     /// Like [`DatePattern::parse`], but an offset in the text becomes the zone.
-    pub fn parse_keeping_offset(&self, text: &str, default: &Zone) -> Option<DateTime> {
+    pub(crate) fn parse_keeping_offset(&self, text: &str, default: &Zone) -> Option<DateTime> {
         let (local, reading) = self.read(text)?;
         let zone = reading.offset.map(Zone::fixed).or(reading.zone);
         DateTime::from_local(local, zone.unwrap_or_else(|| default.clone()))

@@ -4,7 +4,7 @@ use arrow::array::Array;
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::interleave;
 use pigbook_data::cast::cast;
-use pigbook_data::{Bags, Column, Element, Error, Field, Result, Schema, Type, Value};
+use pigbook_data::{Bags, Column, Element, Error, Field, Result, Schema, Type, Value, size};
 
 use crate::batch::Batch;
 use crate::body::{Body, Call};
@@ -118,6 +118,7 @@ fn look_alike(a: &Type, b: &Type) -> bool {
 
 fn interleave_into_bags(batch: &Batch, rows: &Schema) -> Result<Column> {
     let count = batch.columns.len();
+    size::check_joined(batch.columns, size::JOINED_COLUMNS)?;
     let places: Vec<(usize, usize)> =
         (0..batch.rows).flat_map(|row| (0..count).map(move |argument| (argument, row))).collect();
     let item = |(position, ty): (usize, Type)| {
@@ -141,6 +142,7 @@ fn bag_of_values(declared: Vec<Field>) -> Body {
         other => vec![other],
     };
     let body = Body::total(move |batch| {
+        size::check_joined(batch.columns, size::JOINED_VALUES)?;
         batch.each_row_of_values(|values| Ok(Value::Bag(values.into_iter().map(tuple).collect())))
     });
     body.returning(Type::bag(Schema::open(Element::Dyn, declared)))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use pigbook_data::{Element, Error, MapType, Result, Schema, Type, Value};
+use pigbook_data::{Element, Error, MapType, Result, Schema, Type, Value, size};
 
 use super::bags::of_values;
 use crate::batch::{Tally, quote};
@@ -82,6 +82,7 @@ fn to_map(call: &Call) -> Result<Body> {
         types => map_of(&types.iter().skip(1).step_by(2).collect::<Vec<_>>()),
     };
     let body = Body::fallible(|batch| {
+        size::check_joined(batch.columns, size::JOINED_VALUES)?;
         let mut null_keys = batch.tally("left out entries whose key is null");
         batch.each_row_of_values(|mut values| match &mut values[..] {
             [Value::Bag(pairs)] => collect(pairs.iter_mut().map(Vec::as_mut_slice), &mut null_keys),

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, LargeStringArray};
 use arrow::buffer::{Buffer, OffsetBuffer};
-use pigbook_data::{Builder, Column, Error, Result, Type};
+use pigbook_data::{Builder, Column, Error, Result, Type, size};
 
 use crate::batch::{Batch, quote};
 use crate::body::{Body, Call};
@@ -10,7 +10,6 @@ use crate::compiled::Compiled;
 use crate::declaration::{Declaration, function};
 use crate::java::format::Format;
 use crate::java::string;
-use crate::output::check_size;
 
 pub(super) const TEXT_TO_TEXT: &[&str] = &["(text: chararray) -> chararray"];
 
@@ -85,7 +84,7 @@ fn concat_bytes(batch: &Batch) -> Result<Column> {
         joined.clear();
         parts.iter().for_each(|part| joined.extend_from_slice(part.value(row)));
         all += joined.len();
-        check_size(joined.len(), all)?;
+        size::check(joined.len(), all)?;
         builder.push_bytes(&joined);
     }
     builder.finish()

@@ -14,6 +14,9 @@ use super::{rebuilt, rewrite};
 use crate::{BagOp, Expr, ExprKind, JoinKind, KeyParts, Label, Op, Relation, SortKey, Step};
 
 pub(super) fn avoid_whole_bags(roots: &[Relation], hot: &HashSet<Label>) -> Vec<Relation> {
+    if hot.is_empty() {
+        return roots.to_vec();
+    }
     rewrite(roots, |old, op, inputs| {
         let node = rebuilt(old, op, inputs);
         let new = match &node.op {

@@ -5,7 +5,7 @@ use pigbook_plan::{Expr, ExprKind, Op, Relation, Step};
 use super::case::{Case, Kind};
 use super::craft::craft;
 use super::lab::{Lab, is_not_true, is_same};
-use super::search::carried_back;
+use super::search::{can_be_followed, carried_back};
 use super::trace::{Row, Seed, Trace};
 
 /// How often a group's rows are copied in the hope of meeting a condition on its size.
@@ -57,7 +57,7 @@ impl Invention<'_, '_> {
         let trace = self.trace()?;
         let conditions: Vec<Expr> = conditions
             .iter()
-            .filter(|test| test.is_deterministic())
+            .filter(|test| can_be_followed(test))
             .map(|test| trace.resolve(test))
             .collect();
         if let Some(row) = self.existing(node, &conditions) {

@@ -64,7 +64,7 @@ impl Search<'_, '_> {
     /// Adds the seeds of `count` rows of `node` that meet the conditions.
     fn find(&mut self, node: &Relation, mut conditions: Vec<Expr>, count: usize) -> Result<()> {
         let none = &Label::none();
-        conditions.retain(Expr::is_deterministic);
+        conditions.retain(can_be_followed);
         let query = |rows: &Relation| {
             conditions.iter().fold(rows.clone(), |rows, test| rows.filter(test.clone(), none))
         };
@@ -187,6 +187,17 @@ impl Search<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// A condition can double at each step that it is carried back through.
+pub(super) fn can_be_followed(condition: &Expr) -> bool {
+    const MOST_TERMS: usize = 10_000;
+    let mut terms = 0;
+    let is_too_large = condition.any(&mut |_| {
+        terms += 1;
+        terms > MOST_TERMS
+    });
+    !is_too_large && condition.is_deterministic()
 }
 
 /// What the input's rows must meet for a node's to meet `conditions`, as far as that can be said.

@@ -25,10 +25,7 @@ impl Interpreter<'_> {
             explain::plan(&roots, explanation, &self.state.measured, self.state.parser.sources());
         plan.physical.take_if(|_| brief);
         let (text, extension) = match (format, &subject.out) {
-            (ExplainFormat::Text, None) => {
-                (self.events)(Event::Plan(plan));
-                return Ok(());
-            }
+            (ExplainFormat::Text, None) => return self.present(Event::Plan(plan)),
             (ExplainFormat::Text, Some(_)) => (explain::as_text(&plan), "text"),
             (ExplainFormat::Dot, _) => (explain::as_dot(&plan), "dot"),
             (ExplainFormat::Xml, _) => {
@@ -65,8 +62,7 @@ impl Interpreter<'_> {
         let lab = Lab::new(engine, &state.catalog.files, &env);
         let example =
             illustrate(lab, &roots, state.parser.sources(), &state.settings).map_err(failed)?;
-        (self.events)(Event::Example(example));
-        Ok(())
+        self.present(Event::Example(example))
     }
 
     /// The relation that is named, or else all that the script stores and dumps, or else the last one.

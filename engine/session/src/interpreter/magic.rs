@@ -20,8 +20,7 @@ impl Interpreter<'_> {
                     schema: relation.schema.clone(),
                     statement: statement(&relation.label, sources),
                 });
-                (self.events)(Event::Aliases(summaries.collect()));
-                Ok(())
+                self.present(Event::Aliases(summaries.collect()))
             }
             ("aliases", _) => usage("aliases"),
             ("help", [] | [_]) => {
@@ -42,7 +41,7 @@ impl Interpreter<'_> {
                     (self.named(&as_alias(alias))?, self.state.settings.display);
                 let (profile, report) =
                     self.running(|run, _| look::profile(run, alias, &relation, display))?;
-                (self.events)(Event::Profile(profile));
+                self.present(Event::Profile(profile))?;
                 self.tell_warnings(report);
                 Ok(())
             }
@@ -52,7 +51,7 @@ impl Interpreter<'_> {
                 let request =
                     look::ChartRequest::new(&self.binder(), kind, alias, &relation, x, ys)?;
                 let (chart, report) = self.running(|run, _| request.draw(run))?;
-                (self.events)(Event::Chart(chart));
+                self.present(Event::Chart(chart))?;
                 self.tell_warnings(report);
                 Ok(())
             }

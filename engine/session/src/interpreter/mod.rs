@@ -212,6 +212,12 @@ impl<'a> Interpreter<'a> {
         (self.events)(Event::Message(Message::new(diagnostic, self.state.parser.sources())));
     }
 
+    /// Whoever draws it may give up on an interrupt, which must then end the run.
+    fn present(&mut self, event: Event) -> Result<()> {
+        (self.events)(event);
+        self.env().check_interrupt().map_err(diagnostic)
+    }
+
     fn print(&mut self, line: impl std::fmt::Display) {
         (self.events)(Event::Output(format!("{line}\n").into_bytes()));
     }

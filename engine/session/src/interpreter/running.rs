@@ -1,12 +1,13 @@
 //! Lends the engine to a statement, and reports on the run: progress, warnings and statistics.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pigbook_exec::{Meter, Run};
-use pigbook_plan::{Op, Relation};
+use pigbook_plan::{Op, Relation, inputs_first};
 
-use super::Interpreter;
+use super::{Interpreter, State};
 use crate::message::{self, diagnostic};
 use crate::placement::start_engine;
 use crate::{Counter, Event, Mode, Progress, Result, Statistics, Transfer, explain};
@@ -79,9 +80,18 @@ impl Interpreter<'_> {
         report.warnings.into_iter().for_each(|warning| self.tell(&message::warning(warning)));
     }
 
-    /// Keeps the counts of a run that went to its end, for EXPLAIN.
+    /// Keeps the counts of a run that went to its end, for EXPLAIN. Those of statements that no
+    /// alias needs any more go when room is short.
     pub(super) fn remember_counts(&mut self, report: &Report) {
-        self.state.measured.extend(explain::measured(&report.meters));
+        let State { measured, catalog, .. } = &mut *self.state;
+        let latest = explain::measured(&report.meters);
+        if measured.len() + latest.len() > measured.capacity() {
+            let defined = Vec::from_iter(catalog.aliases().map(|(_, relation)| relation.clone()));
+            let in_use: HashSet<_> =
+                inputs_first(&defined).iter().map(|it| it.label.span).collect();
+            measured.retain(|label, _| in_use.contains(&label.span));
+        }
+        measured.extend(latest);
     }
 
     pub(super) fn tell_statistics(&mut self, report: Report, written: Vec<Transfer>) {

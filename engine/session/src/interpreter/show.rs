@@ -70,8 +70,7 @@ impl Interpreter<'_> {
             })?;
             (alias, schema) = (format!("{alias}::{name}"), found.bag.schema());
         }
-        (self.events)(Event::Description(Description { alias, schema }));
-        Ok(())
+        self.present(Event::Description(Description { alias, schema }))
     }
 
     /// A bare alias, or an operator with no alias.
@@ -129,15 +128,9 @@ impl Interpreter<'_> {
         most: usize,
     ) -> Result<()> {
         let (display, schema) = (self.state.settings.display, relation.schema.clone());
-        let rows = display.rows(&head.rows, &schema, most).map_err(diagnostic)?;
-        (self.events)(Event::Table(Table {
-            alias,
-            schema,
-            rows,
-            total: head.total,
-            most_bytes: display.bytes,
-        }));
-        Ok(())
+        let rows = display.rows(&head.rows, &schema, most, &self.env()).map_err(diagnostic)?;
+        let (total, most_bytes) = (head.total, display.bytes);
+        self.present(Event::Table(Table { alias, schema, rows, total, most_bytes }))
     }
 
     /// The relation, and the name by which the statement calls it.

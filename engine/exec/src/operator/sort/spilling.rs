@@ -12,7 +12,7 @@ use futures::{Stream, TryStreamExt, stream};
 use pigbook_data::layout;
 use serde::{Deserialize, Serialize};
 
-use super::{Keyed, Sort};
+use super::{Keyed, Sorter};
 use crate::eval::Place;
 use crate::failure::Result;
 use crate::operator::held::{read_spill, reserve, spill_manager};
@@ -29,7 +29,7 @@ const SMALLER_BATCHES: usize = 4;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SpillingSort {
     /// It must give its keys too.
-    pub sort: Sort,
+    pub sorter: Sorter,
 }
 
 type Run = SendableRecordBatchStream;
@@ -51,12 +51,12 @@ impl SpillingSort {
             let (mut held, mut bytes) = (Keyed::default(), 0);
             while !has_ended && (allowance.covers(bytes) || bytes < LEAST_RUN_BYTES) {
                 match input.try_next().await? {
-                    Some(batch) => bytes += self.sort.add(&mut held, batch)?,
+                    Some(batch) => bytes += self.sorter.add(&mut held, batch)?,
                     None => has_ended = true,
                 }
             }
             let places = held.rows().map(|(key, batch, row)| Place::new(key, batch, row)).collect();
-            let sorted = stream::iter(self.sort.sorted(&held, places, batch_rows)?);
+            let sorted = stream::iter(self.sorter.sorted(&held, places, batch_rows)?);
             runs.push(self.written(sorted, &task.context).await?);
             drop(held);
             if runs.len() == most_files(&task.context) {
@@ -72,11 +72,11 @@ impl SpillingSort {
         batches: impl Stream<Item = Result<arrow::array::RecordBatch>>,
         context: &TaskContext,
     ) -> Result<Run> {
-        let spills = spill_manager(layout::batch_schema(&self.sort.output), context);
+        let spills = spill_manager(layout::batch_schema(&self.sorter.output), context);
         let mut file = spills.create_in_progress_file("sorting")?;
         let mut batches = std::pin::pin!(batches);
         while let Some(batch) = batches.try_next().await? {
-            self.sort.env.check_interrupt()?;
+            self.sorter.env.check_interrupt()?;
             file.append_batch(&batch)?;
         }
         read_spill(&spills, file.finish()?)
@@ -84,10 +84,10 @@ impl SpillingSort {
 
     /// Of equal rows, that of the earlier run comes first.
     fn merged(&self, runs: Vec<Run>, batch_rows: usize) -> Result<Run> {
-        let order = ordering(&self.sort.input, &self.sort.keys)?;
+        let order = ordering(&self.sorter.input, &self.sorter.keys)?;
         let merge = StreamingMergeBuilder::new()
             .with_streams(runs)
-            .with_schema(layout::batch_schema(&self.sort.output))
+            .with_schema(layout::batch_schema(&self.sorter.output))
             .with_expressions(&order)
             .with_round_robin_tie_breaker(false)
             .with_batch_size(batch_rows)

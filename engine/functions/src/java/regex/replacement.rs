@@ -1,7 +1,8 @@
 //! Replacement text, with Java's `$1`, `${name}` and backslash.
 
+use pigbook_data::size;
+
 use super::Pattern;
-use crate::output::check_size;
 
 /// Why a replacement could not be made.
 #[derive(Debug)]
@@ -49,7 +50,7 @@ impl Replacement {
             for piece in
                 self.pieces.as_ref().map_err(|reason| Failure::Malformed(reason.clone()))?
             {
-                check_size(out.len() - start, 0).map_err(|it| Failure::Search(it.message))?;
+                size::check(out.len() - start, 0).map_err(|it| Failure::Search(it.message))?;
                 let missing =
                     |group| Failure::Malformed(format!("the pattern has no group {group}"));
                 let (group, tail) = match piece {

@@ -124,6 +124,10 @@ fn look_up(call: &Call) -> Result<Body> {
 fn lines_of(paths: &[String], env: &Env) -> Result<HashSet<String>> {
     let mut lines = HashSet::new();
     for path in paths {
+        // A pipe or a device may never end.
+        if env.side_file(path).metadata().is_ok_and(|status| !status.is_file()) {
+            return Err(Error::new(format!("'{path}' cannot be read: it is no ordinary file")));
+        }
         let bytes = std::fs::read(env.side_file(path))
             .map_err(|error| Error::new(format!("'{path}' cannot be read: {error}")))?;
         lines.extend(String::from_utf8_lossy(&bytes).lines().map(str::to_owned));

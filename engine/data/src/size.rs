@@ -1,0 +1,97 @@
+//! The bytes that values take, for the places where a script can multiply them.
+//!
+//! Pig repeats a value by reference. Arrow copies it, so a batch of repeats must be shorter.
+
+use std::ops::Range;
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::datatypes::DataType;
+
+use crate::{Column, Error, Result};
+
+const LARGEST_RESULT: usize = 256 << 20;
+const LARGEST_BATCH: usize = 2 << 30;
+/// For [`check_joined`], where columns are copied.
+pub const JOINED_COLUMNS: usize = 64;
+/// For [`check_joined`], where each part becomes a `Value`, which can be ten times as large.
+pub const JOINED_VALUES: usize = 16;
+const COMFORTABLE_BATCH: usize = 32 << 20;
+
+/// Checks the bytes of the latest result, and of all in its batch. A script that doubles a value
+/// in each statement would otherwise end the process.
+#[inline]
+pub fn check(latest: usize, all: usize) -> Result<()> {
+    if latest > LARGEST_RESULT {
+        return Err(Error::new(format!("a result is longer than {} MiB", LARGEST_RESULT >> 20)));
+    }
+    if all > LARGEST_BATCH {
+        let most = LARGEST_BATCH >> 30;
+        return Err(Error::new(format!("the results for one batch take more than {most} GiB"))
+            .hint("use smaller batches, as in `SET pigbook.batch.rows 100;`"));
+    }
+    Ok(())
+}
+
+/// Checks, before it is made, a column each of whose rows is a copy of that row of all `parts`.
+/// One part may be of any size, and the others may add `most_mebibytes` to it.
+pub fn check_joined(parts: &[Column], most_mebibytes: usize) -> Result<()> {
+    let added = |rows: Range<usize>| {
+        let sizes = parts.iter().map(|part| bytes(part.array(), rows.clone()));
+        sizes.clone().sum::<usize>() - sizes.max().unwrap_or(0)
+    };
+    let (rows, most) = (parts.first().map_or(0, Column::len), most_mebibytes << 20);
+    let in_all = added(0..rows);
+    if in_all > most && (0..rows).any(|row| added(row..row + 1) > most) {
+        let cause = format!("besides its largest part, a value takes over {most_mebibytes} MiB");
+        return Err(Error::new(cause));
+    }
+    check(0, in_all)
+}
+
+/// Checks, before it is made, a column that holds these rows of `array`.
+pub(crate) fn check_repeats(array: &ArrayRef, rows: impl Iterator<Item = usize>) -> Result<()> {
+    if rows.size_hint().0.saturating_mul(widest(array)) <= LARGEST_BATCH {
+        return Ok(());
+    }
+    check(0, rows.map(|row| bytes(array, row..row + 1)).sum())
+}
+
+/// How many rows of this width a batch should have, up to `most`.
+pub fn rows_that_fit(row_bytes: usize, most: usize) -> usize {
+    (COMFORTABLE_BATCH / row_bytes.max(1)).min(most).max(1)
+}
+
+/// No row of these columns takes more bytes than this.
+pub fn widest_row<'a>(columns: impl IntoIterator<Item = &'a ArrayRef>) -> usize {
+    columns.into_iter().map(widest).sum()
+}
+
+fn widest(array: &ArrayRef) -> usize {
+    let longest = |ends: &[i64]| ends.windows(2).map(|it| it[1] - it[0]).fold(0, i64::max) as usize;
+    match array.data_type() {
+        DataType::LargeUtf8 => longest(array.as_string::<i64>().offsets()),
+        DataType::LargeBinary => longest(array.as_binary::<i64>().offsets()),
+        DataType::Struct(_) => widest_row(array.as_struct().columns()),
+        DataType::LargeList(_) => {
+            (0..array.len()).map(|row| bytes(array, row..row + 1)).fold(0, usize::max)
+        }
+        other => other.primitive_width().unwrap_or(0),
+    }
+}
+
+fn bytes(array: &ArrayRef, rows: Range<usize>) -> usize {
+    let within = |ends: &[i64]| ends[rows.start] as usize..ends[rows.end] as usize;
+    let offsets = rows.len() * size_of::<i64>();
+    match array.data_type() {
+        DataType::LargeUtf8 => offsets + within(array.as_string::<i64>().offsets()).len(),
+        DataType::LargeBinary => offsets + within(array.as_binary::<i64>().offsets()).len(),
+        DataType::Struct(_) => {
+            array.as_struct().columns().iter().map(|field| bytes(field, rows.clone())).sum()
+        }
+        DataType::LargeList(_) => {
+            let lists = array.as_list::<i64>();
+            offsets + bytes(lists.values(), within(lists.offsets()))
+        }
+        other => rows.len() * other.primitive_width().unwrap_or(0),
+    }
+}
