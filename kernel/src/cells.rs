@@ -1,6 +1,5 @@
 //! The cell that is running, and those that wait for it.
 
-use std::collections::VecDeque;
 use std::future::pending;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use crate::channels::Channels;
 use crate::errors::{failed, failure, refusal};
 use crate::history::History;
 use crate::outputs::Output;
+use crate::queue::Queue;
 use crate::wire::Request;
 use crate::worker::{Job, Report, Worker};
 
@@ -27,7 +27,7 @@ const LONGEST_CLEANUP: Duration = Duration::from_secs(2);
 pub struct Cells {
     worker: Worker,
     pub history: History,
-    waiting: VecDeque<Request>,
+    waiting: Queue,
     current: Option<Cell>,
 }
 
@@ -59,18 +59,27 @@ pub enum Wakeup {
 
 impl Cells {
     pub fn new(worker: Worker) -> Self {
-        Self { worker, history: History::default(), waiting: VecDeque::new(), current: None }
+        Self { worker, history: History::default(), waiting: Queue::default(), current: None }
     }
 
-    pub fn running(&self) -> Option<&Request> {
-        self.current.as_ref().map(|cell| &cell.request)
+    /// Front ends show the latest status, whichever request it belongs to.
+    pub fn stay_busy(&self, channels: &mut Channels) {
+        if let Some(cell) = &self.current {
+            channels.begin(&cell.request);
+        }
     }
 
     pub async fn enqueue(&mut self, request: Request, channels: &mut Channels) {
         if let Some(Cell { state: State::Failed { reply_at, .. }, .. }) = &mut self.current {
             *reply_at = Instant::now() + QUIET_AFTER_FAILURE;
         }
-        self.waiting.push_back(request);
+        if let Err(error) = self.waiting.push(&request) {
+            let error = refusal(&error);
+            channels.begin(&request);
+            channels.publish(&request, "error", &error);
+            channels.end(&request, &self.numbered(failed(error))).await;
+            self.stay_busy(channels);
+        }
         self.start_next(channels).await;
     }
 
@@ -135,7 +144,7 @@ impl Cells {
 
     async fn start_next(&mut self, channels: &mut Channels) {
         while self.current.is_none()
-            && let Some(request) = self.waiting.pop_front()
+            && let Some(request) = self.waiting.pop()
         {
             channels.begin(&request);
             match request.content() {
@@ -204,7 +213,7 @@ impl Cells {
             let reply = reply.take();
             self.reply(reply, channels).await;
         }
-        while let Some(request) = self.waiting.pop_front() {
+        while let Some(request) = self.waiting.pop() {
             channels.begin(&request);
             channels.end(&request, &self.numbered(json!({ "status": "aborted" }))).await;
         }

@@ -15,6 +15,7 @@ mod history;
 mod info;
 mod iopub;
 mod outputs;
+mod queue;
 mod router;
 mod server;
 mod signals;

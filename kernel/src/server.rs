@@ -100,18 +100,11 @@ impl Server {
 
     async fn end(&mut self, request: &Request, reply: Result<Value>) {
         self.channels.end(request, &reply.unwrap_or_else(|error| failed(refusal(&error)))).await;
-        self.stay_busy();
+        self.cells.stay_busy(&mut self.channels);
     }
 
     fn end_unanswered(&mut self, request: &Request) {
         self.channels.idle(request);
-        self.stay_busy();
-    }
-
-    /// Front ends show the latest status, whichever request it belongs to.
-    fn stay_busy(&mut self) {
-        if let Some(cell) = self.cells.running() {
-            self.channels.begin(cell);
-        }
+        self.cells.stay_busy(&mut self.channels);
     }
 }

@@ -30,6 +30,8 @@ pub enum Channel {
 pub struct Request {
     pub channel: Channel,
     pub kind: String,
+    /// Of all its frames, which may share one buffer.
+    pub bytes: usize,
     /// The frames that lead a reply back to the sender.
     route: Vec<Bytes>,
     header: Bytes,
@@ -62,6 +64,7 @@ impl Wire {
 
     /// `None` for a message that is forged, replayed or has no header to answer to.
     pub fn read(&mut self, channel: Channel, mut route: Vec<Bytes>) -> Option<Request> {
+        let bytes = route.iter().map(Bytes::len).sum();
         let frames = route.split_off(route.iter().position(|frame| frame == DELIMITER)?);
         let [_, signature, signed @ ..] = frames.get(..6)? else { return None };
         self.signer.accept(signed, signature).then_some(())?;
@@ -70,7 +73,7 @@ impl Wire {
         let kind = serde_json::from_slice::<Value>(header).ok()?["msg_type"].as_str()?.to_owned();
         // A copy, or each output that waits for a client would keep the whole request in memory.
         let header = Bytes::copy_from_slice(header);
-        Some(Request { channel, kind, route, header, content: content.clone() })
+        Some(Request { channel, kind, bytes, route, header, content: content.clone() })
     }
 
     pub fn reply(&self, request: &Request, content: &Value) -> Vec<Bytes> {

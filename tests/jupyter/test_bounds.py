@@ -1,9 +1,10 @@
-"""What the kernel keeps: outputs and replies for a slow client, and history."""
+"""What the kernel keeps: outputs and replies for a slow client, waiting cells, and history."""
 
 import json
 
 import pytest
 import zmq
+from driver import PATIENCE
 from jupyter_client import KernelManager
 from jupyter_client.session import Session
 
@@ -84,6 +85,21 @@ def test_a_stalled_subscriber_keeps_fewer_messages_where_they_are_large(kernel, 
     kept = next(at for at in range(1, len(heard)) if heard[-at] != sent[-at]) - 1
     # Besides its padding, a message has under 1,000 bytes.
     assert kept * 60_000 < BACKLOG_BYTES < kept * 61_000
+
+
+@pytest.mark.parametrize(("fitting", "padding"), [(10_000, 0), (5, 50 << 20)])
+def test_cells_past_a_full_queue_are_refused_until_it_is_empty(kernel, endless, fitting, padding):
+    running = kernel.client.execute(endless)
+    kernel.until(running, lambda it: it["msg_type"] == "execute_input")
+    waiting = [kernel.client.execute("-- " + "x" * padding) for _ in range(fitting + 1)]
+    for late in [waiting.pop(), kernel.client.execute("pwd")]:
+        assert "this cell was not run" in kernel.answer(late).reply["evalue"]
+    kernel.manager.interrupt_kernel()
+    assert "interrupted" in kernel.answer(running).reply["evalue"]
+    replies = [kernel.client.get_shell_msg(timeout=PATIENCE) for _ in waiting]
+    assert [reply["parent_header"]["msg_id"] for reply in replies] == waiting
+    assert {reply["content"]["status"] for reply in replies} == {"aborted"}
+    assert kernel.client.execute("pwd", reply=True, timeout=PATIENCE)["content"]["status"] == "ok"
 
 
 def test_history_keeps_the_latest_thousand_cells(kernel):

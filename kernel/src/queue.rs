@@ -1,0 +1,37 @@
+//! The cells that wait for their turn.
+
+use std::collections::VecDeque;
+
+use anyhow::{Result, ensure};
+
+use crate::wire::Request;
+
+const MOST_CELLS: usize = 10_000;
+const MOST_BYTES: usize = 256 << 20;
+
+#[derive(Default)]
+pub struct Queue {
+    requests: VecDeque<Request>,
+    bytes: usize,
+    /// Until it is empty again, so that no cell runs after one that was left out.
+    has_overflowed: bool,
+}
+
+impl Queue {
+    pub fn push(&mut self, request: &Request) -> Result<()> {
+        let is_full = self.requests.len() == MOST_CELLS || self.bytes + request.bytes > MOST_BYTES;
+        self.has_overflowed = !self.requests.is_empty() && (self.has_overflowed || is_full);
+        ensure!(
+            !self.has_overflowed,
+            "this cell was not run, since over {MOST_CELLS} cells or {} MiB of them were waiting",
+            MOST_BYTES >> 20
+        );
+        self.bytes += request.bytes;
+        self.requests.push_back(request.clone());
+        Ok(())
+    }
+
+    pub fn pop(&mut self) -> Option<Request> {
+        self.requests.pop_front().inspect(|request| self.bytes -= request.bytes)
+    }
+}
