@@ -57,13 +57,19 @@ impl Script {
     }
 
     pub fn from_file(path: &Path, bootup: Option<Source>) -> Result<Self> {
-        let source = Source::read(path)?;
+        Self::stored(Source::read(path)?, Some(path.into()), bootup)
+    }
+
+    pub fn from_url(url: &str, session: &mut Session, bootup: Option<Source>) -> Result<Self> {
+        let (name, text) = session.fetch_script(url)?;
+        Self::stored(Source { name, text }, None, bootup)
+    }
+
+    fn stored(source: Source, file: Option<PathBuf>, bootup: Option<Source>) -> Result<Self> {
         let name = source.name.clone();
-        let parts = match path.extension() {
-            Some(extension) if extension == "ipynb" => notebook::batches(&source)?,
-            _ => vec![source],
-        };
-        Ok(Self { name, file: Some(path.into()), parts: bootup.into_iter().chain(parts).collect() })
+        let parts =
+            if name.ends_with(".ipynb") { notebook::batches(&source)? } else { vec![source] };
+        Ok(Self { name, file, parts: bootup.into_iter().chain(parts).collect() })
     }
 
     fn single(source: Source, bootup: Option<Source>) -> Self {

@@ -61,6 +61,12 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let script = match arguments.input() {
         Input::Text(text) => Script::from_argument(text),
+        Input::File(path) if !path.exists() && path.to_string_lossy().contains("://") => {
+            let mut session = settings.open_session(Mode::Script)?;
+            let script =
+                Script::from_url(&path.to_string_lossy(), &mut session, settings.bootup()?)?;
+            return script.perform(action, session);
+        }
         Input::File(path) => Script::from_file(path, settings.bootup()?)?,
         Input::Standard if stdin().is_terminal() && action == batch::Action::Run => {
             return grunt::converse(&settings);

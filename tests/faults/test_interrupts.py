@@ -54,7 +54,7 @@ def test_an_interrupt_stops(kernel, endless, tmp_path, phase):
     "code",
     [
         "DUMP (LOAD 'pipe');",
-        "a = LOAD 'pipe' USING AutoStorage(); DUMP a;",
+        "cp pipe copy",
         "IMPORT 'pipe';",
         "run pipe",
         "cat pipe",

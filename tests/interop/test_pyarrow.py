@@ -47,11 +47,14 @@ def test_we_read_every_kind_of_column(codec, ours, tmp_path):
     ]
 
 
-def test_we_read_the_timestamps_of_hive_and_spark(ours, tmp_path):
-    table = pa.table({"at": [WHEN]})
+@pytest.mark.parametrize("year", [1, 2020, 9999])
+def test_we_read_the_timestamps_of_hive_and_spark(ours, tmp_path, year):
+    when, shown = WHEN.replace(year=year), f"{year:04}{WHEN_SHOWN[4:]}"
+    table = pa.table({"nested": [[{"n": 1, "at": when}]], "at": [when]})
     path = tmp_path / "in.parquet"
     pq.write_table(table, path, use_deprecated_int96_timestamps=True, store_schema=False)
-    assert ours("a = LOAD 'in.parquet' USING AutoStorage(); DUMP a;").stdout == f"({WHEN_SHOWN})\n"
+    printed = ours("a = LOAD 'in.parquet' USING AutoStorage(); DUMP a;").stdout
+    assert printed == f"({{(1,{shown})}},{shown})\n"
 
 
 def test_a_codec_that_we_lack_is_named(ours, tmp_path):

@@ -23,7 +23,7 @@ class Capped:
         self.pigbook, self.folder = pigbook, folder
         (folder / "in").write_text("1\t0\n")
 
-    def run(self, script, errors=subprocess.PIPE):
+    def run(self, script, errors=subprocess.PIPE, piped=None):
         (self.folder / "script.pig").write_text(script)
         return subprocess.run(
             [self.pigbook, "-Dpigbook.threads=2", "script.pig"],
@@ -31,6 +31,7 @@ class Capped:
             env={**os.environ, "HOME": str(self.folder)},
             preexec_fn=cap,
             timeout=MOST_SECONDS,
+            input=piped,
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,

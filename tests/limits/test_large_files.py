@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import os
 import struct
 import zipfile
 import zlib
@@ -175,16 +174,3 @@ def test_a_sheet_whose_rows_are_larger_than_they_look_is_refused(capped, name):
         for path, text in parts.items():
             book.writestr(path, text)
     capped.refuses(load("in.xlsx", "AutoStorage()"), cause)
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        "REGISTER 'pipe';",
-        """DEFINE found org.apache.pig.piggybank.evaluation.string.LookupInFiles();
-        DUMP (FOREACH a GENERATE found(k, 'pipe'));""",
-    ],
-)
-def test_a_pipe_in_place_of_a_jar_or_a_lookup_file_is_refused(capped, script):
-    os.mkfifo(capped.folder / "pipe")
-    capped.refuses(f"a = LOAD 'in' AS (k:chararray); {script}", "no ordinary file")

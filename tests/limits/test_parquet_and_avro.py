@@ -66,6 +66,15 @@ def test_one_long_value_among_many_in_lists_is_read(capped):
     assert capped.prints(PARQUET + total("COUNT(texts)")) == "(1000,4000)\n"
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_heavy_page_of_light_lists_is_read_in_small_batches(capped, version):
+    rows, items = 1000, 4
+    texts = repeated([200_000], [0] * rows * items)
+    lists = pa.ListArray.from_arrays(range(0, rows * items + 1, items), texts)
+    write(capped, {"texts": lists}, data_page_version=version)
+    assert capped.prints(PARQUET + total("COUNT(texts)")) == f"({rows},{rows * items})\n"
+
+
 def test_columns_that_fit_only_one_at_a_time_are_refused_together(capped):
     lists = pa.ListArray.from_arrays([0, 200], repeated([MIB], [0] * 200))
     write(capped, {f"c{at}": lists for at in range(20)}, dictionary_pagesize_limit=4 * MIB)
@@ -154,3 +163,18 @@ def test_an_avro_schema_whose_types_build_on_one_another_is_refused(capped, uses
     types = [record(f"t{at + 1}", *[f"t{at}"] * uses) for at in range(200)]
     avro(capped, record("all", record("t0", "long"), *types))
     capped.refuses(AVRO + "DESCRIBE a;", cause)
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"),
+    [(["null", record("empty")], b"\2"), ({"type": "array", "items": "null"}, b"\2\0")],
+)
+def test_avro_types_that_cannot_be_decoded_are_named(capped, kind, data):
+    avro(capped, kind, data=data)
+    capped.refuses(AVRO + "DUMP a;", "neither is supported")
+
+
+def test_an_avro_uuid_is_text(capped):
+    text = "123e4567-e89b-12d3-a456-426614174000"
+    avro(capped, {"type": "string", "logicalType": "uuid"}, data=varint(36) + text.encode())
+    assert capped.prints("DUMP (LOAD 'in' USING AutoStorage());") == f"({text})\n"

@@ -26,6 +26,11 @@ def test_results_of_over_a_gigabyte_for_one_batch_are_refused(capped):
     capped.refuses(script, "more than 1 GiB")
 
 
+@pytest.mark.parametrize("level", ["(n,)", "[(n,)]", "{'k': n}"])
+def test_a_result_may_nest_as_deep_as_the_limit(capped, level):
+    capped.prints(calling(capped, f"for _ in range(490): n = {level}\n    return n"))
+
+
 def test_a_result_that_nests_without_end_is_refused(capped):
     body = "sys.setrecursionlimit(10**6)\n    for _ in range(20_000): n = (n,)\n    return n"
     capped.refuses(calling(capped, body), "more than 500 levels")

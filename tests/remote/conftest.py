@@ -199,14 +199,14 @@ def start(pigbook, mode, tmp_path):
     anything else with the properties that reach a store."""
     (tmp_path / "temporary").mkdir()
 
-    def start(script, *flags, at=None, **variables):
+    def start(script, *flags, at=None, path="script.pig", **variables):
         (tmp_path / "script.pig").write_text(script)
         properties = getattr(at, "store", at).properties if at else {}
         flags = [*(f"-D{key}={value}" for key, value in properties.items()), *flags]
         command = [pigbook, *mode, *flags, *(["-p", f"AT={at}"] * isinstance(at, Folder))]
         variables = {**os.environ, "TMPDIR": str(tmp_path / "temporary"), **variables}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*command, "script.pig"], cwd=tmp_path, env=variables, **pipes)
+        return subprocess.Popen([*command, path], cwd=tmp_path, env=variables, **pipes)
 
     return start
 

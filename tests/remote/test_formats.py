@@ -125,3 +125,9 @@ def test_a_java_loader_and_storer_from_a_remote_jar(run, remote, jar):
     assert run(script, at=remote).stdout == "(3,oak)\n"
     assert "out/_SUCCESS" in remote.files()
     assert remote.get("out/part-m-00000") == b"oak;3\n"
+
+
+def test_the_script_itself_may_be_remote(run, remote):
+    remote.put({"trees": "oak\n", "main.pig": "DUMP (LOAD '$AT/trees');"})
+    assert run("", at=remote, path=f"{remote}/main.pig").stdout == "(oak)\n"
+    run("", at=remote, path=f"{remote}/absent.pig", fails=["absent.pig' does not exist"])

@@ -17,7 +17,7 @@ pub struct Env {
     pub started: i64,
     /// Whether a failed cast is an error instead of a null.
     pub strict: bool,
-    /// On a cluster, the partition that this task works on.
+    /// On a cluster, the partition that this task works on. Elsewhere, the input of a UNION.
     pub task: usize,
     /// On a cluster, the copies of the files that built-in functions read, by their written paths.
     pub copies: Arc<HashMap<String, PathBuf>>,

@@ -112,6 +112,12 @@ impl Session {
         self.interpret(&mut drop, |interpreter| interpreter.read_parameter_file(path))
     }
 
+    /// The name and the text of the script at a URL, for the command line.
+    #[doc(hidden)]
+    pub fn fetch_script(&mut self, url: &str) -> Result<(String, String), Message> {
+        self.interpret(&mut drop, |interpreter| interpreter.fetch_script(url))
+    }
+
     /// What the settings ask of an engine, for `pigbook executor`.
     #[doc(hidden)]
     pub fn engine_options(&self) -> pigbook_exec::Options {

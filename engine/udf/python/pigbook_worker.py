@@ -18,7 +18,7 @@ import pig_util
 import pigbook_scripting
 import pigbook_translate as translate
 from pigbook_python2 import JavaBytes, JodaTime
-from pigbook_values import Misfit, Reader, column
+from pigbook_values import DEEPEST, Misfit, Reader, column
 
 PREFIX = struct.Struct("<IQ")
 Head = dict[str, Any]
@@ -30,6 +30,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr = printed = os.fdopen(2, "w", 1, "utf-8", "backslashreplace")
+    # Each level of a value takes up to four calls to encode.
+    sys.setrecursionlimit(sys.getrecursionlimit() + 4 * DEEPEST)
     worker = Worker()
     while prefix := requests.read(PREFIX.size):
         head, body = map(requests.read, PREFIX.unpack(prefix))

@@ -108,7 +108,7 @@ impl Flow {
     }
 
     /// The plan and its columns. If `numbered`, a last column gives the order of the rows.
-    pub fn finish(self, numbered: bool, batch_rows: usize, env: &Env) -> (Plan, Schema) {
+    pub fn finish(self, numbered: bool, batch_rows: usize, env: Env) -> (Plan, Schema) {
         let partitions = self.partitions();
         let pipeline = Pipeline {
             stages: self.stages,
@@ -116,7 +116,7 @@ impl Flow {
             numbered,
             batch_rows,
             repeated_by: self.repeated_by,
-            env: env.clone(),
+            env,
         };
         let columns = pipeline.columns();
         let plan = match self.source {

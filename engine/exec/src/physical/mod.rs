@@ -41,6 +41,9 @@ pub(crate) struct Planner<'a> {
     cache: Option<Arc<ScanCache>>,
     consumers: HashMap<Relation, usize>,
     shared: HashMap<Relation, (Plan, Size)>,
+    /// Pig gives each input of a UNION its own task, whose number keeps `UniqueID`s apart.
+    task: usize,
+    last_task: usize,
     /// The values of the scalars that have been computed. Any other counts as null.
     pub scalars: HashMap<Relation, Value>,
     pub shortages: Shortages,
@@ -91,6 +94,8 @@ impl<'a> Planner<'a> {
             cache,
             consumers,
             shared,
+            task: 0,
+            last_task: 0,
             scalars,
             shortages: Shortages::default(),
             is_dry: false,
@@ -215,12 +220,17 @@ impl<'a> Planner<'a> {
 
     fn union(&mut self, relation: &Relation, meter: &Arc<Meter>) -> Result<Flow> {
         let (mut plans, mut size) = (Vec::new(), Size::default());
-        let carried = relation.schema.columns();
+        let (carried, outer_task) = (relation.schema.columns(), self.task);
         for input in &relation.inputs {
+            if !plans.is_empty() {
+                self.last_task += 1;
+                self.task = self.last_task;
+            }
             let flow = self.flow(input)?.with_keys(&carried, &[], meter).0;
             size = size.and(flow.size);
             plans.push(self.renumberable(self.finish(flow), &relation.schema));
         }
+        self.task = outer_task;
         // In a chain of SPLITs and UNIONs, the partitions would double at every link.
         let most = WIDEST_UNION_INPUT * self.partitions(self.read_so_far());
         let narrowed =
@@ -239,11 +249,15 @@ impl<'a> Planner<'a> {
     }
 
     fn finish(&self, flow: Flow) -> Plan {
-        flow.finish(false, self.options.batch_rows, self.env).0
+        flow.finish(false, self.options.batch_rows, self.task_env()).0
     }
 
     fn numbered(&self, flow: Flow) -> (Plan, Schema) {
-        flow.finish(true, self.options.batch_rows, self.env)
+        flow.finish(true, self.options.batch_rows, self.task_env())
+    }
+
+    fn task_env(&self) -> Env {
+        Env { task: self.task, ..self.env.clone() }
     }
 
     /// Whether to try a method that needs so many bytes and cannot spill.

@@ -59,6 +59,12 @@ impl Interpreter<'_> {
         result
     }
 
+    /// The name that messages may show, and the text.
+    pub(crate) fn fetch_script(&mut self, path: &str) -> Result<(String, String)> {
+        let text = self.read_text(path).map_err(diagnostic)?;
+        Ok((pigbook_syntax::secrets::mask(path).to_string(), text))
+    }
+
     fn read_text(&mut self, path: &str) -> pigbook_data::Result<String> {
         self.watching_files(|this| this.state.catalog.files.read_text(path))
     }

@@ -21,6 +21,8 @@ use crate::typed::names::{align, warn_of_surplus};
 use crate::typed::{ByColumn, Target, damaged, decode};
 use crate::{Chunks, InputFile};
 
+const HOLLOW: &str = "its schema has a record with no fields, or the bare type null within a field; neither is supported";
+
 impl Avro {
     pub fn schema(&self, model: impl FnOnce() -> Result<InputFile>) -> Result<Schema> {
         let arrow = match &self.schema {
@@ -38,7 +40,8 @@ impl Avro {
     }
 
     pub fn read(&self, scan: Scan) -> Result<Chunks> {
-        let Opened { mut container, cutter, decoder, schema: own } = self.open(scan.file)?;
+        let Opened { mut container, cutter, decoder, schema: own, is_hollow } =
+            self.open(scan.file)?;
         let names = |schema: &SchemaRef| {
             schema.fields().iter().map(|it| it.name().clone()).collect::<Vec<_>>()
         };
@@ -62,7 +65,10 @@ impl Avro {
             let piece = cutter.cut(&mut block.records, &mut rest);
             unread = rest.len();
             let piece = piece.map_err(|cause| container.failure(&cause))?;
-            let batch = decode(&target.file, FORMAT, || decoder.records(piece))?;
+            let batch = match decode(&target.file, FORMAT, || decoder.records(piece)) {
+                Err(error) if is_hollow => return Err(error.hint(HOLLOW)),
+                batch => batch?,
+            };
             let column = |(at, place): (usize, &Option<usize>)| {
                 let array = place.filter(|_| target.wants(at)).map(|place| batch.column(place));
                 let column = array.map(|array| import::column(array, &target.env)).transpose();
@@ -86,15 +92,14 @@ impl Avro {
         let (writer, shape) = prepare(&container.schema)?;
         let decoder = Decoder { writer, reader: reader.map(|(text, _)| text) };
         let schema = decode(file, FORMAT, || decoder.schema()).map_err(explain)?;
-        Ok(Opened { container, cutter: Cutter::new(&shape), decoder, schema })
+        let is_hollow = shape.parts().into_iter().any(Shape::is_hollow);
+        Ok(Opened { container, cutter: Cutter::new(&shape), decoder, schema, is_hollow })
     }
 
     /// A schema as Pig takes it: always a record, and with no logical types.
     fn prepare(&self, schema: &[u8]) -> Result<(String, Shape), String> {
         let mut schema: Json = serde_json::from_slice(schema).map_err(|it| it.to_string())?;
-        if self.dialect != Dialect::Auto {
-            drop_logical_types(&mut schema);
-        }
+        drop_logical_types(&mut schema, self.dialect != Dialect::Auto);
         if schema["type"] != "record" {
             schema = json!({"type": "record", "name": "row", "fields": [{"name": "value", "type": schema}]});
         }
@@ -107,15 +112,17 @@ struct Opened {
     cutter: Cutter,
     decoder: Decoder,
     schema: SchemaRef,
+    is_hollow: bool,
 }
 
-fn drop_logical_types(schema: &mut Json) {
+/// A UUID always goes, since its text would be decoded to sixteen bytes.
+fn drop_logical_types(schema: &mut Json, all: bool) {
     match schema {
         Json::Object(members) => {
-            members.remove("logicalType");
-            members.values_mut().for_each(drop_logical_types);
+            members.retain(|key, value| key != "logicalType" || !(all || value == "uuid"));
+            members.values_mut().for_each(|it| drop_logical_types(it, all));
         }
-        Json::Array(items) => items.iter_mut().for_each(drop_logical_types),
+        Json::Array(items) => items.iter_mut().for_each(|it| drop_logical_types(it, all)),
         _ => {}
     }
 }

@@ -32,6 +32,21 @@ impl Shape {
         Parser::default().parse(schema, "", 0)
     }
 
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Array(item) | Self::Map(item) => vec![item],
+            Self::Record(fields) => fields.iter().map(|(_, shape)| shape).collect(),
+            Self::Union(choices) => choices.iter().filter(|it| !matches!(it, Self::Null)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it has a part that takes no bytes, which `arrow-avro` cannot decode.
+    pub fn is_hollow(&self) -> bool {
+        matches!(self, Self::Record(fields) if fields.is_empty())
+            || self.parts().into_iter().any(|it| matches!(it, Self::Null) || it.is_hollow())
+    }
+
     pub fn primitive(name: &str) -> Option<Self> {
         Some(match name {
             "null" => Self::Null,

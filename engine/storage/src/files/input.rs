@@ -28,6 +28,9 @@ pub struct InputFile {
     /// For a wait on a local pipe.
     #[serde(skip)]
     interrupt: Interrupt,
+    /// When the run that reads it started.
+    #[serde(skip)]
+    run: Aside<Option<i64>>,
 }
 
 impl InputFile {
@@ -42,6 +45,7 @@ impl InputFile {
             object,
             following,
             interrupt: place.interrupt.clone(),
+            run: Aside::default(),
         })
     }
 
@@ -67,7 +71,12 @@ impl InputFile {
     /// The same file, for a read by the run of `env`.
     pub(crate) fn watching(&self, env: &Env) -> Self {
         let object = self.object.as_ref().map(|object| object.watching(Interrupt::of(env)));
-        Self { object, interrupt: Interrupt::of(env), ..self.clone() }
+        Self {
+            object,
+            interrupt: Interrupt::of(env),
+            run: Aside(Some(env.started)),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn place(&self) -> Place {
@@ -86,6 +95,9 @@ impl InputFile {
     /// Opens the file at the start of `range`. The reader may go on beyond its end.
     pub(crate) fn open_range(&self, range: Range<u64>) -> Result<Box<dyn Source>> {
         let Some(object) = &self.object else {
+            if self.bytes == 0 {
+                pipe::claim(&self.path, self.run.0)?;
+            }
             return pipe::open_at(&self.path, range.start, &self.interrupt);
         };
         self.read_ahead();

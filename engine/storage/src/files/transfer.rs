@@ -44,7 +44,7 @@ pub fn download(from: &Place, to: &Path) -> Result<()> {
             |child: &Place| download(child, &to.join(child.path.file_name().unwrap_or_default()));
         return from.children()?.iter().try_for_each(copy_child);
     }
-    let Some(local) = from.local_path() else {
+    let Some(local) = from.local_path().filter(|path| path.is_file()) else {
         let mut bytes = io::BufReader::with_capacity(256 << 10, from.open_at(0)?);
         return io::copy(&mut bytes, &mut disk::create(to)?)
             .map(drop)

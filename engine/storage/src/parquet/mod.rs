@@ -2,6 +2,8 @@
 
 mod batches;
 mod bounds;
+mod int96;
+mod integers;
 mod pages;
 mod read;
 mod remote;

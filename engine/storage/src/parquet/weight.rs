@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use parquet::basic::{Encoding, Type as Physical};
-use parquet::column::page::{Page, PageMetadata, PageReader};
-use parquet::column::reader::ColumnReaderImpl;
-use parquet::data_type::Int32Type;
+use parquet::column::page::Page;
 use parquet::errors::{ParquetError, Result};
-use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, Type};
+use parquet::schema::types::ColumnDescPtr;
+
+use super::integers;
 
 /// A value, or its offset, with its levels. A run of any number of them is a few bytes in a page.
 const VALUE_BYTES: u64 = 16;
@@ -15,6 +15,8 @@ const VALUE_BYTES: u64 = 16;
 const TRIFLE: u64 = 1 << 20;
 /// Beyond this, counting would itself take too much memory.
 const MOST_COUNTED: u32 = 32 << 20;
+/// Beyond this, finding the rows among a page's values would keep an interrupt waiting.
+const MOST_WALKED: u32 = 256 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub struct Weight {
@@ -54,21 +56,43 @@ impl Weigher {
             Encoding::DELTA_BYTE_ARRAY if is_text => own,
             _ => 0,
         };
-        // All of a page of lists may belong to one row.
-        let is_listed = self.column.max_rep_level() > 0;
-        let taken = if is_listed { values } else { values.min(batch_rows as u64) };
-        let mut repeated = taken * longest;
-        if repeated > TRIFLE && page.num_values() <= MOST_COUNTED {
-            repeated = repeated.min(self.repeated_bytes(page)?);
-        }
         let width = match self.column.physical_type() {
             Physical::FIXED_LEN_BYTE_ARRAY => self.column.type_length().unsigned_abs().into(),
             _ => 0,
         };
-        let decoded = repeated.saturating_add(taken * (VALUE_BYTES + width));
-        let whole = own.saturating_add(decoded);
-        let (fixed, flexible) = if is_listed { (whole, 0) } else { (own, decoded) };
-        Ok(Weight { fixed: fixed.saturating_add(self.dictionary_bytes), flexible, whole })
+        let taken = match self.column.max_rep_level() {
+            0 => values.min(batch_rows as u64),
+            _ if values.saturating_mul(VALUE_BYTES + width + longest) <= TRIFLE => values,
+            // All of a page of lists may belong to one row.
+            _ => self.most_items(page, batch_rows)?.unwrap_or(values),
+        };
+        let mut repeated = taken * longest;
+        if repeated > TRIFLE && page.num_values() <= MOST_COUNTED {
+            repeated = repeated.min(self.repeated_bytes(page)?);
+        }
+        let flexible = repeated.saturating_add(taken * (VALUE_BYTES + width));
+        let whole = own.saturating_add(flexible);
+        Ok(Weight { fixed: own.saturating_add(self.dictionary_bytes), flexible, whole })
+    }
+
+    /// The values of the largest batch, were a page of lists cut into batches from its start.
+    fn most_items(&self, page: &Page, batch_rows: usize) -> Result<Option<u64>> {
+        let reader = integers::repetitions(page, &self.column)?;
+        let Some(mut reader) = reader.filter(|_| page.num_values() <= MOST_WALKED) else {
+            return Ok(None);
+        };
+        let (mut levels, mut rows, mut items, mut most) = (Vec::new(), 0, 0, 0);
+        while reader.read_records(1 << 16, None, None, &mut levels)?.0 > 0 {
+            for level in levels.drain(..) {
+                rows += usize::from(level == 0);
+                if rows > batch_rows {
+                    (rows, items) = (1, 0);
+                }
+                items += 1;
+                most = most.max(items);
+            }
+        }
+        Ok(Some(most))
     }
 
     fn note_dictionary(&mut self, page: &Page) -> Result<()> {
@@ -88,12 +112,7 @@ impl Weigher {
             lengths.extend_from_slice(prefix);
             (self.longest, rest) = (self.longest.max(length.into()), after);
         }
-        self.lengths = Some(Page::DictionaryPage {
-            num_values: (lengths.len() / 4) as u32,
-            buf: lengths.into(),
-            encoding: Encoding::PLAIN,
-            is_sorted: false,
-        });
+        self.lengths = Some(integers::dictionary(lengths));
         Ok(())
     }
 
@@ -109,42 +128,10 @@ impl Weigher {
             }
             _ => self.lengths.iter().for_each(|lengths| pages.push_front(lengths.clone())),
         }
-        let integers = ColumnDescriptor::new(
-            Type::primitive_type_builder("length", Physical::INT32).build()?.into(),
-            self.column.max_def_level(),
-            self.column.max_rep_level(),
-            self.column.path().clone(),
-        );
-        let mut reader = ColumnReaderImpl::<Int32Type>::new(integers.into(), Box::new(Held(pages)));
+        let mut reader = integers::read(pages, Some(&self.column))?;
         let (mut defined, mut repeats, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
         let all = page.num_values() as usize;
         reader.read_records(all, Some(&mut defined), Some(&mut repeats), &mut lengths)?;
         Ok(lengths.iter().map(|length| u64::from(length.unsigned_abs())).sum())
-    }
-}
-
-/// Pages that are already in memory, of which only the last has rows.
-struct Held(VecDeque<Page>);
-
-impl PageReader for Held {
-    fn get_next_page(&mut self) -> Result<Option<Page>> {
-        Ok(self.0.pop_front())
-    }
-
-    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        let is_dict = self.0.front().map(Page::is_dictionary_page);
-        Ok(is_dict.map(|is_dict| PageMetadata { num_rows: None, num_levels: None, is_dict }))
-    }
-
-    fn skip_next_page(&mut self) -> Result<()> {
-        self.get_next_page().map(drop)
-    }
-}
-
-impl Iterator for Held {
-    type Item = Result<Page>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.0.pop_front().map(Ok)
     }
 }

@@ -14,7 +14,8 @@ fn lines_and_documents_give_the_same_relation() {
                   parts: {(n: long)},on: datetime";
     let rows = "(1,007,(1.0,),{(a)},{(1)},) (2,,(0.1,),{},,2024-03-14T00:00:00.000Z)";
     let lines = format!("{FIRST}\r\n\r\n{SECOND}");
-    let texts = [format!("\u{FEFF}[{FIRST},\n{SECOND}]"), lines.replace('{', "{\n"), lines];
+    let array = format!("\u{FEFF}[{FIRST},\n{SECOND}]");
+    let texts = [array, lines.replace('{', "{\n"), lines.replace("},", "}\n,"), lines];
     for (name, text) in texts.iter().flat_map(|text| [("in.json", text), ("in.jsonl", text)]) {
         let sandbox = Sandbox::with(name, text);
         assert_eq!(sandbox.schema(name, AUTO).unwrap().to_string(), fields, "{text}");

@@ -30,8 +30,11 @@ pub fn is_in_lines(auto: &Auto, file: &InputFile) -> Result<bool> {
     let start = decoded(auto, file, compression::unpack_start(file, 64 << 10)?)?;
     let mut lines = start.trim_ascii_start().split(|byte| b"\r\n".contains(byte));
     let first = lines.next().unwrap_or_default();
-    Ok(first.starts_with(b"{")
-        && (lines.next().is_none() || first.trim_ascii_end().ends_with(b"}")))
+    // A brace at the end of the line may close an object within the record.
+    let goes_on = lines.clone().flatten().find(|byte| !byte.is_ascii_whitespace());
+    let is_closed =
+        first.trim_ascii_end().ends_with(b"}") && !goes_on.is_some_and(|it| b",}]".contains(it));
+    Ok(first.starts_with(b"{") && (lines.next().is_none() || is_closed))
 }
 
 pub fn batches(

@@ -1,0 +1,82 @@
+//! Reads what a page says of its values as plain integers, since the `parquet` crate keeps its
+//! decoders private.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::Int32Type;
+use parquet::errors::Result;
+use parquet::schema::types::{ColumnDescriptor, Type};
+
+pub type Integers = ColumnReaderImpl<Int32Type>;
+
+/// Of four bytes each, least significant first.
+pub fn dictionary(integers: Vec<u8>) -> Page {
+    let num_values = (integers.len() / 4) as u32;
+    let (buf, encoding) = (integers.into(), Encoding::PLAIN);
+    Page::DictionaryPage { num_values, buf, encoding, is_sorted: false }
+}
+
+/// The pages have the levels of `column`, or else none.
+pub fn read(pages: VecDeque<Page>, column: Option<&ColumnDescriptor>) -> Result<Integers> {
+    let kind = Type::primitive_type_builder("integer", Physical::INT32).build()?;
+    let (defined, repeated) = column.map_or((0, 0), |it| (it.max_def_level(), it.max_rep_level()));
+    let column = ColumnDescriptor::new(kind.into(), defined, repeated, "integer".into());
+    Ok(Integers::new(column.into(), Box::new(InMemory(pages))))
+}
+
+/// Each value's level of repetition, which is zero where a row starts. Levels are encoded as the
+/// indexes of a dictionary are.
+pub fn repetitions(page: &Page, column: &ColumnDescriptor) -> Result<Option<Integers>> {
+    let levels = match page {
+        Page::DataPage { buf, rep_level_encoding: Encoding::RLE, .. } => buf
+            .split_first_chunk()
+            .and_then(|(length, rest)| rest.get(..u32::from_le_bytes(*length) as usize)),
+        Page::DataPageV2 { buf, rep_levels_byte_len, .. } => {
+            buf.get(..*rep_levels_byte_len as usize)
+        }
+        _ => None,
+    };
+    let Some(levels) = levels else { return Ok(None) };
+    let deepest = i32::from(column.max_rep_level());
+    let bits = (i32::BITS - deepest.leading_zeros()) as u8;
+    let indexes = Page::DataPage {
+        buf: Bytes::from([&[bits], levels].concat()),
+        num_values: page.num_values(),
+        encoding: Encoding::RLE_DICTIONARY,
+        def_level_encoding: Encoding::RLE,
+        rep_level_encoding: Encoding::RLE,
+        statistics: None,
+    };
+    let meanings = dictionary((0..=deepest).flat_map(i32::to_le_bytes).collect());
+    read([meanings, indexes].into(), None).map(Some)
+}
+
+/// Pages of which only the last has rows.
+struct InMemory(VecDeque<Page>);
+
+impl PageReader for InMemory {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        Ok(self.0.pop_front())
+    }
+
+    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
+        let is_dict = self.0.front().map(Page::is_dictionary_page);
+        Ok(is_dict.map(|is_dict| PageMetadata { num_rows: None, num_levels: None, is_dict }))
+    }
+
+    fn skip_next_page(&mut self) -> Result<()> {
+        self.get_next_page().map(drop)
+    }
+}
+
+impl Iterator for InMemory {
+    type Item = Result<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.pop_front().map(Ok)
+    }
+}
