@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 CASES = Path(__file__).parents[1] / "conformance"
 
 
@@ -18,6 +20,17 @@ def test_functions_loaders_and_storers(ours, cluster, jar, folder):
     ours(script.replace("/proc/self/cwd/", ""), "-p", "out=here")
     there, here = ((folder / out / "part-m-00000").read_text() for out in ["there", "here"])
     assert "oak;6" in here and there == here
+
+
+@pytest.mark.parametrize("is_local", [False, True])
+def test_ids_made_from_the_number_of_a_task_are_unique(ours, cluster, jar, folder, is_local):
+    (folder / "keys").write_text("".join(f"{key}\n" for key in range(40)))
+    script = f"""SET caption.unit 'm'; REGISTER {jar}; a = LOAD 'keys' AS (k:int);
+        b = FOREACH (GROUP a BY k PARALLEL 4) GENERATE example.Task(group);
+        c = FOREACH a GENERATE example.Task(k);
+        DUMP (FOREACH (UNION b, c) GENERATE SUBSTRING($0, 0, INDEXOF($0, ' true')));"""
+    done = ours(script, *([] if is_local else cluster.flags))
+    assert len(set(done.stdout.splitlines())) == 80, done.stderr
 
 
 def test_recorded_jython_cases(pigbook, cluster):

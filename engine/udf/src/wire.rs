@@ -8,14 +8,15 @@
 //!
 //! | `do` | rest of the head | body | reply |
 //! | --- | --- | --- | --- |
-//! | `setup` | the `Program`'s `setup`, and `number`, which no other of its workers has | | anything; it is always the first request |
+//! | `setup` | the `Program`'s `setup` | | anything; it is always the first request |
 //! | `call` | `id`, `function`, `rows`, `spliced` | a column for each argument | a body of one column |
 //! | `finish` | | | comes after a run, if the worker had a `call` in it |
 //!
 //! A language may add requests of its own. `function` is whatever that language put in the
 //! `UserFunction`, and `id` is the same for all calls from one place in a script, so a worker may
 //! keep an instance under it until `finish`. If `spliced` is true, the only column holds tuples,
-//! whose fields are the arguments. `columns` describes the form of a column.
+//! whose fields are the arguments. `columns` describes the form of a column. Between `setup` and
+//! `finish`, a head also has `task`, a number that no other worker has for the same `id`.
 //!
 //! Any reply's head may have
 //!

@@ -16,6 +16,9 @@ use crate::process::Process;
 use crate::reports::Reports;
 use crate::wire::{self, Reply};
 
+/// More than the tasks of any stage, so that no two pairs of a task and a worker share a number.
+const TASKS_A_WORKER: usize = 10_000;
+
 /// How to start a worker.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Program {
@@ -74,6 +77,7 @@ struct Pool {
 struct Worker {
     program: Arc<Program>,
     process: Process,
+    number: usize,
     owes_finish: bool,
     reports: Reports,
 }
@@ -97,7 +101,9 @@ impl Workers {
     ) -> Result<Reply> {
         let mut worker = self.hire(program, env)?;
         worker.owes_finish |= matches!(head["do"].as_str(), Some("call" | "load" | "store"));
-        let reply = worker.ask(head, body, env)?;
+        let mut head = head.clone();
+        head["task"] = (worker.number * TASKS_A_WORKER + env.task).into();
+        let reply = worker.ask(&head, body, env)?;
         self.0.lock().idle.push(worker);
         Ok(reply)
     }
@@ -147,8 +153,9 @@ impl Worker {
                 .hint(&program.remedy)
         })?;
         let (mut setup, context) = (program.setup.clone(), format!("cannot load {}", program.name));
-        (setup["do"], setup["number"]) = ("setup".into(), number.into());
-        let mut worker = Self { program, process, owes_finish: false, reports: Reports::default() };
+        setup["do"] = "setup".into();
+        let reports = Reports::default();
+        let mut worker = Self { program, process, number, owes_finish: false, reports };
         worker.ask(&setup, &[], env)?.answer::<Json>(&context)?;
         Ok(worker)
     }

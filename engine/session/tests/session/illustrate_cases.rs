@@ -99,9 +99,10 @@ fn check_consistency(case: &str, steps: &[ExampleStep]) {
         .into_iter()
         .filter_map(|it| if let Event::Aliases(all) = it { Some(all) } else { None });
     let definitions: Vec<_> = definitions.flatten().collect();
-    let repeatable = steps
-        .iter()
-        .take_while(|step| operator(step) != "SAMPLE" && !step.statement.contains("RANDOM"));
+    let repeatable = steps.iter().take_while(|step| {
+        operator(step) != "SAMPLE"
+            && !["RANDOM", "UniqueID"].iter().any(|name| step.statement.contains(name))
+    });
     for step in repeatable.filter(|step| {
         definitions.iter().any(|it| it.alias == step.alias && it.statement == step.statement)
     }) {

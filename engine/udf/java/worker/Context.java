@@ -7,6 +7,7 @@ import java.util.Properties;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.mapreduce.util.ConfigUtil;
 import org.apache.pig.FuncSpec;
 import org.apache.pig.PigConstants;
 import org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigMapReduce;
@@ -24,6 +25,11 @@ final class Context {
   private static Configuration blankSettings;
   private static int taskNumber;
 
+  static {
+    // Older classes ask for settings by their older names, which this teaches Hadoop.
+    ConfigUtil.loadResources();
+  }
+
   final Configuration settings;
   private final UDFContext own = BLANK.clone();
 
@@ -33,7 +39,7 @@ final class Context {
     own.deserialize();
   }
 
-  /** Classes make unique ids from it, so each worker has its own. */
+  /** Classes make unique ids from it, so each worker has its own for each task. */
   static void setTaskNumber(int number) {
     taskNumber = number;
   }

@@ -68,9 +68,11 @@ public final class Worker {
 
   private void answer(Json request, ByteBuffer body, Map<String, Object> reply, Bytes result)
       throws Exception {
+    if (!request.get("task").isNull()) {
+      Context.setTaskNumber((int) request.number("task"));
+    }
     switch (request.text("do")) {
       case "setup":
-        Context.setTaskNumber((int) request.number("number"));
         script = request.get("script").isNull() ? null : new Script(request.get("script"));
         break;
       case "list":
