@@ -16,7 +16,8 @@ import pytest
 from driver import PATIENCE, rows
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-TIME = re.compile(r"(under )?[\d.]+ m?s\b")
+# Times, and whether a read was cached, which depends on how long ago its file was copied.
+TIMING = re.compile(r"(under )?[\d.]+ m?s\b|\((cached|[\d.]+ \w+)\)(?= from)")
 
 
 def read(name):
@@ -79,7 +80,7 @@ def own_functions():
 
 def texts(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    return [TIME.sub("", output.get("text") or output.data["text/plain"]) for output in outputs]
+    return [TIMING.sub("", output.get("text") or output.data["text/plain"]) for output in outputs]
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
