@@ -14,7 +14,10 @@ use super::{LONGEST_RECORD, Origin, Table, index, too_long};
 use crate::InputFile;
 
 /// A block and its index should stay in a core's own cache while its columns are parsed.
-const LARGEST_BLOCK: usize = 1 << 20;
+const USUAL_BLOCK: usize = 1 << 20;
+/// Each column of a block has a fixed cost, so rows of thousands of fields need larger blocks.
+const BYTES_FOR_A_COLUMN: usize = 512;
+const LARGEST_BLOCK: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Syntax {
@@ -103,7 +106,7 @@ impl Records {
         origin: Origin,
         block_rows: usize,
     ) -> Self {
-        let block_bytes = block_rows.saturating_mul(32).clamp(1, LARGEST_BLOCK);
+        let block_bytes = block_rows.saturating_mul(32).clamp(1, USUAL_BLOCK);
         Self { lines, syntax, origin: Arc::new(origin), line: 0, block_rows, block_bytes }
     }
 
@@ -130,7 +133,9 @@ impl Records {
         };
         // Aim a little low, so that a block seldom has to be cut in two.
         let full = length.saturating_mul(self.block_rows) / table.len().max(1);
-        self.block_bytes = (full - full / 16).clamp(1, LARGEST_BLOCK);
+        let columns = if table.is_empty() { 0 } else { table.width(0) };
+        let most = columns.saturating_mul(BYTES_FOR_A_COLUMN).clamp(USUAL_BLOCK, LARGEST_BLOCK);
+        self.block_bytes = (full - full / 16).clamp(1, most);
         let first_line = self.line;
         self.line += lines as u64;
         let bytes = self.lines.take_bytes_read();

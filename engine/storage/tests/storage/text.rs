@@ -67,6 +67,17 @@ fn an_endless_line_is_refused_at_the_limit() {
 }
 
 #[test]
+fn very_wide_rows_are_not_read_a_few_at_a_time() {
+    let sandbox = Sandbox::with("in", format!("{}\n", "12345,".repeat(20_000)).repeat(100));
+    let files = sandbox.files.list(&sandbox.files.locate("in").unwrap(), &sandbox.env).unwrap();
+    let (all, fields) = (0..files[0].bytes, schema("n:int"));
+    let chunks = loader(PIG_CSV).unwrap().read(&files[0], all, &fields, 8192, &sandbox.env);
+    let rows: Vec<_> = chunks.unwrap().map(|chunk| chunk.unwrap().rows()).collect();
+    assert_eq!(rows.iter().sum::<usize>(), 100);
+    assert!(rows.len() <= 3, "{rows:?}");
+}
+
+#[test]
 fn an_interrupt_stops_a_read() {
     let sandbox = Sandbox::with("in", "a\n");
     let files = sandbox.files.list(&sandbox.files.locate("in").unwrap(), &sandbox.env).unwrap();
