@@ -1,5 +1,7 @@
 """Work that is larger than gRPC's usual message of 4 MiB, and work past a cluster's limits."""
 
+import subprocess
+
 import pytest
 
 MEBIBYTE = 1 << 20
@@ -52,3 +54,13 @@ def test_files_too_large_to_travel_are_refused(run, cluster, folder):
         model.truncate(257 * MEBIBYTE)
     script = "@trees DEFINE copy `cat` SHIP('model'); DUMP (STREAM trees THROUGH copy);"
     run(script, *cluster.flags, fails="more than 256 MiB")
+
+
+def test_a_message_too_large_is_refused_before_it_is_read(run, cluster):
+    url = f"http://{cluster.address}/ballista.protobuf.SchedulerGrpc/PollWork"
+    options = ["--http2-prior-knowledge", "--noproxy", "*", "-H", "content-type: application/grpc"]
+    only_its_length = b"\0" + (512 * MEBIBYTE + 1).to_bytes(4, "big")
+    command = ["curl", "-si", "--data-binary", "@-", *options, url]
+    reply = subprocess.run(command, input=only_its_length, capture_output=True)
+    assert b"too%20large" in reply.stdout and str(512 * MEBIBYTE).encode() in reply.stdout
+    assert "(oak,3)" in run("@trees DUMP trees;", *cluster.flags).stdout
