@@ -104,7 +104,9 @@ impl<'a> Scanner<'a> {
 
     /// The end of the macro whose DEFINE was just passed, if that defines a macro.
     fn macro_end(&self) -> Option<usize> {
-        let mut tokens = lexer::tokens_from(self.text, self.at);
+        // A no-break space is for the grammar to report.
+        let mut tokens =
+            lexer::tokens_from(self.text, self.at).filter(|token| !token.text.trim().is_empty());
         if tokens.next()?.kind != Kind::Word || !tokens.next()?.is("(") {
             return None;
         }
@@ -120,6 +122,9 @@ impl<'a> Scanner<'a> {
     /// Moves past the name and the value that follow `%declare` or `%default`.
     fn directive(&mut self) -> Result<(&'a str, Range<usize>), &'static str> {
         self.skip_spaces();
+        if self.text[self.at..].starts_with(|it: char| it.is_whitespace() && !it.is_ascii()) {
+            return Err("what comes before the parameter's name is not an ordinary space");
+        }
         let name = leading_name(&self.text[self.at..]).ok_or("expected a parameter's name")?;
         self.at += name.len();
         self.skip_spaces();

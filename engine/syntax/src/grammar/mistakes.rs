@@ -86,6 +86,9 @@ impl Grammar<'_> {
             "||" => ("`||` is not an operator in Pig", "write OR, or CONCAT(a, b) to join text"),
             "!" => ("`!` is not an operator in Pig", "write NOT instead"),
             "_" => ("a name cannot start with `_`", "start it with a letter"),
+            "\u{ad}" | "\u{200b}" | "\u{200c}" | "\u{200d}" | "\u{2060}" => {
+                ("there is an invisible character here", "delete it")
+            }
             other if other.chars().all(char::is_whitespace) => {
                 ("this is not an ordinary space", "delete it and type a space")
             }
@@ -95,6 +98,18 @@ impl Grammar<'_> {
             other => return Some(self.error(format!("unexpected character `{other}`"))),
         };
         Some(self.error(message).hint(hint))
+    }
+
+    /// The rules choose by the token after a word. So a no-break space or an accented letter there
+    /// makes the word itself look wrong, and is the truer cause of an `error` about it.
+    pub(super) fn true_cause(&mut self, error: Diagnostic) -> Diagnostic {
+        let next = self.peek();
+        let blames_word = self.token.kind == Kind::Word && error.span == Some(self.here());
+        if !blames_word || next.kind != Kind::Stray || next.text.is_ascii() {
+            return error;
+        }
+        self.advance();
+        self.malformed_token().unwrap_or(error)
     }
 
     /// The error where a name for `what` is wanted and the current token is none.

@@ -48,7 +48,7 @@ pub(crate) fn parse_item(
     if grammar.token.kind == Kind::End {
         return Ok(None);
     }
-    let item = grammar.item(mode)?;
+    let item = grammar.item(mode).map_err(|error| grammar.true_cause(error))?;
     *offset = grammar.consumed;
     Ok(Some(item))
 }
@@ -65,7 +65,7 @@ pub(crate) fn parse_constant(source: &Arc<Source>) -> Parsed<Literal> {
 fn parse_whole<T>(source: &Arc<Source>, rule: fn(&mut Grammar) -> Parsed<T>) -> Parsed<T> {
     let mut masks = Masks::default();
     let mut grammar = Grammar::new(source, 0, &mut masks);
-    let parsed = rule(&mut grammar)?;
+    let parsed = rule(&mut grammar).map_err(|error| grammar.true_cause(error))?;
     match grammar.token.kind {
         Kind::End => Ok(parsed),
         _ => Err(grammar.unexpected("the end")),

@@ -34,6 +34,35 @@ fn typing_slips() {
 }
 
 #[test]
+fn a_no_break_space_is_named_wherever_it_stands() {
+    let scripts = [
+        "b = FILTER a BY x IS NOT NULL AND NOT (y == 1) OR x IN (1, 2);",
+        "b = FOREACH a { c = FILTER y BY x > 1; d = ORDER c BY x DESC; GENERATE (int) d AS e; };",
+        "DEFINE m (p) RETURNS r { $r = LIMIT $p 1; }; b = m (a);",
+        "SPLIT a INTO b IF x > 1, c OTHERWISE; STORE b INTO 'o' USING PigStorage (',');",
+        "%default p\t1",
+    ];
+    for script in scripts {
+        for (at, _) in script.match_indices(' ') {
+            let error = error_of(&format!("{}\u{a0}{}", &script[..at], &script[at + 1..]));
+            assert!(error.contains("is not an ordinary space"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_character_that_cuts_a_word_short_is_blamed_and_not_the_word() {
+    for (script, cause) in [
+        ("café = LOAD 'x';", "a name cannot hold this letter"),
+        ("b = FILTER a BY intérêt > 1;", "a name cannot hold this letter"),
+        ("b\u{200b} = LOAD 'x';", "there is an invisible character here"),
+    ] {
+        let error = error_of(script);
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn habits_from_other_languages() {
     insta::assert_snapshot!(errors_of(&[
         "SELECT * FROM a;",
