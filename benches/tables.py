@@ -6,6 +6,8 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import duckdb
@@ -42,7 +44,9 @@ def folder_for(rows: int, suites: set[str]) -> Path:
     makers = {"core": make_core, "wide": make_wide, "tpch": make_tpch, "spill": make_spill}
     for suite, make in makers.items():
         if suite in {"core", *suites} and not (folder / f"{suite}.done").exists():
-            make(folder, rows)
+            # In a process of its own, or its peak memory would be the floor of every measurement.
+            with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+                apart.submit(make, folder, rows).result()
             (folder / f"{suite}.done").touch()
     return folder
 
