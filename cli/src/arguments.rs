@@ -241,7 +241,7 @@ fn with_double_dashes(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
     words.map(convert).collect()
 }
 
-fn key_and_value(word: &str) -> Result<(String, String), &'static str> {
+pub fn key_and_value(word: &str) -> Result<(String, String), &'static str> {
     let (key, value) = word.split_once('=').ok_or("expected KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }

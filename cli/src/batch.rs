@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use pigbook_kernel::plain_python_cell;
-use pigbook_session::{Event, Outcome, Session, script_batches};
+use pigbook_session::{Document, Event, Outcome, RequirementKind, Session};
 
 use crate::console::{self, Console};
 use crate::notebook;
 use crate::runner::{OnInterrupt, ScriptRunner};
+use crate::scripts::Script;
 
 /// What to do with a script: run it, check it (`-c`) or expand it (`-r`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub enum ScriptAction {
 }
 
 /// The text of a script, and the name that error messages use for it.
+#[derive(Clone)]
 pub struct ScriptText {
     pub name: String,
     pub text: String,
@@ -30,11 +31,9 @@ pub struct ScriptText {
 
 /// A script or notebook that is run non-interactively, with its bootup statements.
 pub struct BatchScript {
-    name: String,
+    script: Script,
     file: Option<PathBuf>,
-    /// The texts to run, each as one batch: the bootup file, then the script or the notebook's
-    /// groups of cells.
-    parts: Vec<ScriptText>,
+    bootup: Option<ScriptText>,
 }
 
 impl ScriptText {
@@ -52,7 +51,8 @@ impl ScriptText {
 
 impl BatchScript {
     pub fn from_argument(text: String) -> Self {
-        Self { name: "-e".into(), file: None, parts: vec![ScriptText { name: "-e".into(), text }] }
+        let script = Script { name: "-e".into(), document: Document::Script(text) };
+        Self { script, file: None, bootup: None }
     }
 
     pub fn from_standard_input(bootup: Option<ScriptText>) -> Result<Self> {
@@ -75,13 +75,13 @@ impl BatchScript {
         file: Option<PathBuf>,
         bootup: Option<ScriptText>,
     ) -> Result<Self> {
-        let name = source.name.clone();
-        let part = |text| ScriptText { name: name.clone(), text };
-        let parts = match name.ends_with(".ipynb") {
-            true => notebook::batches(&source)?,
-            false => script_batches(&source.text).into_iter().map(part).collect(),
-        };
-        Ok(Self { name, file, parts: bootup.into_iter().chain(parts).collect() })
+        Ok(Self { script: Script::new(source)?, file, bootup })
+    }
+
+    /// Returns the texts to run, each as one batch: the bootup file, then the script or the
+    /// notebook's groups of cells.
+    fn parts(&self) -> Vec<ScriptText> {
+        self.bootup.iter().cloned().chain(self.script.batches()).collect()
     }
 
     pub fn perform(&self, action: ScriptAction, mut session: Session) -> Result<ExitCode> {
@@ -95,7 +95,7 @@ impl BatchScript {
 
     fn run(&self, session: Session) -> Result<ExitCode> {
         let mut runner = ScriptRunner::new(session, OnInterrupt::Exit)?;
-        for part in &self.parts {
+        for part in &self.parts() {
             let outcome = runner.run(&part.name, &part.text);
             if let Some(status) = runner.exit_status() {
                 outcome.err().iter().for_each(console::print_error);
@@ -112,33 +112,21 @@ impl BatchScript {
 
     fn check(&self, session: &mut Session) -> Result<()> {
         let mut console = Console::default();
-        // A plain `%%python` cell is never run by a check. It may define aliases and functions, so
-        // the statements after it can only be parsed.
-        let python = self.parts.iter().position(|it| plain_python_cell(&it.text).is_some());
         let mut needs = Vec::new();
-        for (at, part) in self.parts.iter().enumerate().take(python.map_or(usize::MAX, |at| at + 1))
-        {
-            if python == Some(at) {
-                session.expand(&self.name, &statements(&self.parts[at..]))?;
-            }
-            let found = session.check(&part.name, &part.text, &mut |event| console.show(event))?;
-            needs.extend(Vec::from_iter(found.into_iter().filter(|need| !needs.contains(need))));
+        let bootup = self.bootup.clone().map(Script::new).transpose()?;
+        for Script { name, document } in bootup.iter().chain([&self.script]) {
+            needs.extend(session.check(name, document, &mut |event| console.show(event))?);
         }
         console.finish()?;
-        console::eprint_line(&format!("{} syntax OK", self.name));
-        if python.is_some() {
-            console::eprint_line(
-                "needs IPython; names and types after the first plain %%python cell are not checked",
-            );
-        }
-        for need in needs {
+        console::eprint_line(&format!("{} syntax OK", self.script.name));
+        for need in needs.iter().filter(|need| need.kind != RequirementKind::Input) {
             console::eprint_line(&format!("needs {need}"));
         }
         Ok(())
     }
 
     fn expand(&self, session: &mut Session) -> Result<()> {
-        let text = session.expand(&self.name, &statements(&self.parts))?;
+        let text = session.expand(&self.script.name, &statements(&self.parts()))?;
         let Some(file) = &self.file else {
             let mut console = Console::default();
             console.show(Event::Output(text.into_bytes()));

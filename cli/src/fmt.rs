@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::console;
+use crate::scripts::{FOUND_FAULT, TROUBLE, entries};
 
 #[derive(Debug, Args)]
 pub struct FmtArguments {
@@ -20,10 +21,6 @@ pub struct FmtArguments {
     paths: Vec<PathBuf>,
 }
 
-/// The exit statuses, which are those of `diff`.
-const DIFFERS: u8 = 1;
-const FAILED: u8 = 2;
-
 /// Formats every script, and goes on after one that fails.
 pub fn run(FmtArguments { check, paths }: &FmtArguments) -> ExitCode {
     let (mut status, mut pending) = (0, Vec::from_iter(paths.iter().rev().cloned()));
@@ -32,7 +29,8 @@ pub fn run(FmtArguments { check, paths }: &FmtArguments) -> ExitCode {
         let has_changed = if path == Path::new("-") {
             format_standard_input(*check)
         } else if path.is_dir() {
-            entries(&path).map(|found| pending.extend(found)).map(|()| false)
+            let is_script = |path: &Path| path.extension().is_some_and(|it| it == "pig");
+            entries(&path, is_script).map(|found| pending.extend(found)).map(|()| false)
         } else {
             format_file(&path, *check)
         };
@@ -40,31 +38,16 @@ pub fn run(FmtArguments { check, paths }: &FmtArguments) -> ExitCode {
             Ok(true) if *check => {
                 // A closed pipe loses only the list, and the status still tells.
                 let _ = writeln!(io::stdout(), "{}", path.display());
-                status = status.max(DIFFERS);
+                status = status.max(FOUND_FAULT);
             }
             Ok(_) => {}
             Err(error) => {
                 console::print_error(&error);
-                status = FAILED;
+                status = TROUBLE;
             }
         }
     }
     status.into()
-}
-
-/// Returns a folder's scripts and folders in reverse order, without hidden ones and links.
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
-        let entry = entry?;
-        let (path, kind) = (entry.path(), entry.file_type()?);
-        let is_script = kind.is_file() && path.extension().is_some_and(|it| it == "pig");
-        if (is_script || kind.is_dir()) && !entry.file_name().as_encoded_bytes().starts_with(b".") {
-            found.push(path);
-        }
-    }
-    found.sort_by(|a, b| b.cmp(a));
-    Ok(found)
 }
 
 fn format_standard_input(check: bool) -> Result<bool> {

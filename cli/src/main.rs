@@ -12,6 +12,8 @@ mod logging;
 mod lsp;
 mod notebook;
 mod runner;
+#[allow(dead_code)]
+mod scripts;
 mod serve;
 mod settings;
 

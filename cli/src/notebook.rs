@@ -1,5 +1,7 @@
 //! Reads the code of an `.ipynb` file.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
 use pigbook_session::{CELL_SEPARATOR, cell_magic_start};
 use serde::Deserialize;
@@ -27,23 +29,39 @@ enum MultilineString {
     Lines(Vec<String>),
 }
 
-/// Joins a notebook's consecutive code cells into batches. Each `%%` cell is a batch by itself.
-pub fn batches(file: &ScriptText) -> Result<Vec<ScriptText>> {
+impl IpynbFile {
+    /// Returns the notebook's language, if it names one that is not Pig Latin.
+    fn other_language(&self) -> Option<&str> {
+        let language = self.metadata["kernelspec"]["language"].as_str();
+        language.filter(|it| !it.to_lowercase().starts_with("pig"))
+    }
+}
+
+/// Returns whether a file is a valid notebook that is not in Pig Latin.
+pub fn is_in_other_language(path: &Path) -> bool {
+    let notebook = std::fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok());
+    notebook.is_some_and(|it: IpynbFile| it.other_language().is_some())
+}
+
+/// Returns the texts of a notebook's code cells.
+pub fn cells(file: &ScriptText) -> Result<Vec<String>> {
     let notebook: IpynbFile = serde_json::from_str(&file.text)
         .with_context(|| format!("{} is not a Jupyter notebook", file.name))?;
-    if let Some(language) = notebook.metadata["kernelspec"]["language"].as_str()
-        && !language.to_lowercase().starts_with("pig")
-    {
+    if let Some(language) = notebook.other_language() {
         bail!("{} is a notebook in {language}, not in Pig Latin", file.name);
     }
     let code = notebook.cells.into_iter().filter(|cell| cell.cell_type == "code");
-    let cells: Vec<String> = code.map(|cell| cell.source.joined()).collect();
+    Ok(code.map(|cell| cell.source.joined()).collect())
+}
+
+/// Joins a notebook's consecutive code cells into batches. Each `%%` cell is a batch by itself.
+pub fn batches(cells: &[String]) -> Vec<String> {
     let batches = cells.chunk_by(|one, next| !is_magic_cell(one) && !is_magic_cell(next));
     let text = |cells: &[String]| match cells {
         [cell] if is_magic_cell(cell) => cell.clone(),
         _ => cells.iter().flat_map(|cell| [cell, "\n", CELL_SEPARATOR, "\n"]).collect(),
     };
-    Ok(batches.map(|cells| ScriptText { name: file.name.clone(), text: text(cells) }).collect())
+    batches.map(text).collect()
 }
 
 /// Returns whether the cell starts with a cell magic, such as `%%table`, and so holds no

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use java_properties::PropertiesIter;
-use pigbook_session::{Mode, Session};
+use pigbook_session::{Document, Mode, Session};
 
 use crate::arguments::Arguments;
 use crate::batch::ScriptText;
@@ -21,14 +21,25 @@ pub struct StartupSettings<'a> {
 }
 
 impl<'a> StartupSettings<'a> {
-    pub fn read(arguments: &'a Arguments) -> Result<Self> {
+    /// Adds properties and parameters from the command line to those of Pig's `pig.properties`.
+    pub fn new(
+        given: &[(String, String)],
+        parameter_files: &'a [String],
+        parameters: &'a [String],
+    ) -> Result<Self> {
         let mut properties = Vec::new();
         if let Some(path) = site_properties().filter(|path| path.exists()) {
             read_properties(&path, &mut properties)?;
         }
-        properties.extend(arguments.property.iter().cloned());
+        properties.extend(given.iter().cloned());
+        Ok(Self { properties, parameter_files, parameters })
+    }
+
+    pub fn read(arguments: &'a Arguments) -> Result<Self> {
+        let mut settings = Self::new(&arguments.property, &arguments.param_file, &arguments.param)?;
+        let properties = &mut settings.properties;
         for path in &arguments.property_file {
-            read_properties(path, &mut properties)?;
+            read_properties(path, properties)?;
         }
         let disabled_rules = arguments.optimizer_off.join(",");
         let flags = [
@@ -40,12 +51,15 @@ impl<'a> StartupSettings<'a> {
         ];
         let given = flags.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into())));
         properties.extend(given);
-        let (parameter_files, parameters) = (&arguments.param_file, &arguments.param);
-        Ok(Self { properties, parameter_files, parameters })
+        Ok(settings)
     }
 
     pub fn open_session(&self, mode: Mode) -> Result<Session> {
-        let mut session = Session::new(mode);
+        self.apply(Session::new(mode))
+    }
+
+    /// Gives a new session the properties and the parameters.
+    pub fn apply(&self, mut session: Session) -> Result<Session> {
         for (key, value) in &self.properties {
             if let Some(warning) = session.set(key, value)? {
                 console::print_message(&warning);
@@ -68,6 +82,12 @@ impl<'a> StartupSettings<'a> {
             None => env::home_dir().map(|home| home.join(".pigbootup")),
         };
         path.filter(|path| path.is_file()).map(|path| ScriptText::read(&path)).transpose()
+    }
+
+    /// Binds the bootup file, so that a script which is bound next sees what it defines.
+    pub fn bind_bootup(&self, session: &mut Session) -> Result<()> {
+        let Some(ScriptText { name, text }) = self.bootup()? else { return Ok(()) };
+        Ok(session.check(&name, &Document::Script(text), &mut drop).map(drop)?)
     }
 }
 

@@ -74,7 +74,9 @@ pub(super) fn perform(
         }
         StdioRequest::Parameter { assignment } => session.assign_parameter(&assignment)?,
         StdioRequest::Run { name, text } => session.run(&name, &text, events).map(drop)?,
-        StdioRequest::Check { name, text } => session.check(&name, &text, events).map(drop)?,
+        StdioRequest::Check { name, text } => {
+            session.check(&name, &pigbook_session::Document::Script(text), events).map(drop)?
+        }
         StdioRequest::Rows { alias } => session.each_row(&alias, events, &mut |row| {
             send(&json!({ "event": "row", "fields": fields(&row) }));
         })?,

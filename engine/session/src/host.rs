@@ -11,6 +11,7 @@ pub(crate) struct SessionPreprocessorHost<'a> {
     pub files: &'a FileSystem,
     /// The context for running commands.
     pub env: &'a RunContext,
+    pub runs_commands: bool,
 }
 
 impl pigbook_syntax::PreprocessorHost for SessionPreprocessorHost<'_> {
@@ -22,7 +23,14 @@ impl pigbook_syntax::PreprocessorHost for SessionPreprocessorHost<'_> {
         pigbook_udf::read_jar_resource(self.files, jars, name, self.env)
     }
 
+    fn runs_commands(&self) -> bool {
+        self.runs_commands
+    }
+
     fn run_command(&self, command: &str) -> Result<String, String> {
+        if !self.runs_commands {
+            return Err(shell::NOT_ALLOWED.to_owned());
+        }
         let (mut output, mut errors) = (Vec::new(), Vec::new());
         let folder = self.files.working_folder();
         let status = shell::run("bash", command, folder, self.env, &mut |stream, bytes| {

@@ -29,6 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bound;
 mod client;
 mod display;
 mod embedding;
@@ -55,6 +56,10 @@ mod shell;
 mod stale;
 
 pub use arrow;
+pub use bound::{
+    BoundOutput, BoundScript, BoundStep, BoundStore, Permissions, Requirement, RequirementKind,
+    RequirementStatus,
+};
 pub use client::{RunOptions, TableLookup};
 pub use embedding::{BatchStatus, Execution, Query, StartedStore};
 pub use event::*;

@@ -13,7 +13,8 @@ use crate::guard::{catch_panics, run_unless_interrupted};
 use crate::ide::{self, Analyser, Completions, SessionSnapshot};
 use crate::interpreter::{Interpreter, SessionState};
 use crate::{
-    ErrorKind, Event, Message, NotebookIdentity, Result, ResultHandle, Severity, Transfer, Value,
+    BoundScript, Document, ErrorKind, Event, Message, NotebookIdentity, Permissions, Requirement,
+    Result, ResultHandle, Severity, Transfer, Value,
 };
 
 /// The kind of front end, which decides when STOREs run and how DUMP returns its rows.
@@ -131,14 +132,47 @@ impl Session {
         SourceSpan::new(span, self.state.parser.sources())
     }
 
-    /// Checks a script as `pig -c` does, reading no data, and lists what it needs beyond Pigbook.
+    /// Limits what scripts and parameters may do from now on.
+    pub fn set_permissions(&mut self, permissions: Permissions) {
+        self.state.permissions = permissions;
+    }
+
+    /// Lets [`Self::bind`] go on after an error, and use a stand-in for each parameter, command, class
+    /// or input that it cannot know. Such a session is only for binding, and must not run a script.
+    pub fn allow_stand_ins(&mut self) {
+        self.state.allows_stand_ins = true;
+        self.state.parser.record_placeholders();
+    }
+
+    /// Binds a script or a notebook without running it. It changes no file, and calls no function on
+    /// rows. The session keeps what the script defines.
+    pub fn bind(&mut self, name: &str, document: &Document) -> BoundScript {
+        let mut messages = Vec::new();
+        let events = &mut |event| {
+            if let Event::Message(message) = event {
+                messages.push(message);
+            }
+        };
+        let bound = self.interpret(events, |interpreter| Ok(interpreter.bind(name, document)));
+        let dry_run = bound.map_err(|error| messages.push(error)).unwrap_or_default();
+        let (sources, placeholders) =
+            (self.state.parser.sources(), self.state.parser.placeholders());
+        messages.extend(dry_run.errors.iter().map(|error| Message::new(error, sources)));
+        let (steps, requirements, sources) = (dry_run.steps, dry_run.requirements, sources.clone());
+        BoundScript { steps, requirements, messages, sources, placeholders }
+    }
+
+    /// Checks a script as `pig -c` does: binds it, fails at its first error, and lists what it needs.
     pub fn check(
         &mut self,
         name: &str,
-        text: &str,
+        document: &Document,
         events: &mut (dyn FnMut(Event) + Send),
-    ) -> Result<Vec<String>, Message> {
-        self.interpret(events, |interpreter| interpreter.check(name, text))
+    ) -> Result<Vec<Requirement>, Message> {
+        self.interpret(events, |interpreter| {
+            let dry_run = interpreter.bind(name, document);
+            dry_run.errors.into_iter().next().map_or(Ok(dry_run.requirements), Err)
+        })
     }
 
     /// Returns the script with its parameters and macros expanded, as `pig -r` does.

@@ -12,6 +12,9 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use pigbook_data::{Error, Result, RunContext};
 
+/// The reason why a command does not run in a session that lacks the permission.
+pub(crate) const NOT_ALLOWED: &str = "shell commands run only with `--allow-shell`";
+
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

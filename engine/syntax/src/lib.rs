@@ -24,6 +24,7 @@ mod macro_scope;
 mod macros;
 mod parameters;
 mod parser;
+mod placeholders;
 mod preprocess;
 mod render;
 mod script_cells;
@@ -46,6 +47,7 @@ pub use macros::{MacroDefinition, MacroInvocation};
 pub use parser::{
     ParseMode, Parser, PreprocessorDefinitions, PreprocessorHost, parse_constant, parse_schema,
 };
+pub use placeholders::{Placeholders, UnknownValue};
 pub use script_cells::{CELL_SEPARATOR, ScriptPart, script_batches, script_cells, script_parts};
 pub use source_map::{SourceLocation, SourceMap, Span};
 pub use tree::{StatementNode, SyntaxTree, Terminator, is_complete};

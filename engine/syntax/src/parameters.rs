@@ -9,7 +9,7 @@ use crate::escapes::resolve_unicode;
 use crate::lexer::{name_length, quoted_length};
 use crate::limits::ExpansionBudget;
 use crate::source_map::{RewrittenTextBuilder, SourceText};
-use crate::{BoundValue, Diagnostic, PreprocessorHost, bound, suggest};
+use crate::{BoundValue, Diagnostic, Placeholders, PreprocessorHost, UnknownValue, bound, suggest};
 
 /// The text that stands for an unknown value. It parses as a number, and as part of a name or path.
 const PLACEHOLDER: &str = "1";
@@ -20,6 +20,8 @@ pub(crate) struct ParameterTable {
     values: HashMap<Arc<str>, ParameterValue>,
     /// Counts the uses of [`PLACEHOLDER`], if it is allowed. Copies of the table share the count.
     placeholder_uses: Option<Arc<AtomicUsize>>,
+    /// Records the unknown values of a script that is checked. An editor counts them instead.
+    pub placeholders: Option<Placeholders>,
 }
 
 #[derive(Clone, Debug)]
@@ -135,6 +137,10 @@ impl ParameterTable {
             if let Some(placeholder) = self.placeholder() {
                 return Ok(placeholder.to_owned());
             }
+            if let Some(placeholders) = self.placeholders.as_ref().filter(|_| !host.runs_commands())
+            {
+                return Ok(placeholders.add(UnknownValue::Command(value), source.span.part(range)));
+            }
             let output = host.run_command(&value).map_err(|cause| {
                 Diagnostic::error(source.span.part(range), format!("the command failed: {cause}"))
             })?;
@@ -190,8 +196,14 @@ impl ParameterTable {
                 out.copy(source, copied..at);
                 copied = at + length;
                 let Some(value) = self.values.get(name) else {
-                    let placeholder = self.placeholder();
-                    out.replace(span, placeholder.ok_or_else(|| self.undefined(name).or_at(span))?);
+                    let unknown = UnknownValue::Parameter(name.to_owned());
+                    let placeholder = self.placeholder().map(str::to_owned);
+                    let placeholder = placeholder
+                        .or_else(|| Some(self.placeholders.as_ref()?.add(unknown, span)));
+                    out.replace(
+                        span,
+                        &placeholder.ok_or_else(|| self.undefined(name).or_at(span))?,
+                    );
                     continue;
                 };
                 if value.has_placeholder {

@@ -10,7 +10,7 @@ use crate::limits::ExpansionBudget;
 use crate::macros::MacroDefinition;
 use crate::parameters::{ParameterPrecedence, ParameterTable, leading_name};
 use crate::source_map::SourceText;
-use crate::{BoundValue, Diagnostic, SourceMap, SyntaxTree, grammar};
+use crate::{BoundValue, Diagnostic, Placeholders, SourceMap, SyntaxTree, grammar};
 
 /// Gives the parser access to files and shell commands. Errors are messages for the user.
 pub trait PreprocessorHost {
@@ -24,6 +24,10 @@ pub trait PreprocessorHost {
     /// Runs a shell command that is a parameter's value in backticks, and returns its standard
     /// output.
     fn run_command(&self, command: &str) -> Result<String, String>;
+    /// Returns whether commands may run. If not, one gets a placeholder where those are recorded.
+    fn runs_commands(&self) -> bool {
+        true
+    }
 }
 
 /// Whether the text is a script or interactive input, which follow slightly different rules.
@@ -148,6 +152,16 @@ impl Parser {
     /// in backticks, which is not run. It is for a copy of the parser that serves an editor.
     pub fn allow_placeholders(&mut self) {
         self.definitions.parameters.allow_placeholders();
+    }
+
+    /// Like [`Self::allow_placeholders`], for a check of a script. Each placeholder is recorded, and a
+    /// command runs if the host allows it.
+    pub fn record_placeholders(&mut self) {
+        self.definitions.parameters.placeholders.get_or_insert_default();
+    }
+
+    pub fn placeholders(&self) -> Placeholders {
+        self.definitions.parameters.placeholders.clone().unwrap_or_default()
     }
 
     /// Returns how often a placeholder has been used, directly or through another parameter.

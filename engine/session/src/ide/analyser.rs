@@ -126,6 +126,14 @@ impl Document {
         }
     }
 
+    /// Returns the name that messages use for one cell of a document called `name`.
+    pub fn cell_name(&self, name: &str, index: usize) -> String {
+        match self {
+            Self::Script(_) => name.to_owned(),
+            Self::Notebook(_) => format!("{name}:cell {}", index + 1),
+        }
+    }
+
     pub(super) fn text(&self, place: &Place) -> &str {
         &self.cells()[place.cell][place.range.clone()]
     }

@@ -16,9 +16,10 @@ impl Interpreter<'_> {
     pub(super) fn command(
         &mut self,
         command: GruntCommandName,
-        words: &[SpannedString],
+        written: &[SpannedString],
+        span: Span,
     ) -> Result<()> {
-        let words: Vec<&str> = words.iter().map(|word| word.value.as_str()).collect();
+        let words: Vec<&str> = written.iter().map(|word| word.value.as_str()).collect();
         match command {
             GruntCommandName::Kill => {
                 return Err(Diagnostic::error(None, "there are no Hadoop jobs to kill")
@@ -28,11 +29,10 @@ impl Interpreter<'_> {
                 let message = "`sql` speaks to HCatalog, which is not supported";
                 return Err(Diagnostic::error(None, message));
             }
-            GruntCommandName::Sh if self.dry_run.is_some() => {
-                let name = words.first().and_then(|word| word.split_whitespace().next());
-                self.add_requirement(format!("the command {}", name.unwrap_or_default()));
+            _ if self.dry_run.is_some() => self.add_command(command, written, span),
+            GruntCommandName::Sh if !self.state.permissions.shell => {
+                return Err(Diagnostic::error(None, shell::NOT_ALLOWED));
             }
-            _ if self.dry_run.is_some() => {}
             GruntCommandName::Sh => return self.shell(&words.join(" ")),
             GruntCommandName::Aliases => {
                 let names: Vec<&str> = self.state.catalog.aliases().map(|(name, _)| name).collect();

@@ -168,8 +168,10 @@ impl Interpreter<'_> {
         {
             return Ok(());
         }
-        self.add_requirement(format!("the code in {}", mask(&path.value)));
         let (language, namespace) = (language.map(|it| &*it.value), namespace.map(|it| &*it.text));
+        if self.dry_run.is_some() && !self.may_register(path, language, namespace) {
+            return Ok(());
+        }
         let Self { state, udf_context, .. } = self;
         let registered =
             state.udfs.register(&state.files, &path.value, language, namespace, udf_context);

@@ -113,7 +113,7 @@ impl Interpreter<'_> {
         let Some(script) = &subject.script else { return chosen(self, Vec::new()) };
         self.in_new_scope(|this| {
             let dry_run = this.with_dry_run(|this| this.run_script(script))?;
-            chosen(this, dry_run.results)
+            chosen(this, dry_run.relations())
         })
     }
 }

@@ -5,11 +5,13 @@ mod client;
 mod commands;
 mod data;
 mod define;
+mod dry_run;
 mod embedding;
 mod explorer;
 mod inspect;
 pub(crate) mod magic;
 mod replace;
+mod requirements;
 mod running;
 mod scripts;
 mod show;
@@ -23,13 +25,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use dry_run::DryRun;
 use pigbook_data::RunContext;
 use pigbook_data::datetime::Zone;
-use pigbook_plan::{Alias, Binder, Relation, RelationOp, inputs_first, load_paths};
+use pigbook_plan::{Alias, Binder, Relation, load_paths};
 use pigbook_storage::InferenceScope;
 use pigbook_syntax::ast::{GruntCommandName, Statement, StatementKind};
 use pigbook_syntax::{
-    CELL_SEPARATOR, Diagnostic, ParseMode, Parser, PreprocessorHost, SyntaxTree, script_batches,
+    CELL_SEPARATOR, Diagnostic, ParseMode, Parser, PreprocessorHost, script_batches,
 };
 use pigbook_udf::WorkerStartPolicy;
 pub(crate) use state::SessionState;
@@ -39,7 +42,7 @@ pub(crate) use track::draws_random_values;
 
 use crate::host::SessionPreprocessorHost;
 use crate::message::{self, diagnostic};
-use crate::resolver::SessionResolver;
+use crate::resolver::{DryRunPolicy, SessionResolver};
 use crate::{ErrorKind, Event, Execution, Message, Mode, Outcome, Result, ReturnCode, TableLookup};
 
 /// Executes one script or cell against the session's state.
@@ -55,7 +58,7 @@ pub(crate) struct Interpreter<'a> {
     /// The real paths of the outputs that this cell has stored.
     stored: HashSet<PathBuf>,
     unused_errors: Vec<Diagnostic>,
-    /// Set while a script is only bound and not run, for `-c` or `-script`.
+    /// Set while a script is only bound and not run, as for `-c` or `-script`.
     dry_run: Option<DryRun>,
     /// How many `run` and `exec` statements are in progress.
     depth: usize,
@@ -71,14 +74,6 @@ pub(crate) struct Interpreter<'a> {
     borrowed_tables: Vec<String>,
     /// Set while the statements come from `PigServer`, outside any `exec`.
     execution: Option<Execution>,
-}
-
-/// The results of binding a script without running it: what it would compute and what it needs.
-#[derive(Default)]
-struct DryRun {
-    /// The relations that the script stores or dumps.
-    results: Vec<Relation>,
-    requirements: Vec<String>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -154,32 +149,6 @@ impl<'a> Interpreter<'a> {
         Ok(outcome)
     }
 
-    pub fn check(&mut self, name: &str, text: &str) -> Result<Vec<String>> {
-        if let Some(start) = pigbook_syntax::cell_magic_start(text) {
-            let sources = SyntaxTree::parse(name, text, ParseMode::Interactive).sources;
-            for notice in sources.take_extensions() {
-                (self.events)(Event::Message(Message::new(&notice, &sources)));
-            }
-            self.with_dry_run(|this| this.with_udf_context(|this| this.cell_magic(text, start)))?;
-            self.report_extensions();
-            return Ok(Vec::new());
-        }
-        let statements = self.parse(name, text)?;
-        let dry_run = self.with_dry_run(|this| {
-            this.with_extent(InferenceScope::Sample, |this| this.statements(&statements))?;
-            this.add_command_requirements();
-            Ok(())
-        })?;
-        self.report_unused_errors();
-        self.report_extensions();
-        Ok(dry_run.requirements)
-    }
-
-    /// Reports the places that use something that Apache Pig lacks, since this was last called.
-    fn report_extensions(&mut self) {
-        self.state.parser.sources().take_extensions().iter().for_each(|it| self.report(it));
-    }
-
     pub fn with_parser<T>(
         &mut self,
         work: impl FnOnce(&mut Parser, &dyn PreprocessorHost) -> Result<T>,
@@ -187,7 +156,8 @@ impl<'a> Interpreter<'a> {
         let env = self.env();
         let (result, imports) = self.with_interruptible_files(|Self { state, .. }| {
             state.parser.set_jars(state.udfs.jar_paths());
-            let host = SessionPreprocessorHost { files: &state.files, env: &env };
+            let runs_commands = state.permissions.shell;
+            let host = SessionPreprocessorHost { files: &state.files, env: &env, runs_commands };
             let host = RecordingHost { host, imports: Default::default() };
             (work(&mut state.parser, &host), host.imports.into_inner())
         });
@@ -220,7 +190,8 @@ impl<'a> Interpreter<'a> {
             let _span = self.log_statement(statement);
             let result = self.statement_with_tables(statement, &statements[at + 1..], tables);
             self.track_statement(statement, result.is_err());
-            result.map_err(|error| error.or_at(statement.span))?;
+            self.add_class_requirements(statement.span);
+            result.or_else(|error| self.survive(statement, error.or_at(statement.span)))?;
         }
         Ok(Outcome::Done)
     }
@@ -268,10 +239,10 @@ impl<'a> Interpreter<'a> {
             }
             Set { key, value } => self.set(key.as_ref(), value.as_ref()),
             Store(store) => self.store(store, span),
-            Dump(relation) => self.dump(relation),
+            Dump(relation) => self.dump(relation, span),
             Command { command, words } => {
                 self.forget_found_inputs();
-                let result = self.command(*command, words);
+                let result = self.command(*command, words, span);
                 if result.is_err() {
                     self.state.return_code.failure.get_or_insert(ReturnCode::IoException);
                 }
@@ -335,46 +306,29 @@ impl<'a> Interpreter<'a> {
         result
     }
 
-    /// Runs `work` as a dry run, which binds statements but reads no rows and writes no file.
-    fn with_dry_run<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<DryRun> {
-        let outer = self.dry_run.replace(DryRun::default());
-        let result = work(self);
-        let dry_run = std::mem::replace(&mut self.dry_run, outer);
-        result.map(|_| dry_run.unwrap_or_default())
-    }
-
-    /// Records an external requirement of the script, such as a command or a file, for `-c` to
-    /// list.
-    fn add_requirement(&mut self, need: String) {
-        let Some(DryRun { requirements, .. }) = &mut self.dry_run else { return };
-        let need = pigbook_syntax::secrets::mask(&need).into_owned();
-        if !requirements.contains(&need) {
-            requirements.push(need);
-        }
-    }
-
-    fn add_command_requirements(&mut self) {
-        let results = self.dry_run.as_ref().map_or(&[][..], |dry_run| &dry_run.results);
-        for node in inputs_first(results) {
-            if let RelationOp::Stream(stream) = &node.op {
-                self.add_requirement(format!("the command `{}`", stream.command));
-                for (path, _) in &stream.files {
-                    self.add_requirement(format!("the file {}", path.display()));
-                }
-            }
-        }
-    }
-
     fn binder(&self) -> Binder<'_> {
         Binder::new(&self.state.catalog, self.state.parser.sources(), self.resolver())
     }
 
     fn resolver(&self) -> SessionResolver<'_> {
-        let workers = match self.dry_run {
-            Some(_) => WorkerStartPolicy::JavaIfInstalled(&self.udf_context),
-            None => WorkerStartPolicy::Allowed(&self.udf_context),
+        let SessionState { files, udfs, permissions, allows_stand_ins, parser, .. } = &*self.state;
+        let Some(dry_run) = &self.dry_run else {
+            return SessionResolver::new(
+                files,
+                udfs,
+                WorkerStartPolicy::Allowed(&self.udf_context),
+            );
         };
-        SessionResolver::new(&self.state.files, &self.state.udfs, workers)
+        let workers = match permissions.code {
+            true => WorkerStartPolicy::JavaIfInstalled(&self.udf_context),
+            false => WorkerStartPolicy::Denied,
+        };
+        SessionResolver::new(files, udfs, workers).in_dry_run(DryRunPolicy {
+            stand_ins: &dry_run.stand_ins,
+            allows_missing: *allows_stand_ins,
+            reads_remote: permissions.remote,
+            parser,
+        })
     }
 
     pub fn env(&self) -> RunContext {

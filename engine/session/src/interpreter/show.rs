@@ -4,23 +4,23 @@ use pigbook_data::text;
 use pigbook_exec::FirstRows;
 use pigbook_plan::{Alias, Relation, RelationOp, inputs_first};
 use pigbook_storage::InferenceScope;
-use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::{self, Statement, StatementKind};
+use pigbook_syntax::{Diagnostic, Span};
 
 use super::Interpreter;
 use super::checks::STAYS_DEFINED;
 use super::running::RunReport;
 use crate::message::{diagnostic, from_failure};
 use crate::outline::shown_alias;
-use crate::{Description, ErrorKind, Event, Mode, Result, Table};
+use crate::{BoundOutput, Description, ErrorKind, Event, Mode, Result, Table};
 
 impl Interpreter<'_> {
-    pub(super) fn dump(&mut self, syntax: &ast::RelationRef) -> Result<()> {
+    pub(super) fn dump(&mut self, syntax: &ast::RelationRef, span: Span) -> Result<()> {
         self.run_pending_stores()?;
         let (name, alias) = self.alias(syntax)?;
         let relation = self.refresh(&alias)?;
-        if let Some(dry_run) = &mut self.dry_run {
-            dry_run.results.push(relation);
+        if self.dry_run.is_some() {
+            self.add_output(BoundOutput { name, alias, relation, span, store: None });
             return Ok(());
         }
         let report = if self.state.mode == Mode::Notebook {

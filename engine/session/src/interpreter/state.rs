@@ -13,10 +13,13 @@ use crate::provenance::OutputOwnerRegistry;
 use crate::return_code::ReturnCodeState;
 use crate::settings::{Settings, only_shapes_tables};
 use crate::stale::CellRecords;
-use crate::{Mode, Result, placement};
+use crate::{Mode, Permissions, Result, placement};
 
 pub(crate) struct SessionState {
     pub mode: Mode,
+    pub permissions: Permissions,
+    /// Whether a dry run goes on after an error, and past a parameter or a class that is not known.
+    pub allows_stand_ins: bool,
     pub parser: Parser,
     pub catalog: Catalog,
     pub files: FileSystem,
@@ -43,6 +46,8 @@ impl SessionState {
     pub fn new(mode: Mode) -> Self {
         Self {
             mode,
+            permissions: Permissions::default(),
+            allows_stand_ins: false,
             parser: Parser::new(),
             catalog: Catalog::default(),
             files: FileSystem::default(),

@@ -11,7 +11,7 @@ use super::Interpreter;
 use super::replace::{ReplaceDecision, loads_of, locations_read, locations_read_except};
 use crate::message::{at, from_failure};
 use crate::provenance::StoreOrigin;
-use crate::{ErrorKind, Result, Transfer};
+use crate::{BoundOutput, BoundStore, ErrorKind, Result, Transfer};
 
 /// A STORE that has been bound and checked but has not run yet.
 pub(super) struct PendingStore {
@@ -58,8 +58,10 @@ impl Interpreter<'_> {
                 (location, path)
             }
         };
-        if let Some(dry_run) = &mut self.dry_run {
-            dry_run.results.push(relation);
+        if self.dry_run.is_some() {
+            let function = self.storer_text(store.using.as_ref(), &storer);
+            let store = Some(BoundStore { location, storer, function });
+            self.add_output(BoundOutput { name: alias, alias: source, relation, span, store });
             return Ok(());
         }
         // STOREs that update what they have loaded stay in one batch, so each reads the old rows.

@@ -29,6 +29,10 @@ impl<H: PreprocessorHost> PreprocessorHost for RecordingHost<H> {
         self.host.read_resource(jars, name)
     }
 
+    fn runs_commands(&self) -> bool {
+        self.host.runs_commands()
+    }
+
     fn run_command(&self, command: &str) -> Result<String, String> {
         self.host.run_command(command)
     }

@@ -169,7 +169,10 @@ fn checking_a_script_touches_nothing_and_lists_its_needs() {
     let mut bench = TestSession::with_grades();
     let script =
         "REGISTER piggybank.jar\nsh ./fetch today\nrmf grades.tsv\nSTORE grades INTO 'out';";
-    assert_eq!(bench.session.check("script", script, &mut drop).unwrap(), ["the command ./fetch"]);
+    let script = pigbook_session::Document::Script(script.to_owned());
+    let needs = bench.session.check("script", &script, &mut drop).unwrap();
+    let needs: Vec<_> = needs.iter().map(ToString::to_string).collect();
+    assert_eq!(needs, ["the command ./fetch", "the input grades.tsv"]);
     assert!(bench.path("grades.tsv").exists() && !bench.path("out").exists());
 }
 

@@ -21,6 +21,7 @@ fn run(interpreter: &mut Interpreter, input: &CellMagicInput) -> Result<()> {
         return Err(MAGIC.usage_error());
     }
     if interpreter.dry_run.is_some() {
+        interpreter.add_written(path);
         return Ok(());
     }
     let end = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };

@@ -32,6 +32,12 @@ fn run(interpreter: &mut Interpreter, input: &CellMagicInput) -> Result<()> {
         }
         _ => return Err(MAGIC.usage_error()),
     };
+    if let Some(dry_run) = &mut interpreter.dry_run
+        && !interpreter.state.permissions.code
+    {
+        dry_run.stand_ins.unread_namespaces.push(namespace.to_owned());
+        return Ok(());
+    }
     // Pad with empty lines, so that the line numbers in tracebacks match the editor's.
     let code = "\n".repeat(input.lines_above) + input.body;
     let Interpreter { state, cell, udf_context, .. } = interpreter;

@@ -1,0 +1,142 @@
+//! A script that has been bound and not run: what it would write, and what it needs.
+
+use std::fmt;
+
+use pigbook_plan::{Alias, Relation};
+use pigbook_storage::{Location, Storer};
+use pigbook_syntax::ast::GruntCommandName;
+use pigbook_syntax::{Diagnostic, Placeholders, SourceMap, SourceSpan, Span};
+
+use crate::{Message, Severity};
+
+/// What a session may do for a script. The default allows everything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Permissions {
+    /// Whether commands in backticks, and `sh`, may run. Binding never runs `sh`.
+    pub shell: bool,
+    /// Whether binding may load the user's code to ask for its schemas, which runs the top level of
+    /// a module and the constructor of a class.
+    pub code: bool,
+    /// Whether binding may read schemas from remote stores.
+    pub remote: bool,
+}
+
+impl Default for Permissions {
+    fn default() -> Self {
+        Self { shell: true, code: true, remote: true }
+    }
+}
+
+/// The result of [`Session::bind`](crate::Session::bind).
+#[derive(Default)]
+pub struct BoundScript {
+    /// The outputs and commands in order, with those of the scripts that `run` and `exec` name.
+    pub steps: Vec<BoundStep>,
+    pub requirements: Vec<Requirement>,
+    /// The errors, warnings and notes.
+    pub messages: Vec<Message>,
+    /// The texts that the spans of the steps and their plans refer to.
+    pub sources: SourceMap,
+    /// The values that were not known. There are none unless the session allows stand-ins.
+    pub placeholders: Placeholders,
+}
+
+pub enum BoundStep {
+    Output(Box<BoundOutput>),
+    /// A file command, `sh` or another of Grunt's commands.
+    Command {
+        name: GruntCommandName,
+        words: Vec<String>,
+        span: Span,
+    },
+}
+
+/// A STORE or a DUMP.
+pub struct BoundOutput {
+    /// The name by which the statement reads its relation. It is empty for an inline operator.
+    pub name: String,
+    /// The statement that defined the relation, which leads to the aliases that it read.
+    pub alias: Alias,
+    /// The plan as the script wrote it, not optimised.
+    pub relation: Relation,
+    pub span: Span,
+    /// Where a STORE writes, or `None` for a DUMP.
+    pub store: Option<BoundStore>,
+}
+
+pub struct BoundStore {
+    pub location: Location,
+    pub storer: Storer,
+    /// The storer as USING would name it, with secrets masked.
+    pub function: String,
+}
+
+/// Something outside a script that it needs in order to run. `Display` describes it.
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub kind: RequirementKind,
+    /// The name, path or command, with secrets masked.
+    pub name: String,
+    pub status: RequirementStatus,
+    /// The first place that needs it.
+    pub span: Option<SourceSpan>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RequirementKind {
+    Parameter,
+    Input,
+    /// A jar or a script that REGISTER names.
+    Code,
+    /// A user's function, loader or storer that no registered code is known to hold.
+    Class,
+    /// A command of `sh`, of STREAM or in backticks.
+    Command,
+    /// A file that STREAM ships or caches.
+    File,
+    /// IPython, for a plain `%%python` cell. The statements after that cell are only parsed.
+    IPython,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RequirementStatus {
+    Present,
+    Missing,
+    /// It was not looked for, as on a remote store or at a path that has an unknown parameter.
+    Unchecked,
+}
+
+impl BoundScript {
+    pub fn outputs(&self) -> impl Iterator<Item = &BoundOutput> {
+        self.steps.iter().filter_map(|step| match step {
+            BoundStep::Output(output) => Some(&**output),
+            BoundStep::Command { .. } => None,
+        })
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter().filter(|message| message.severity == Severity::Error)
+    }
+
+    /// Formats a diagnostic whose span is in this script, with its source line.
+    pub fn message(&self, diagnostic: &Diagnostic) -> Message {
+        Message::new(diagnostic, &self.sources)
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.name;
+        match self.kind {
+            RequirementKind::Parameter => write!(f, "the parameter {name}"),
+            RequirementKind::Input => write!(f, "the input {name}"),
+            RequirementKind::Code => write!(f, "the code in {name}"),
+            RequirementKind::Class => write!(f, "the class {name}"),
+            RequirementKind::Command => write!(f, "the command {name}"),
+            RequirementKind::File => write!(f, "the file {name}"),
+            RequirementKind::IPython => f.write_str(
+                "IPython; names and types after the first plain %%python cell are not checked",
+            ),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! A dry run, which binds a script's statements but reads no rows and writes no file. It is the one
+//! checker behind `-c`, `pigbook check`, and the commands that work on a script's plan.
+
+use pigbook_plan::Relation;
+use pigbook_storage::{InferenceScope, Location};
+use pigbook_syntax::ast::{GruntCommandName, SpannedString, Statement};
+use pigbook_syntax::{
+    CELL_SEPARATOR, Diagnostic, ParseMode, Span, SyntaxTree, cell_magic_start, script_batches,
+};
+
+use super::Interpreter;
+use crate::resolver::StandIns;
+use crate::{
+    BoundOutput, BoundStep, Document, Event, Message, Outcome, Requirement, RequirementKind,
+    RequirementStatus, Result,
+};
+
+/// What a dry run has found so far.
+#[derive(Default)]
+pub(crate) struct DryRun {
+    pub steps: Vec<BoundStep>,
+    pub requirements: Vec<Requirement>,
+    pub errors: Vec<Diagnostic>,
+    pub stand_ins: StandIns,
+    /// What the script writes, in order. `None` is for a command that may write any file.
+    pub(super) written: Vec<Option<Location>>,
+    /// Whether this is a whole script, and not one that EXPLAIN looks at from a running session.
+    is_whole: bool,
+}
+
+impl DryRun {
+    pub(super) fn relations(&self) -> Vec<Relation> {
+        let relation = |step: &BoundStep| match step {
+            BoundStep::Output(output) => Some(output.relation.clone()),
+            BoundStep::Command { .. } => None,
+        };
+        self.steps.iter().filter_map(relation).collect()
+    }
+}
+
+impl Interpreter<'_> {
+    /// Binds a whole document. It stops at the first error, unless the session allows stand-ins.
+    pub fn bind(&mut self, name: &str, document: &Document) -> DryRun {
+        self.dry_run = Some(DryRun { is_whole: true, ..DryRun::default() });
+        let parts = parts(name, document);
+        let result = self.with_extent(InferenceScope::Sample, |this| this.bind_parts(&parts));
+        self.add_placeholder_requirements();
+        let mut dry_run = self.dry_run.take().unwrap_or_default();
+        dry_run.errors.extend(result.err().filter(|error| !dry_run.errors.contains(error)));
+        self.unused_errors.retain(|error| !dry_run.errors.contains(error));
+        if dry_run.errors.is_empty() || self.state.allows_stand_ins {
+            self.report_unused_errors();
+            self.state.parser.sources().take_extensions().iter().for_each(|it| self.report(it));
+        }
+        dry_run
+    }
+
+    fn bind_parts(&mut self, parts: &[(String, String)]) -> Result<()> {
+        let mut follows_python = false;
+        for (name, text) in parts {
+            let outcome = match cell_magic_start(text) {
+                Some(start) => {
+                    // A plain `%%python` cell may define any alias or function.
+                    let line = text[start..].lines().next().unwrap_or_default();
+                    follows_python |= line.trim().eq_ignore_ascii_case("%%python");
+                    self.bind_cell_magic(name, text, start).map(|()| Outcome::Done)
+                }
+                None if follows_python => self.parse(name, text).map(|_| Outcome::Done),
+                None => self.parse(name, text).and_then(|statements| self.statements(&statements)),
+            };
+            if follows_python {
+                let (kind, status) = (RequirementKind::IPython, RequirementStatus::Unchecked);
+                self.add_requirement(kind, "IPython", status, Span::default());
+            }
+            if outcome? == Outcome::Quit {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_cell_magic(&mut self, name: &str, text: &str, start: usize) -> Result<()> {
+        let sources = SyntaxTree::parse(name, text, ParseMode::Interactive).sources;
+        for notice in sources.take_extensions() {
+            (self.events)(Event::Message(Message::new(&notice, &sources)));
+        }
+        self.with_udf_context(|this| this.cell_magic(text, start))
+    }
+
+    /// Runs `work` as a dry run within a running session.
+    pub(super) fn with_dry_run<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<DryRun> {
+        let outer = self.dry_run.replace(DryRun::default());
+        let result = work(self);
+        let dry_run = std::mem::replace(&mut self.dry_run, outer);
+        result.map(|_| dry_run.unwrap_or_default())
+    }
+
+    /// Records a statement's error if the dry run goes on after errors, and otherwise returns it.
+    pub(super) fn survive(&mut self, statement: &Statement, error: Diagnostic) -> Result<()> {
+        let Some(dry_run) = self.dry_run.as_mut().filter(|_| self.state.allows_stand_ins) else {
+            return Err(error);
+        };
+        // The statements that read its aliases then fail with the same error, which is kept once.
+        for alias in statement.assigned() {
+            self.state.catalog.assign_error(&alias.text, error.clone());
+        }
+        dry_run.errors.extend((!dry_run.errors.contains(&error)).then_some(error));
+        Ok(())
+    }
+
+    pub(super) fn add_output(&mut self, output: BoundOutput) {
+        self.add_plan_requirements(&output.relation);
+        let Some(dry_run) = &mut self.dry_run else { return };
+        dry_run.written.extend(output.store.as_ref().map(|it| Some(it.location.clone())));
+        dry_run.steps.push(BoundStep::Output(Box::new(output)));
+    }
+
+    /// Records that the script writes a file or a folder itself.
+    pub(super) fn add_written(&mut self, path: &str) {
+        if let (Some(dry_run), Ok(location)) = (&mut self.dry_run, self.state.files.locate(path)) {
+            dry_run.written.push(Some(location));
+        }
+    }
+
+    /// Records one of Grunt's commands. Only `cd` takes effect, since it changes what paths mean.
+    pub(super) fn add_command(
+        &mut self,
+        name: GruntCommandName,
+        words: &[SpannedString],
+        span: Span,
+    ) {
+        use GruntCommandName::{Cd, CopyFromLocal, CopyToLocal, Cp, Fs, Mv, Sh};
+        let words: Vec<String> = words.iter().map(|word| word.value.clone()).collect();
+        match (name, &words[..]) {
+            (Sh, [first, ..]) => {
+                let program = first.split_whitespace().next().unwrap_or_default();
+                let (kind, status) = (RequirementKind::Command, RequirementStatus::Unchecked);
+                self.add_requirement(kind, program, status, span);
+            }
+            (Cp | CopyFromLocal | CopyToLocal | Mv, [_, .., target]) => self.add_written(target),
+            (Fs, [option, _, .., target])
+                if ["-cp", "-mv", "-put", "-get", "-getmerge"].contains(&option.as_str())
+                    || option.contains("Local") =>
+            {
+                self.add_written(target)
+            }
+            (Cd, _) if self.dry_run.as_ref().is_some_and(|it| it.is_whole) => {
+                self.change_folder(&words, span)
+            }
+            _ => {}
+        }
+        let Some(dry_run) = &mut self.dry_run else { return };
+        dry_run.written.extend((name == Sh).then_some(None));
+        dry_run.steps.push(BoundStep::Command { name, words, span });
+    }
+
+    fn change_folder(&mut self, words: &[String], span: Span) {
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let path = words.first().copied().unwrap_or(".");
+        let is_local = self.state.files.locate(path).is_ok_and(|it| it.is_on_local_disk());
+        if (is_local || self.state.permissions.remote)
+            && self.state.files.command("Cd", &words, &mut std::io::sink()).is_ok()
+        {
+            return;
+        }
+        let message = "this folder was not found, so the relative paths below may be wrong";
+        self.report(&Diagnostic::warning(span, message));
+        self.dry_run.iter_mut().for_each(|dry_run| dry_run.written.push(None));
+    }
+}
+
+/// Returns the name and the text of each part of a document that is parsed on its own.
+pub(crate) fn parts(name: &str, document: &Document) -> Vec<(String, String)> {
+    let cell = |(index, text): (usize, &String)| match cell_magic_start(text) {
+        Some(_) => (document.cell_name(name, index), text.clone()),
+        None => (document.cell_name(name, index), format!("{text}\n{CELL_SEPARATOR}\n")),
+    };
+    match document {
+        Document::Script(text) => {
+            script_batches(text).into_iter().map(|text| (name.to_owned(), text)).collect()
+        }
+        Document::Notebook(cells) => cells.iter().enumerate().map(cell).collect(),
+    }
+}
