@@ -11,13 +11,21 @@ import duckdb
 import polars as pl
 import tables
 from polars import col
+from pyarrow import dataset
 
 
 def run_duckdb(sql_file: Path, data: Path, out: Path) -> None:
     sql = sql_file.read_text()
     with duckdb.connect() as db:
         for word in set(re.findall(r"\w+", sql)):
-            if source := tables.view(word, data):
+            if word == "orc_views":
+                # DuckDB has no ORC reader. It pushes its projection and filter into pyarrow's.
+                db.register(word, dataset.dataset(data / "formats/views.orc", format="orc"))
+            elif word in tables.FORMAT_TABLES:
+                # With a view, DuckDB would detect the types twice.
+                function, file, options = tables.FORMAT_TABLES[word]
+                sql = sql.replace(word, f"{function}('{data}/formats/{file}', {options})")
+            elif source := tables.view(word, data):
                 db.sql(f"CREATE VIEW {word} AS FROM {source}")
         for number, query in enumerate(sql.split(";")):
             db.sql(f"COPY ({query}) TO '{out}/part-{number}' {tables.TSV}")

@@ -28,6 +28,23 @@ TEXT_TABLES = {
     "pages": ("pages.tsv", TABS, "user:TEXT links:TEXT"),
     "wide": ("wide.tsv", TABS, " ".join(f"c{at}:INT" for at in range(100))),
 }
+JSON_VISITS = {
+    "user": "TEXT",
+    "day": "TEXT",
+    "client": "STRUCT(os TEXT, lang TEXT, ip BIGINT)",
+    "links": "STRUCT(host TEXT, rank INT)[]",
+}
+JSON_VIEWS = dict(field.split(":") for field in VIEWS.split())
+# DuckDB is given the types where the Pig script declares them, and otherwise detects them from a
+# sample, which is its default. AutoStorage infers them from all the rows.
+FORMAT_TABLES = {
+    "json_views": ("read_ndjson", "views.jsonl", f"columns={JSON_VIEWS}"),
+    "json_visits": ("read_ndjson", "visits.jsonl", f"columns={JSON_VISITS}"),
+    "auto_json_views": ("read_ndjson", "views.jsonl", "auto_detect=true"),
+    "auto_json_visits": ("read_ndjson", "visits.jsonl", "auto_detect=true"),
+    "auto_csv_views": ("read_csv", "views.csv", "auto_detect=true"),
+    "auto_csv_salaries": ("read_csv", "salaries.csv", "thousands=',', types={salary: DOUBLE}"),
+}
 MACROS = """
     SET enable_progress_bar = false;
     CREATE OR REPLACE MACRO even(i, salt, n) AS (hash(i::TEXT || '/' || salt) % n)::BIGINT;
@@ -42,6 +59,7 @@ def folder_for(rows: int, suites: set[str]) -> Path:
     folder = Path(tempfile.gettempdir()) / f"pigbook-bench-{rows}"
     folder.mkdir(exist_ok=True)
     makers = {"core": make_core, "wide": make_wide, "tpch": make_tpch, "spill": make_spill}
+    makers["formats"] = make_formats
     for suite, make in makers.items():
         if suite in {"core", *suites} and not (folder / f"{suite}.done").exists():
             # Generate in a subprocess. Otherwise this process would grow, and every child that it
@@ -101,6 +119,28 @@ def make_wide(folder: Path, rows: int) -> None:
         for number in range(SMALL_FILES):
             part = [next(lines) for _ in range(rows // 5 // SMALL_FILES)]
             (folder / "small" / f"part-{number:05}").write_text("".join(part))
+
+
+def make_formats(folder: Path, rows: int) -> None:
+    # Only the generating process imports pyarrow, so that the measuring one stays small.
+    from pyarrow import orc
+
+    views, salaries = (text_table(folder, *TEXT_TABLES[it]) for it in ("views", "salaries"))
+    link = "{host: 'h' || skewed(i * 8 + n, 6, 5000), rank: even(i * 8 + n, 7, 100)}"
+    out = folder / "formats"
+    out.mkdir(exist_ok=True)
+    duckdb.sql(f"""{MACROS}
+        COPY (FROM {views}) TO '{out}/views.jsonl' (FORMAT json);
+        COPY (FROM {views}) TO '{out}/views.csv';
+        COPY (FROM {salaries}) TO '{out}/salaries.csv';
+        COPY (SELECT 'user-' || i AS user, DATE '2024-01-01' + even(i, 1, 365)::INT AS day,
+                {{os: 'os' || skewed(i, 2, 12), lang: 'lang' || skewed(i, 3, 40),
+                    ip: even(i, 4, 4000000000)}} AS client,
+                [{link} FOR n IN range(even(i, 5, 8))] AS links
+              FROM range({rows // 2}) t(i)) TO '{out}/visits.jsonl' (FORMAT json);
+    """)
+    table = duckdb.execute(f"FROM {views}").to_arrow_table()
+    orc.write_table(table, out / "views.orc", compression="zlib")
 
 
 def make_tpch(folder: Path, rows: int) -> None:
