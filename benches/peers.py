@@ -14,7 +14,7 @@ from polars import col
 from pyarrow import dataset
 
 
-def run_duckdb(sql_file: Path, data: Path, out: Path) -> None:
+def run_duckdb(sql_file: Path, data: Path, out: Path, on_parquet: bool) -> None:
     sql = sql_file.read_text()
     with duckdb.connect() as db:
         for word in set(re.findall(r"\w+", sql)):
@@ -26,6 +26,7 @@ def run_duckdb(sql_file: Path, data: Path, out: Path) -> None:
                 function, file, options = tables.FORMAT_TABLES[word]
                 sql = sql.replace(word, f"{function}('{data}/formats/{file}', {options})")
             elif source := tables.view(word, data):
+                source = f"'{data}/tpch/{word}.parquet'" if on_parquet else source
                 db.sql(f"CREATE VIEW {word} AS FROM {source}")
         for number, query in enumerate(sql.split(";")):
             db.sql(f"COPY ({query}) TO '{out}/part-{number}' {tables.TSV}")
@@ -93,8 +94,8 @@ def main() -> None:
     peer, (sql_file, data, out) = sys.argv[1], map(Path, sys.argv[2:])
     out.mkdir()
     start = time.perf_counter()
-    if peer == "duckdb":
-        run_duckdb(sql_file, data, out)
+    if peer.startswith("duckdb"):
+        run_duckdb(sql_file, data, out, on_parquet=peer == "duckdb-parquet")
     else:
         query = polars_query(sql_file.stem, data)
         query.sink_csv(out / "part-0", separator="\t", include_header=False, quote_style="never")

@@ -146,6 +146,9 @@ def make_formats(folder: Path, rows: int) -> None:
 def make_tpch(folder: Path, rows: int) -> None:
     program = Path(sys.executable).with_name("tpchgen-cli")
     subprocess.run([program, "-s", str(rows / 5e6), "--output-dir", folder / "tpch"], check=True)
+    for table in (folder / "tpch").glob("*.tbl"):
+        rows_of_table = f"SELECT * EXCLUDE last FROM {view(table.stem, folder)}"
+        duckdb.sql(f"{MACROS} COPY ({rows_of_table}) TO '{table.with_suffix('.parquet')}'")
 
 
 def view(name: str, folder: Path) -> str | None:

@@ -1,0 +1,11 @@
+IMPORT 'tables.macros';
+partsupp = load_partsupp('$in/tpch');
+supplier = load_supplier('$in/tpch');
+nation = load_nation('$in/tpch');
+offers = JOIN partsupp BY ps_suppkey, supplier BY s_suppkey;
+german = FILTER (JOIN offers BY s_nationkey, nation BY n_nationkey) BY n_name == 'GERMANY';
+stock = FOREACH german GENERATE ps_partkey, ps_supplycost * ps_availqty AS worth;
+total = FOREACH (GROUP stock ALL) GENERATE SUM(stock.worth) AS worth;
+parts = FOREACH (GROUP stock BY ps_partkey) GENERATE group, ROUND(100 * SUM(stock.worth)) AS cents;
+r = ORDER (FILTER parts BY cents > total.worth * 0.01) BY cents DESC, group;
+STORE r INTO '$out';

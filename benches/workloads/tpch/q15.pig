@@ -1,0 +1,10 @@
+IMPORT 'tables.macros';
+lineitem = load_lineitem('$in/tpch');
+supplier = load_supplier('$in/tpch');
+quarter = FILTER lineitem BY l_shipdate >= '1996-01-01' AND l_shipdate < '1996-04-01';
+sales = FOREACH quarter GENERATE l_suppkey, l_extendedprice * (1 - l_discount) AS net;
+revenue = FOREACH (GROUP sales BY l_suppkey) GENERATE group AS suppkey, SUM(sales.net) AS total;
+best = FOREACH (GROUP revenue ALL) GENERATE MAX(revenue.total) AS total;
+winners = JOIN supplier BY s_suppkey, (FILTER revenue BY total == best.total) BY suppkey;
+r = ORDER (FOREACH winners GENERATE s_suppkey, s_name, s_address, s_phone, total) BY $0;
+STORE r INTO '$out';

@@ -1,0 +1,12 @@
+IMPORT 'tables.macros';
+customer = load_customer('$in/tpch');
+orders = load_orders('$in/tpch');
+coded = FOREACH customer GENERATE c_custkey, c_acctbal, SUBSTRING(c_phone, 0, 2) AS code;
+chosen = FILTER coded BY code MATCHES '13|31|23|29|30|18|17';
+positive = FILTER chosen BY c_acctbal > 0.0;
+usual = FOREACH (GROUP positive ALL) GENERATE AVG(positive.c_acctbal) AS balance;
+rich = FILTER chosen BY c_acctbal > usual.balance;
+without_orders = FILTER (COGROUP rich BY c_custkey, orders BY o_custkey) BY COUNT(orders) == 0;
+idle = FOREACH without_orders GENERATE FLATTEN(rich);
+r = ORDER (FOREACH (GROUP idle BY code) GENERATE group, COUNT(idle), SUM(idle.c_acctbal)) BY $0;
+STORE r INTO '$out';
