@@ -17,6 +17,8 @@ pigbook [OPTIONS]                  the Grunt shell, or a script on standard inpu
        pigbook [OPTIONS] DRIVER.py [ARGUMENTS]
        pigbook [OPTIONS] -e STATEMENTS
        pigbook fmt [--check] [PATH...]
+       pigbook test [PATH...]
+       pigbook diff [--key FIELD,...] A B
        pigbook lsp
        pigbook install [--prefix DIR]
        pigbook scheduler [--listen HOST:PORT]
@@ -96,6 +98,10 @@ pub struct Arguments {
 pub enum CliCommand {
     /// Lay out scripts in place
     Fmt(FmtArguments),
+    /// Run tests that are written in Pig
+    Test(crate::test::TestArguments),
+    /// Compare two outputs as bags of rows
+    Diff(crate::diff::DiffArguments),
     /// Serve an editor, over the Language Server Protocol
     Lsp {
         /// Some editors pass this to every server. There is no other transport.
@@ -182,7 +188,10 @@ impl Arguments {
         if words.get(next).is_some_and(|word| word == "executor") {
             words[1..=next].rotate_right(1);
         }
-        let arguments = Self::try_parse_from(words).unwrap_or_else(|error| exit(&error));
+        let is_diff = words.get(1).is_some_and(|word| word == "diff");
+        // Like diff(1), `pigbook diff` exits with 2 after a usage error, as clap does by itself.
+        let fail = |error: clap::Error| if is_diff { error.exit() } else { exit(&error) };
+        let arguments = Self::try_parse_from(words).unwrap_or_else(fail);
         if let (Some(word), None) = (arguments.driver_arguments.first(), arguments.driver()) {
             let message = format!("unexpected argument '{}' found", word.display());
             exit(&Self::command().error(ErrorKind::UnknownArgument, message));

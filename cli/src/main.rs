@@ -4,24 +4,25 @@ mod arguments;
 mod batch;
 mod cluster;
 mod console;
+mod diff;
 mod driver;
 mod fmt;
 mod grunt;
 mod install;
 mod logging;
 mod lsp;
-mod notebook;
 mod runner;
 #[allow(dead_code)]
 mod scripts;
 mod serve;
 mod settings;
+mod test;
 
 use std::io::{IsTerminal, stdin};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pigbook_session::{Mode, ReturnCode};
+use pigbook_session::{Mode, ReturnCode, notebook};
 
 use crate::arguments::{Arguments, CliCommand, ScriptInput};
 use crate::batch::BatchScript;
@@ -58,6 +59,8 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
             println!("{}", class_path.map_err(console::with_hint)?);
         }
         CliCommand::Fmt(fmt) => return Ok(fmt::run(fmt)),
+        CliCommand::Test(test) => return Ok(test::run(test)),
+        CliCommand::Diff(diff) => return Ok(diff::run(diff)),
         CliCommand::Lsp { .. } => return lsp::serve(),
         CliCommand::Kernel { connection_file, .. } => {
             pigbook_kernel::serve(connection_file, settings()?.open_session(Mode::Notebook)?)?;

@@ -63,7 +63,7 @@ impl Script {
 
     pub fn new(file: ScriptText) -> Result<Self> {
         let document = match file.name.ends_with(".ipynb") {
-            true => Document::Notebook(notebook::cells(&file)?),
+            true => Document::Notebook(notebook::cells(&file.name, &file.text)?),
             false => Document::Script(file.text),
         };
         Ok(Self { name: file.name, document })

@@ -34,7 +34,7 @@ use jupyter_protocol::ConnectionInfo;
 use pigbook_session::{NotebookIdentity, Session};
 use serde_json::{Map, Value};
 
-pub use crate::python::{Client, ClientServer, PythonCellOutput, PythonCells};
+pub use crate::python::{Client, ClientServer, PythonCellOutput, PythonCells, plain_python_cell};
 
 /// Serves the session until Jupyter asks for a shutdown or exits.
 pub fn serve(connection_file: &Path, mut session: Session) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The wording and number formats that text, HTML and pictures share.
 
 pub(crate) mod chart;
+pub(crate) mod diff;
 pub(crate) mod example;
 pub(crate) mod labels;
 pub(crate) mod pivot;

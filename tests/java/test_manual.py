@@ -21,6 +21,8 @@ def test_every_page_with_examples_has_a_test():
         "files.md",
         "java.md",
         "language.md",
+        "notebook.md",
+        "pipelines.md",
         "python.md",
         "remote-storage.md",
         "tables.md",

@@ -1,6 +1,7 @@
 //! Pig's types, schemas and values: their Arrow layout, text form, order and casts.
 
 mod builder;
+pub mod canonical;
 pub mod cast;
 mod column;
 pub mod datetime;

@@ -140,6 +140,8 @@ fn write_expr(expr: &Expr, rows: &Schema, out: &mut String) -> fmt::Result {
         ExprKind::Rest(index) => write!(out, "{}.(${index} ..)", operand(0)),
         ExprKind::Tuple => write!(out, "({})", all()),
         ExprKind::Coalesce => write!(out, "COALESCE({})", all()),
+        ExprKind::Canonical(_) => write!(out, "canonical({})", all()),
+        ExprKind::Shape => write!(out, "shape({})", all()),
         ExprKind::Mode => write!(out, "mode({})", all()),
         ExprKind::Splice => write!(out, "splice({})", all()),
         ExprKind::Lookup(key) | ExprKind::LookupInText(key) => {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
+use pigbook_data::canonical::RowEncoder;
 use pigbook_data::{Error, OpenSchemaFieldType, Schema, Type, Value, Warning};
 use pigbook_functions::BoundBuiltin;
 use pigbook_functions::aggregate::AggregateKind;
@@ -94,6 +95,10 @@ pub enum ExprKind {
     /// ASSERT's check: true if the first operand is true, and otherwise the run fails with the
     /// error.
     Assert(Arc<Error>),
+    /// The bytes by which `diff` compares a row. The operands are the row's columns.
+    Canonical(Arc<RowEncoder>),
+    /// A canonical row without the values of the numbers to which a tolerance applies.
+    Shape,
 }
 
 /// A nested operator of a FOREACH block, applied to the tuples of each bag.

@@ -31,6 +31,7 @@
 
 mod bound;
 mod client;
+mod diff;
 mod display;
 mod embedding;
 mod event;
@@ -43,6 +44,7 @@ mod ide;
 mod illustrate;
 mod interpreter;
 mod message;
+pub mod notebook;
 mod outline;
 mod overview;
 mod placement;
@@ -61,6 +63,7 @@ pub use bound::{
     RequirementStatus,
 };
 pub use client::{RunOptions, TableLookup};
+pub use diff::{DiffOptions, FileDiffOptions, Tolerance};
 pub use embedding::{BatchStatus, Execution, Query, StartedStore};
 pub use event::*;
 pub use explorer::{
@@ -72,7 +75,7 @@ pub use pigbook_data::{BagType, Field, MapType, Schema, Type, Value};
 pub use pigbook_plan as plan;
 pub use pigbook_syntax::secrets::mask as mask_secrets;
 pub use pigbook_syntax::{
-    BoundValue, CELL_SEPARATOR, cell_magic_start, is_complete, script_batches,
+    BoundValue, CELL_SEPARATOR, cell_magic_start, is_complete, script_batches, script_cells,
 };
 pub use provenance::NotebookIdentity;
 pub use result::{BatchStream, ResultHandle};

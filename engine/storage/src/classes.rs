@@ -71,7 +71,11 @@ impl DynStorageFormat for dyn OutputFormat {
 }
 
 fn declarations() -> impl Iterator<Item = &'static FormatDeclaration> {
-    FORMATS.iter().copied().chain([&auto::DECLARATION, &mounted::DECLARATION])
+    FORMATS.iter().copied().chain([
+        &auto::DECLARATION,
+        &auto::exact::DECLARATION,
+        &mounted::DECLARATION,
+    ])
 }
 
 /// Returns the help for a built-in loader or storer, given its short name in any letter case.

@@ -20,6 +20,7 @@ mod store;
 mod storer;
 mod typed;
 
+pub use auto::exact::{ExactInput, is_namesake};
 pub use chunk::{Chunks, LazyRecordChunk, describe_field};
 pub use classes::format_help;
 pub use declared::parse as declared_schema;
@@ -46,5 +47,6 @@ pub use store::{
 };
 pub use storer::Storer;
 pub use typed::frame::{FrameExporter, FrameExporterBuilder};
+pub use typed::import::truncation_warning;
 pub use typed::interchange::{ArrowExporter, ArrowImporter};
 pub use typed::observed::RowsNeeded;

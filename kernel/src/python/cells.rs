@@ -50,7 +50,7 @@ struct RunningCell<'a> {
 }
 
 /// Returns the code of a cell that starts with `%%python` alone, and the number of lines above it.
-fn plain_python_cell(text: &str) -> Option<(&str, usize)> {
+pub fn plain_python_cell(text: &str) -> Option<(&str, usize)> {
     let (above, cell) = text.split_at(cell_magic_start(text)?);
     let (line, code) = cell.split_once('\n').unwrap_or((cell, ""));
     line.trim().eq_ignore_ascii_case("%%python").then(|| (code, above.matches('\n').count() + 1))

@@ -7,5 +7,5 @@ mod interpreter;
 mod requests;
 mod server;
 
-pub use cells::{PythonCellOutput, PythonCells};
+pub use cells::{PythonCellOutput, PythonCells, plain_python_cell};
 pub use server::{Client, ClientServer};

@@ -7,6 +7,7 @@
 //!
 //! A `budget` parameter is the number of bytes that the output should fit in.
 
+mod diff;
 mod example;
 mod pivot;
 mod plan;
@@ -32,6 +33,8 @@ pub(crate) fn render(event: &Event, budget: usize) -> Option<String> {
         Event::Example(example) => example::render(example, budget),
         Event::Profile(profile) => summary::profile(profile, budget),
         Event::Pivot(table) => pivot::render(table, budget),
+        Event::Diff(diff) => diff::render(diff, false, budget),
+        Event::Expectation(diff) => diff::render(diff, true, budget),
         Event::Progress(progress) => bar(progress),
         Event::Message(message) => notice(message),
         Event::Statistics(statistics) => footnote(&wording::statistics(statistics).join(" · ")),

@@ -1,6 +1,7 @@
 //! Renders events as plain text, for terminals and as the fallback for HTML output.
 
 mod chart;
+mod diff;
 mod example;
 mod grid;
 mod pivot;
@@ -26,6 +27,8 @@ pub(crate) fn render(event: &Event, budget: usize) -> Option<String> {
         Event::Example(example) => example::render(example),
         Event::Profile(summary) => profile::draw(summary, budget),
         Event::Pivot(table) => pivot::draw(table, budget),
+        Event::Diff(diff) => diff::draw(diff, false),
+        Event::Expectation(diff) => diff::draw(diff, true),
         Event::Chart(figure) => chart::draw(figure),
         Event::Progress(progress) => wording::progress_text(progress),
         Event::NextInput(script) => pigbook_session::mask_secrets(script).into_owned(),

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray, UInt32Array};
+use arrow::array::{Array, BooleanArray, LargeBinaryArray, UInt32Array};
 use arrow::compute;
 use pigbook_data::cast::{self, CastFailures};
-use pigbook_data::{Column, Error, RunContext, Type, Value, Warning, text};
+use pigbook_data::{Column, Error, RunContext, Type, Value, Warning, canonical, text};
 use pigbook_plan::{Expr, ExprKind};
 
 use super::operands::OperandEvaluator;
@@ -68,6 +68,12 @@ fn compute(expr: &Expr, batch: &Arc<LazyBatch>, env: &RunContext) -> Result<Colu
         ExprKind::OrEmpty => bag::or_empty(operand(0)?)?,
         ExprKind::WarnOfNulls(warning) => warn_of_nulls(operand(0)?, warning, env),
         ExprKind::Assert(error) => assert(expr, error, batch, env)?,
+        ExprKind::Canonical(encoder) => encoder.encode(&operands()?, env)?,
+        ExprKind::Shape => {
+            let encoded = operand(0)?;
+            let shapes = encoded.bytes().iter().map(|row| row.map(canonical::shape));
+            Column::from_array(Type::Raw, LargeBinaryArray::from_iter(shapes))
+        }
     };
     Ok(column.retyped(ty.clone()))
 }

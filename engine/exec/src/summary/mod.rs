@@ -46,6 +46,11 @@ pub trait Summary: Clone + Send + Sync + 'static {
 }
 
 impl PlanRunner<'_> {
+    /// Returns the memory limit in bytes.
+    pub fn memory(&self) -> usize {
+        self.engine.options.memory
+    }
+
     pub fn summary_budget(&self) -> MemoryBudget {
         MemoryBudget::share_of(self.engine.options.memory)
     }

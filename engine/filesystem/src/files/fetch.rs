@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use pigbook_data::{Error, Result, RunContext};
 
 use super::resolve::DefaultScheme;
+use super::sandbox::CopyExtent;
 use super::{FileSystem, ResolvedPath, transfer};
 use crate::FileIdentity;
 use crate::local::{ScratchDir, disk};
@@ -15,7 +16,7 @@ impl FileSystem {
     /// Reads a script or another small text file.
     pub fn read_text(&self, written: &str) -> Result<String> {
         const MAX_BYTES: u64 = 64 << 20;
-        let place = self.existing(written, DefaultScheme::LocalDisk)?;
+        let place = self.existing_code(written)?;
         if place.remote.is_some() && place.is_folder()? {
             return Err(Error::new(format!("cannot read '{place}': it is a folder")));
         }
@@ -29,24 +30,31 @@ impl FileSystem {
 
     /// Returns whether a script, jar or other code file exists.
     pub fn exists(&self, written: &str) -> bool {
-        self.resolve_path(written, DefaultScheme::LocalDisk)
-            .is_ok_and(|place| place.status().is_ok())
+        self.code_path(written).is_ok_and(|place| place.status().is_ok())
     }
 
     /// Returns the identity of a code file, or `None` if its status cannot be read.
     pub fn identity(&self, written: &str) -> Option<FileIdentity> {
-        Some(self.resolve_path(written, DefaultScheme::LocalDisk).ok()?.status().ok()?.identity())
+        Some(self.code_path(written).ok()?.status().ok()?.identity())
     }
 
     /// Returns a local path for a code file or folder. A remote one is downloaded to a private
     /// copy, which lasts as long as this `FileSystem`.
     pub fn fetch(&self, written: &str) -> Result<PathBuf> {
-        self.resolve(written)
-            .or_else(|_| self.localize(&self.existing(written, DefaultScheme::LocalDisk)?))
+        match self.code_path(written)?.local_path() {
+            Some(path) => Ok(path.to_owned()),
+            None => self.localize(&self.existing_code(written)?),
+        }
+    }
+
+    fn existing_code(&self, written: &str) -> Result<ResolvedPath> {
+        let place = self.code_path(written)?;
+        place.lookup()?.ok_or_else(|| self.missing_error(written, &place))
     }
 
     /// Fetches each file of a folder, glob or comma list, as [`Self::fetch`] does.
     pub fn fetch_all(&self, written: &str, env: &RunContext) -> Result<Vec<PathBuf>> {
+        self.copy_in(written, CopyExtent::All)?;
         let files = self.list(&self.location(written, DefaultScheme::LocalDisk)?, env)?;
         files.iter().map(|file| self.localize(&file.resolved_path())).collect()
     }

@@ -39,6 +39,8 @@ pub struct FileSystem {
     /// If caching is off, the size of the private prefix cache that each listing gets.
     pub(super) listing_prefix_bytes: Option<u64>,
     pub(super) schemas: EqIgnored<Arc<SchemaCache>>,
+    /// In a test, the scratch folder to which every path leads.
+    pub(super) sandbox: Option<Arc<super::sandbox::Sandbox>>,
 }
 
 /// A saved working folder, which [`FileSystem::restore_folder`] returns to.
@@ -69,6 +71,7 @@ impl FileSystem {
             remote: EqIgnored::default(),
             listing_prefix_bytes: None,
             schemas: EqIgnored::default(),
+            sandbox: None,
         }
     }
 
@@ -107,6 +110,8 @@ impl FileSystem {
 
     /// Formats a path for a message, relative to the working folder if it is inside that folder.
     pub fn display_path(&self, place: &ResolvedPath) -> String {
+        let real = self.outside_sandbox(place);
+        let place = real.as_ref().unwrap_or(place);
         let below = place.local_path().and_then(|it| it.strip_prefix(&self.working_folder).ok());
         let below = below.filter(|rest| !rest.as_os_str().is_empty());
         below.map_or_else(|| place.to_string(), |rest| rest.display().to_string())

@@ -12,7 +12,9 @@ use super::{FileSystem, ResolvedPath};
 impl FileSystem {
     /// Runs one of Grunt's file commands (`ls`, `cat`, `cd`, `fs`, ...), writing what Pig prints.
     pub fn command(&mut self, name: &str, words: &[&str], out: &mut dyn Write) -> Result<()> {
-        match (name.to_ascii_lowercase().as_str(), words) {
+        let lower = name.to_ascii_lowercase();
+        self.copy_in_operands(&lower, words)?;
+        match (lower.as_str(), words) {
             ("fs", [command, words @ ..]) => self.hadoop_command(command, words, out),
             ("pwd", []) => print(out, format_args!("{}", self.data_folder()?.url())),
             ("cd", [] | [_]) => self.change_folder(words.first().copied()),

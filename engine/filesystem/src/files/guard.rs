@@ -14,7 +14,9 @@ impl FileSystem {
     pub fn check_removable(&self, place: &ResolvedPath, verb: &str) -> Result<()> {
         check_writable(place, verb)?;
         let kept = match place.local_path() {
-            Some(path) => self.protected_local_folder(path),
+            Some(path) => self
+                .protected_local_folder(path)
+                .or_else(|| self.protected_local_folder(&self.outside_sandbox(place)?.path)),
             None => self.protected_remote_folder(place),
         };
         let Some((is_itself, what)) = kept else {

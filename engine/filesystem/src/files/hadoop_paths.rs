@@ -3,6 +3,7 @@
 use pigbook_data::Result;
 use serde::{Deserialize, Serialize};
 
+use super::sandbox::CopyExtent;
 use super::{FileSystem, ResolvedPath};
 
 /// What a class needs in order to resolve a location as this file system does.
@@ -20,13 +21,16 @@ pub struct HadoopPaths {
 
 impl FileSystem {
     pub fn hadoop_paths(&self, written: &str) -> Result<HadoopPaths> {
+        self.copy_in(written, CopyExtent::All)?;
         let (location, default_root) = (self.locate(written).ok(), self.default_root()?);
         let entries = || location.iter().flat_map(|it| &it.entries);
         let places = || entries().map(|entry| entry.literal.clone());
         let folder = self.data_folder()?;
         let all = places().chain(default_root.clone()).chain([folder.clone()]);
         let remote: Vec<_> = all.filter(|place| place.remote.is_some()).collect();
-        let is_plain = remote.is_empty() && entries().all(|it| self.mounted(&it.written).is_none());
+        let is_plain = remote.is_empty()
+            && self.sandbox.is_none()
+            && entries().all(|it| self.mounted(&it.written).is_none());
         let path = match is_plain {
             true => written.to_owned(),
             false => places().map(|place| place.url()).collect::<Vec<_>>().join(","),

@@ -7,6 +7,7 @@ use pigbook_data::{Error, Result, RunContext, Warning};
 
 use super::location::{GlobPattern, LocationEntry, is_glob, matcher};
 use super::resolve::DefaultScheme;
+use super::sandbox::CopyExtent;
 use super::{FileSystem, InputFile, Location, ResolvedPath};
 use crate::local::disk;
 use crate::names::{MAX_SIDECAR_BYTES, PRIVATE_PREFIX};
@@ -57,6 +58,7 @@ impl FileSystem {
     /// Resolves the location of a LOAD. Text with commas is a list if all of its items exist, as in
     /// Pig. Otherwise it is one path, if a file has that name.
     pub fn locate_input(&self, written: &str) -> Result<Location> {
+        self.copy_in(written, CopyExtent::All)?;
         let list = self.locate(written);
         let exists = |location: &Location| matches!(self.missing_input(location), Ok(None));
         if !written.contains(',') || list.as_ref().is_ok_and(exists) {

@@ -29,6 +29,9 @@ impl FileSystem {
                 let (base, rest) = self.split_base(&choice, scheme)?;
                 let levels: Vec<&str> = rest.split('/').filter(|level| !level.is_empty()).collect();
                 let plain = levels.iter().take_while(|level| !is_glob(level)).count();
+                if self.sandbox.is_some() && levels[plain..].contains(&"..") {
+                    return Err(Error::new("in a test, a glob may not have `..` after a wildcard"));
+                }
                 patterns.push(GlobPattern {
                     base: self.join_base(&base, &levels[..plain].join("/"), &choice, scheme),
                     levels: levels[plain..].iter().map(|&level| level.to_owned()).collect(),

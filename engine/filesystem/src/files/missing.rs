@@ -29,6 +29,10 @@ impl FileSystem {
         if place.kind() == Some(RemoteProtocol::Https) {
             return Error::io(format!("'{written}' does not exist"));
         }
+        if self.sandbox.is_some() {
+            let hint = "a test reads local files and no remote ones; %%override replaces a LOAD";
+            return Error::io(format!("'{written}' does not exist")).hint(hint);
+        }
         let is_same = place.to_string() == written;
         let tried = if is_same { String::new() } else { format!(" (tried {place})") };
         Error::io(format!("'{written}' does not exist{tried}"))

@@ -22,6 +22,7 @@ mod mounts;
 mod report;
 mod resolve;
 mod resolved_path;
+mod sandbox;
 mod schema_cache;
 mod settings;
 mod staging_dir;

@@ -51,7 +51,7 @@ impl FileSystem {
         }
         mounts.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
         (self.mounts, self.tables) = (EqIgnored(mounts), tables);
-        Ok(())
+        self.copy_in_tables()
     }
 
     /// Returns the mount of a table, as a script names it. `scheme` is `hbase` or `hcat`.

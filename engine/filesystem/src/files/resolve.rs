@@ -45,6 +45,9 @@ impl FileSystem {
     ) -> ResolvedPath {
         let mut place = base.join(rest);
         place.interrupt = self.interrupt.clone();
+        if let Some(sandbox) = &self.sandbox {
+            return sandbox.stand_in(place);
+        }
         let is_mounted = self.mounted(written).is_some() && place.is_within(base);
         place.is_meant_for_hdfs = scheme == DefaultScheme::DefaultFs
             && self.emulates_hadoop()

@@ -12,6 +12,9 @@ impl FileSystem {
     /// the path is already in it. As in Hadoop, either the NameNode's setting or the client's turns
     /// the trash on.
     pub(super) fn move_to_trash(&self, place: &ResolvedPath) -> Result<Option<ResolvedPath>> {
+        if self.sandbox.is_some() {
+            return Ok(None);
+        }
         let explain = |error: Error| error.hint("to delete it at once, add -skipTrash");
         if let Some(remote) = &place.remote
             && let Some(path) = remote.trash(&place.path).map_err(explain)?

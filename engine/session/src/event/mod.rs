@@ -1,6 +1,7 @@
 //! The events that a session sends to its front end. Users' text in them is not escaped; the
 //! renderer does that.
 
+mod diff;
 mod example;
 mod pivot;
 mod plan;
@@ -10,6 +11,7 @@ mod table;
 use std::fmt;
 use std::time::Duration;
 
+pub use diff::{ChangedRow, Diff, DiffSide, DiffValues, UnmatchedRow};
 pub use example::{Example, ExampleBag, ExampleRow, ExampleStep};
 pub use pigbook_data::Counter;
 pub use pigbook_plan::PigOperator;
@@ -41,6 +43,9 @@ pub enum Event {
     Profile(Profile),
     Chart(Chart),
     Pivot(Pivot),
+    Diff(Box<Diff>),
+    /// The result of `%%expect`, in which A is the expected rows.
+    Expectation(Box<Diff>),
     /// The result of `%aliases`.
     Aliases(Vec<AliasSummary>),
     /// Sent a few times a second once a run has taken half a second, until

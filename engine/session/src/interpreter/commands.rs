@@ -59,7 +59,7 @@ impl Interpreter<'_> {
     }
 
     /// Runs `work` so that an interrupt cancels its calls to remote file systems.
-    pub(super) fn with_interruptible_files<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_interruptible_files<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.state.files.set_interrupt(self.interrupted.clone());
         let result = work(self);
         self.state.files.set_interrupt(outer);

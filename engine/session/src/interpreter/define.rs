@@ -14,6 +14,9 @@ use crate::{ErrorKind, Event, Result};
 
 impl Interpreter<'_> {
     pub(super) fn define(&mut self, statement: &Statement, later: &[Statement]) -> Result<()> {
+        if self.define_override(statement)? {
+            return Ok(());
+        }
         if self.is_in_cell() {
             self.check_assert(statement)?;
         }

@@ -17,6 +17,7 @@ mod scripts;
 mod show;
 mod state;
 mod store;
+mod testing;
 mod track;
 mod track_files;
 
@@ -165,7 +166,7 @@ impl<'a> Interpreter<'a> {
         result.map_err(|error| error.or_kind(ErrorKind::Syntax))
     }
 
-    fn parse(&mut self, name: &str, text: &str) -> Result<Vec<Statement>> {
+    pub fn parse(&mut self, name: &str, text: &str) -> Result<Vec<Statement>> {
         // A notebook's cells keep their rules in a script, such as that an operator needs no alias.
         let is_script = self.is_batch && !text.contains(CELL_SEPARATOR);
         let mode = if is_script { ParseMode::Script } else { ParseMode::Interactive };
@@ -294,7 +295,8 @@ impl<'a> Interpreter<'a> {
         self.refresh_code();
         let relation = self.binder().refresh(alias);
         self.track_output(alias);
-        relation.map_err(|error| error.or_kind(ErrorKind::Type))
+        let relation = relation.map_err(|error| error.or_kind(ErrorKind::Type))?;
+        self.check_streams(&relation).map(|()| relation)
     }
 
     /// Runs `work` with LOADs inferring their schemas from a sample or the whole input, as `extent`

@@ -7,7 +7,7 @@ use pigbook_syntax::{Diagnostic, cell_magic_start, script_batches};
 
 use super::Interpreter;
 use crate::message::at;
-use crate::{Outcome, Result};
+use crate::{Outcome, Result, notebook};
 
 impl Interpreter<'_> {
     pub fn assign_parameter(&mut self, assignment: &str) -> Result<()> {
@@ -37,7 +37,11 @@ impl Interpreter<'_> {
     }
 
     fn run_script_text(&mut self, name: &str, text: &str) -> Result<()> {
-        for batch in script_batches(text) {
+        let batches = match name.ends_with(".ipynb") {
+            true => notebook::batches(&notebook::cells(name, text)?),
+            false => script_batches(text),
+        };
+        for batch in batches {
             if let Some(start) = cell_magic_start(&batch) {
                 self.run_pending_stores()?;
                 self.cell_magic(&batch, start)?;

@@ -1,5 +1,7 @@
 //! The session's state, which persists from one cell to the next.
 
+use std::collections::BTreeMap;
+
 use pigbook_data::RunContext;
 use pigbook_exec::{Engine, VolatileResults};
 use pigbook_plan::Catalog;
@@ -7,6 +9,8 @@ use pigbook_storage::FileSystem;
 use pigbook_syntax::{Diagnostic, Parser};
 use pigbook_udf::UdfRegistry;
 
+use super::magic::Override;
+use super::testing::TEST_SETTINGS;
 use crate::embedding::EmbeddingState;
 use crate::message;
 use crate::provenance::OutputOwnerRegistry;
@@ -33,6 +37,9 @@ pub(crate) struct SessionState {
     pub cells: CellRecords,
     pub return_code: ReturnCodeState,
     pub embedding: EmbeddingState,
+    pub is_test: bool,
+    /// The rows of each `%%override`, by its alias. Only a test or a dry run uses them.
+    pub overrides: BTreeMap<String, Override>,
 }
 
 impl Drop for SessionState {
@@ -60,12 +67,16 @@ impl SessionState {
             cells: CellRecords::default(),
             return_code: ReturnCodeState::default(),
             embedding: EmbeddingState::default(),
+            is_test: false,
+            overrides: BTreeMap::new(),
         }
     }
 
     /// Applies a setting. `env` can interrupt the download of any jars that it names.
     pub fn set(&mut self, key: &str, value: &str, env: &RunContext) -> Result<Option<Diagnostic>> {
         pigbook_syntax::secrets::remember(key, value);
+        let fixed = TEST_SETTINGS.iter().find(|it| it.0 == key && self.is_test);
+        let value = fixed.map_or(value, |it| it.1);
         self.files.set(key, value)?;
         if key == "pig.import.search.path" {
             self.parser.set_import_search_path(value);

@@ -49,7 +49,13 @@ impl Interpreter<'_> {
             self.run_pending_stores()?;
         }
         let relation = self.refresh(&source)?;
-        let ((written, storer), at_path) = (self.output(store)?, at(store.path.span));
+        let output = match self.state.is_test {
+            true => self.sandboxed_output(store)?,
+            false => Some(self.output(store)?),
+        };
+        let (Some((written, storer)), at_path) = (output, at(store.path.span)) else {
+            return Ok(());
+        };
         let (location, path) = match storer.external_class() {
             Ok(class) if !class.output().is_path => (Location::named(&written), Default::default()),
             _ => {

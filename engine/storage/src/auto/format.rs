@@ -72,6 +72,8 @@ impl AutoStorageOptions {
     pub(super) fn check_format(&self, format: AutoStorageFormat, file: &InputFile) -> Result<()> {
         let cause = if self.rejects.is_some() && !format.is_table() {
             "-rejects applies only to CSV, TSV and xlsx files"
+        } else if self.has_no_dates && format != AutoStorageFormat::Json {
+            "-dates none applies only to JSON; in a table, -type keeps a field as text"
         } else if self.table.is_some() && format != AutoStorageFormat::Sqlite {
             "-table is given, but it is not a SQLite database"
         } else {

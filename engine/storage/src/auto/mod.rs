@@ -9,6 +9,7 @@ mod archive;
 #[cfg(test)]
 mod cache_tests;
 mod errors;
+pub(crate) mod exact;
 mod format;
 mod inferred_schema;
 mod json;

@@ -42,6 +42,8 @@ pub struct AutoStorageOptions {
     pub(super) sheet: Option<String>,
     pub(super) decimal: Option<DecimalMark>,
     pub(super) dates: Option<DateOrder>,
+    /// Whether JSON's strings stay text even if they are all dates (`-dates none`).
+    pub(super) has_no_dates: bool,
     /// The first year of the 100-year window in which two-digit years are placed (`-years`).
     pub(super) first_year: Option<i64>,
     /// Whether rows of totals are loaded (`-totals`). By default they are loaded with a warning.
@@ -146,10 +148,11 @@ impl AutoStorageOptions {
             ("-decimal", "point" | ".") => self.decimal = Some(DecimalMark::Point),
             ("-decimal", "comma" | ",") => self.decimal = Some(DecimalMark::Comma),
             ("-decimal", _) => return Err(takes("point or comma")),
+            ("-dates", "none") => self.has_no_dates = true,
             ("-dates", "dmy") => self.dates = Some(DateOrder::DayFirst),
             ("-dates", "mdy") => self.dates = Some(DateOrder::MonthFirst),
             ("-dates", "ymd") => self.dates = Some(DateOrder::YearFirst),
-            ("-dates", _) => return Err(takes("dmy, mdy or ymd")),
+            ("-dates", _) => return Err(takes("dmy, mdy, ymd or none")),
             ("-years", _) => {
                 let year = count.filter(|year| (1000..9900).contains(year));
                 self.first_year = Some(year.ok_or_else(|| takes("a year such as 1950"))? as i64);

@@ -61,6 +61,12 @@ impl Analysis<'_> {
                 let Some((at, alias)) = words(line).nth(1) else { return };
                 self.table(alias, place(at, alias.len()), arguments, body);
             }
+            "expect" => {
+                let Some((at, alias)) = words(line).nth(1) else { return };
+                self.use_alias(alias, Some(place(at, alias.len())));
+                // The key and the header may name the alias's fields.
+                self.unresolved.push(place(at + alias.len(), text.len() - at - alias.len()));
+            }
             "file" => {
                 let (path, files) = (arguments.trim_matches(['\'', '"']), &self.session.files);
                 let changes = &self.session.changes;

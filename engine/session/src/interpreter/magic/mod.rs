@@ -5,8 +5,11 @@
 
 mod aliases;
 mod chart;
+mod diff;
+mod expect;
 mod file;
 mod help;
+mod overrides;
 mod pivot;
 mod profile;
 mod python;
@@ -14,7 +17,9 @@ mod script;
 mod table;
 #[cfg(test)]
 mod tests;
+mod written_rows;
 
+pub(crate) use overrides::Override;
 use pigbook_syntax::Diagnostic;
 use pigbook_syntax::ast::{self, Name, SpannedString};
 
@@ -26,8 +31,11 @@ pub(crate) const MAGICS: &[Magic] = &[
     profile::MAGIC,
     chart::MAGIC,
     pivot::MAGIC,
+    diff::MAGIC,
     aliases::MAGIC,
     table::MAGIC,
+    expect::MAGIC,
+    overrides::MAGIC,
     file::MAGIC,
     python::MAGIC,
     script::LOAD,

@@ -53,7 +53,7 @@ fn run(interpreter: &mut Interpreter, input: &CellMagicInput) -> Result<()> {
 }
 
 /// Splits `AS (schema) options`, in which either part may be missing.
-fn schema_and_options(text: &str) -> Option<(Option<&str>, &str)> {
+pub(super) fn schema_and_options(text: &str) -> Option<(Option<&str>, &str)> {
     if text.is_empty() || text.starts_with('-') {
         return Some((None, text));
     }

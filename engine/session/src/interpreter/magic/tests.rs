@@ -39,7 +39,13 @@ fn every_magic_runs_its_example_and_appears_in_help_and_completion() {
     let overview = printed(&mut session, "%help");
     for magic in MAGICS {
         let (name, usage) = (magic.name, magic.usage());
-        assert!(!run(&mut session, magic.example).unwrap().is_empty(), "{name}");
+        if name == "override" {
+            let (mut test, _folder) = notebook();
+            test.start_test().unwrap();
+            run(&mut test, magic.example).unwrap();
+        } else {
+            assert!(!run(&mut session, magic.example).unwrap().is_empty(), "{name}");
+        }
         assert!(overview.contains(&usage) && overview.contains(magic.summary), "{name}");
         assert!(printed(&mut session, &format!("%help %{name}")).starts_with(&usage), "{name}");
         let [right, wrong] = if magic.is_cell() { ["%%", "%"] } else { ["%", "%%"] };

@@ -174,6 +174,7 @@ impl ObservedJsonValues {
             Self::Numbers(precision) if let Some(ty) = precision.ty() => {
                 (JsonConversion::Number(ty.clone()), ty)
             }
+            Self::Strings(_) if auto.has_no_dates => (JsonConversion::Text, Type::Chararray),
             Self::Strings(inferrer) => {
                 match infer(auto, name, name, &[(inferrer, &FileLocaleHints::default())]) {
                     mut inferred if inferred.ty == Type::DateTime && !inferrer.has_placeholder => {

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use pigbook_session::{CELL_SEPARATOR, cell_magic_start};
+use pigbook_data::{Error, Result};
+use pigbook_syntax::{CELL_SEPARATOR, cell_magic_start};
 use serde::Deserialize;
-
-use crate::batch::ScriptText;
 
 #[derive(Deserialize)]
 struct IpynbFile {
@@ -44,11 +42,11 @@ pub fn is_in_other_language(path: &Path) -> bool {
 }
 
 /// Returns the texts of a notebook's code cells.
-pub fn cells(file: &ScriptText) -> Result<Vec<String>> {
-    let notebook: IpynbFile = serde_json::from_str(&file.text)
-        .with_context(|| format!("{} is not a Jupyter notebook", file.name))?;
+pub fn cells(name: &str, json: &str) -> Result<Vec<String>> {
+    let notebook: IpynbFile = serde_json::from_str(json)
+        .map_err(|cause| Error::new(format!("{name} is not a Jupyter notebook: {cause}")))?;
     if let Some(language) = notebook.other_language() {
-        bail!("{} is a notebook in {language}, not in Pig Latin", file.name);
+        return Err(Error::new(format!("{name} is a notebook in {language}, not in Pig Latin")));
     }
     let code = notebook.cells.into_iter().filter(|cell| cell.cell_type == "code");
     Ok(code.map(|cell| cell.source.joined()).collect())

@@ -1,0 +1,177 @@
+//! Finds the separator, the quotes and the header of an output that is delimited text.
+
+use std::collections::HashSet;
+
+use pigbook_data::{Field, OpenSchemaFieldType, Result, Schema, Type};
+use pigbook_filesystem::{FileSystem, InputFile, Location};
+
+use super::ExactInput;
+use super::read::{ExactText, check_quotes};
+use crate::auto::format::inner_extension;
+use crate::auto::values::InferredCellKind;
+use crate::formats::text::{Quoting, TextBlock, TextBlockReader, TextSyntax};
+use crate::schema_file;
+use crate::typed::names::qualified_names;
+
+const SAMPLE_ROWS: usize = 1000;
+
+/// What the first lines of an output's files show.
+pub struct DelimitedOutput {
+    files: Vec<InputFile>,
+    /// `csv`, `tsv`, or nothing for the parts that PigStorage writes.
+    pub extension: &'static str,
+    syntax: TextSyntax,
+    /// The fields in `.pig_schema`.
+    stored: Option<Schema>,
+    first_row: Vec<String>,
+    /// Whether every file starts with the same row of different words.
+    may_have_header: bool,
+    /// Whether some later row has a number, a date or a boolean.
+    has_typed_rows: bool,
+}
+
+impl DelimitedOutput {
+    /// `listed` are the files that are not empty, of which there is at least one.
+    pub fn detect(files: &FileSystem, location: &Location, listed: Vec<InputFile>) -> Result<Self> {
+        let stored = schema_file::find(files, location, OpenSchemaFieldType::Raw)?;
+        let extension = match &*inner_extension(listed[0].content_path()) {
+            "csv" if stored.is_none() => "csv",
+            "tsv" | "tab" if stored.is_none() => "tsv",
+            _ => "",
+        };
+        let line = rows(&sample(files, &listed[0], TextSyntax::LINES)?)
+            .next()
+            .unwrap_or_default()
+            .concat();
+        let delimiter = match extension {
+            "csv" => {
+                b",;\t|".iter().copied().find(|it| line.as_bytes().contains(it)).unwrap_or(b',')
+            }
+            _ => b'\t',
+        };
+        let mut syntax = TextSyntax { delimiter, quoting: Quoting::None };
+        // Spark escapes a quote with a backslash.
+        for quoting in
+            [Quoting::Standard, Quoting::Backslash].into_iter().filter(|_| !extension.is_empty())
+        {
+            let quoted = TextSyntax { delimiter, quoting };
+            let fits = sample(files, &listed[0], quoted)?
+                .is_none_or(|it| check_quotes(&it, quoted).is_ok());
+            if fits || (quoting == Quoting::Standard && extension == "csv") {
+                syntax = quoted;
+            }
+            if fits {
+                break;
+            }
+        }
+        let block = sample(files, &listed[0], syntax)?;
+        let first_row = rows(&block).next().unwrap_or_default();
+        let has_typed_rows =
+            rows(&block).skip(1).flatten().any(|it| InferredCellKind::of(&it).is_typed());
+        let may_have_header = !extension.is_empty()
+            && first_row.iter().all(|it| InferredCellKind::of(it) == InferredCellKind::Text)
+            && HashSet::<&String>::from_iter(&first_row).len() == first_row.len();
+        let mut this = Self {
+            files: listed,
+            extension,
+            syntax,
+            stored,
+            first_row,
+            may_have_header,
+            has_typed_rows,
+        };
+        this.may_have_header = may_have_header && this.other_start(files)?.is_none();
+        Ok(this)
+    }
+
+    /// Returns a file whose first row is not that of the first file.
+    fn other_start(&self, files: &FileSystem) -> Result<Option<&InputFile>> {
+        for file in &self.files[1..] {
+            if rows(&sample(files, file, self.syntax)?)
+                .next()
+                .is_some_and(|it| it != self.first_row)
+            {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the fields that the output has if its first row, where it can be, is a header.
+    pub fn likely_fields(&self) -> Vec<Field> {
+        self.fields(self.may_have_header)
+    }
+
+    pub fn width(&self) -> usize {
+        self.stored.as_ref().map_or(self.first_row.len(), |it| it.fields().len())
+    }
+
+    fn fields(&self, has_header: bool) -> Vec<Field> {
+        if !has_header {
+            return self.stored.iter().flat_map(Schema::fields).cloned().collect();
+        }
+        let names = qualified_names(self.first_row.iter().map(String::as_str));
+        names
+            .iter()
+            .zip(&self.first_row)
+            .map(|(name, it)| Field::loaded(name, it, Type::Raw))
+            .collect()
+    }
+
+    /// Guesses whether the first row is a header, given the other output's fields.
+    pub fn guess_header(&self, other: &[Field]) -> bool {
+        let is_shared = |own: &Field| other.iter().any(|it| super::is_namesake(own, it));
+        self.may_have_header
+            && (self.has_typed_rows
+                || self.likely_fields().iter().any(is_shared)
+                || (other.is_empty() && self.extension == "csv"))
+    }
+
+    /// `other_width` is the number of fields that the other output has.
+    pub fn bind(
+        mut self,
+        files: &FileSystem,
+        has_header: bool,
+        other_width: usize,
+    ) -> Result<ExactInput> {
+        if has_header
+            && !self.may_have_header
+            && let Some(file) = self.other_start(files)?
+        {
+            return Err(
+                file.unreadable(format!("it does not have the header of '{}'", self.files[0].name))
+            );
+        }
+        let is_pig_text = self.extension != "csv" && !has_header;
+        if is_pig_text {
+            self.syntax.quoting = Quoting::None;
+        }
+        // PigStorage does not record its separator, so look for one that gives the wanted width.
+        let wanted = self.stored.as_ref().map_or(other_width, |it| it.fields().len());
+        if let ([line], "", 2..) = (&self.first_row[..], self.extension, wanted) {
+            let fits = |delimiter: &u8| line.split(char::from(*delimiter)).count() == wanted;
+            self.syntax.delimiter = b",\x01|;".iter().copied().find(fits).unwrap_or(b'\t');
+        }
+        let skips_empty_lines = !is_pig_text && self.first_row.len() > 1;
+        Ok(ExactInput {
+            loader: ExactText { syntax: self.syntax, has_header, skips_empty_lines }.loader()?,
+            schema: Schema::open(OpenSchemaFieldType::Raw, self.fields(has_header)),
+            empty_is_null: is_pig_text,
+            has_header,
+            is_inexact: false,
+        })
+    }
+}
+
+fn sample(files: &FileSystem, file: &InputFile, syntax: TextSyntax) -> Result<Option<TextBlock>> {
+    TextBlockReader::open(file, 0..file.bytes, syntax, None, SAMPLE_ROWS, &files.env())?
+        .next()
+        .transpose()
+}
+
+fn rows(block: &Option<TextBlock>) -> impl Iterator<Item = Vec<String>> {
+    let text = |field| String::from_utf8_lossy(field).into_owned();
+    block.iter().flat_map(move |TextBlock { table, .. }| {
+        (0..table.len().min(SAMPLE_ROWS)).map(move |row| table.fields(row).map(text).collect())
+    })
+}
