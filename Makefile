@@ -17,7 +17,7 @@ JAVAC = javac -Xlint:all,-path -Werror -proc:none
 # npm writes this file last, as it installs.
 NODE_MODULES := jupyterlab/node_modules/.package-lock.json
 
-.PHONY: lab extension test test-all test-network test-servers lint lint-rust lint-python lint-typescript lint-java notebooks
+.PHONY: lab extension test test-all test-network test-servers test-sql lint lint-rust lint-python lint-typescript lint-java notebooks
 
 lab: .venv/lab
 	MATURIN_PEP517_ARGS=--no-default-features $(BIN)/pip install --verbose .
@@ -47,6 +47,10 @@ test-network: .venv/test-all
 test-servers: .venv/test
 	cargo build --workspace --locked
 	$(BIN)/pytest tests/servers
+
+test-sql: .venv/test-sql
+	cargo build --workspace --locked
+	$(BIN)/pytest tests/sql/at_length.py
 
 lint: lint-rust lint-python lint-typescript lint-java
 

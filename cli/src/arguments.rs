@@ -19,6 +19,7 @@ pigbook [OPTIONS]                  the Grunt shell, or a script on standard inpu
        pigbook fmt [--check] [PATH...]
        pigbook test [PATH...]
        pigbook diff [--key FIELD,...] A B
+       pigbook sql [--dialect duckdb|spark] SCRIPT
        pigbook lsp
        pigbook install [--prefix DIR]
        pigbook scheduler [--listen HOST:PORT]
@@ -102,6 +103,8 @@ pub enum CliCommand {
     Test(crate::test::TestArguments),
     /// Compare two outputs as bags of rows
     Diff(crate::diff::DiffArguments),
+    /// Write a script as SQL for DuckDB or Spark
+    Sql(crate::sql::SqlArguments),
     /// Serve an editor, over the Language Server Protocol
     Lsp {
         /// Some editors pass this to every server. There is no other transport.

@@ -16,6 +16,7 @@ mod runner;
 mod scripts;
 mod serve;
 mod settings;
+mod sql;
 mod test;
 
 use std::io::{IsTerminal, stdin};
@@ -61,6 +62,7 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
         CliCommand::Fmt(fmt) => return Ok(fmt::run(fmt)),
         CliCommand::Test(test) => return Ok(test::run(test)),
         CliCommand::Diff(diff) => return Ok(diff::run(diff)),
+        CliCommand::Sql(sql) => return Ok(sql::run(sql)),
         CliCommand::Lsp { .. } => return lsp::serve(),
         CliCommand::Kernel { connection_file, .. } => {
             pigbook_kernel::serve(connection_file, settings()?.open_session(Mode::Notebook)?)?;

@@ -137,6 +137,20 @@ impl BoundBuiltin {
         catalog::simple_name(&self.0.request.name)
     }
 
+    /// Returns the arguments from the function's DEFINE.
+    pub fn constructor(&self) -> &[String] {
+        &self.0.request.constructor
+    }
+
+    /// Returns what was known of the arguments when the call was bound. For `f(*)` on rows with no
+    /// schema, whose one argument is the whole row, it is `None`.
+    pub fn arguments(&self) -> Option<&[ArgumentInfo]> {
+        match &self.0.request.form {
+            CallSyntax::Call(arguments) | CallSyntax::Matches(arguments) => Some(arguments),
+            CallSyntax::Spliced(_) => None,
+        }
+    }
+
     /// Returns the types that the caller must cast the arguments to.
     pub fn parameter_types(&self) -> &[Type] {
         &self.0.parameters

@@ -23,5 +23,6 @@ mod star_call;
 
 pub use catalog::{is_extension, is_known};
 pub use function::{ArgumentInfo, BindError, BoundBuiltin};
+pub use joda::Period;
 pub use reference::{FunctionDoc, declarations};
 pub use seed_state::CallSeed;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use pigbook_data::RunContext;
 use pigbook_plan::{Alias, Relation};
 use pigbook_storage::{Location, Storer};
 use pigbook_syntax::ast::GruntCommandName;
@@ -62,6 +63,8 @@ pub struct BoundOutput {
     pub span: Span,
     /// Where a STORE writes, or `None` for a DUMP.
     pub store: Option<BoundStore>,
+    /// The settings that it would run with.
+    pub env: RunContext,
 }
 
 pub struct BoundStore {

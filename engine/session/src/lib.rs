@@ -55,6 +55,7 @@ mod return_code;
 mod session;
 mod settings;
 mod shell;
+pub mod sql;
 mod stale;
 
 pub use arrow;

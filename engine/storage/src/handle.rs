@@ -116,6 +116,12 @@ impl<F: ?Sized, E: ?Sized> FormatHandle<F, E> {
         }
     }
 
+    /// Returns the arguments of a built-in format, or `None` for an external class.
+    pub fn arguments(&self) -> Option<Vec<&str>> {
+        let Self::BuiltIn(handle) = self else { return None };
+        Some(handle.spec.arguments.iter().map(String::as_str).collect())
+    }
+
     pub fn external_class(&self) -> Result<&E> {
         match self {
             Self::External { class: EqIgnored(Some(class)), .. } => Ok(class),

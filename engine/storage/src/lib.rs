@@ -25,6 +25,9 @@ pub use chunk::{Chunks, LazyRecordChunk, describe_field};
 pub use classes::format_help;
 pub use declared::parse as declared_schema;
 pub use formats::binary::mock::MockStorage;
+pub use formats::json::pig_names as json_storage_keys;
+pub use formats::piggybank::regex::RegexLoader;
+pub use formats::text::LineReaderSettings;
 pub use interface::{
     ConvertPartsRequest, ExternalJob, ExternalLoader, ExternalOutput, ExternalSplit,
     ExternalStorer, FileWriter, FileWriterFactory, InferenceScope, InputCapabilities, InputFormat,
@@ -34,7 +37,7 @@ pub use interface::{
 };
 pub use loader::Loader;
 pub use mounted::{TableStandIn, table_stand_in};
-pub use options::delimiter;
+pub use options::{CsvExcelStorageOptions, LineEndStyle, PigStorageOptions, delimiter};
 // These appear in this crate's API, so its users need no second dependency.
 pub use pigbook_filesystem::remote::RemoteProtocol;
 pub use pigbook_filesystem::{

@@ -64,6 +64,20 @@ impl Loader {
         self.handle.external_class().ok()
     }
 
+    /// Returns the arguments of a built-in loader, or `None` for an external one.
+    pub fn arguments(&self) -> Option<Vec<&str>> {
+        self.handle.arguments()
+    }
+
+    /// Returns the fields that [`Self::bind`] found, if the files name their columns.
+    pub fn file_fields(&self) -> Option<&Schema> {
+        self.fields.as_ref()
+    }
+
+    pub fn line_settings(&self) -> &LineReaderSettings {
+        &self.line_settings
+    }
+
     /// Tells an external loader the schema that the LOAD's AS clause gives.
     pub fn with_declared(self, schema: &Schema) -> Self {
         match self.external_class() {

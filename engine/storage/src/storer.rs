@@ -50,6 +50,16 @@ impl Storer {
         self.handle.external_class()
     }
 
+    /// Returns the arguments of a built-in storer, or `None` for an external one.
+    pub fn arguments(&self) -> Option<Vec<&str>> {
+        self.handle.arguments()
+    }
+
+    /// Returns whether the session's properties ask for compressed text.
+    pub fn has_codec(&self) -> bool {
+        !matches!(self.properties.codec(true), Ok(None))
+    }
+
     /// Takes the properties that affect a storer from the session's properties.
     pub fn with_properties(self, properties: &BTreeMap<String, String>) -> Self {
         Self { properties: StorerProperties::new(properties), ..self }
@@ -75,8 +85,13 @@ impl Storer {
     }
 
     /// Returns the schema that the format is given for a relation with `schema`.
-    pub(crate) fn stored(&self, schema: &Schema) -> Schema {
+    pub fn stored(&self, schema: &Schema) -> Schema {
         self.properties.stored(schema)
+    }
+
+    /// Returns the names and contents of the files that describe `schema` beside its parts.
+    pub fn schema_files(&self, schema: &Schema, delimiter: u8) -> Result<Vec<(&str, Vec<u8>)>> {
+        crate::schema_file::describe(&self.stored(schema), delimiter)
     }
 
     /// Decides how to write rows of `schema` to `target`.

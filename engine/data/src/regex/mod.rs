@@ -98,6 +98,17 @@ impl JavaRegex {
         matches!(self.compiled.engine, RegexEngine::Backtracking(_))
     }
 
+    /// Returns the pattern in the syntax of the `regex` crate, or `None` if it needs backtracking.
+    /// With `single_line`, the result holds only for text that has no line terminator.
+    pub fn translated(&self, single_line: bool) -> Option<String> {
+        let special = self.compiled.single_line_engine.as_ref().filter(|_| single_line);
+        match special.unwrap_or(&self.compiled.engine) {
+            RegexEngine::Literal(text) => Some(regex::escape(str::from_utf8(text.needle()).ok()?)),
+            RegexEngine::Automaton(regex) => Some(regex.as_str().to_owned()),
+            RegexEngine::Backtracking(_) => None,
+        }
+    }
+
     /// Returns the number of capturing groups, not counting group 0.
     pub fn group_count(&self) -> usize {
         self.groups.len() - 1

@@ -9,4 +9,4 @@ mod print;
 
 pub(crate) use between::{days_between, months_between, years_between};
 pub(crate) use pattern::{DatePattern, DatePatternDialect};
-pub(crate) use period::Period;
+pub use period::Period;

@@ -7,12 +7,12 @@ use pigbook_data::datetime::calendar::{
 use pigbook_data::datetime::scan::DateScanner;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Period {
-    years: i64,
-    months: i64,
-    weeks: i64,
-    days: i64,
-    millis: i64,
+pub struct Period {
+    pub years: i64,
+    pub months: i64,
+    pub weeks: i64,
+    pub days: i64,
+    pub millis: i64,
 }
 
 impl Period {

@@ -20,7 +20,14 @@ impl Interpreter<'_> {
         let (name, alias) = self.alias(syntax)?;
         let relation = self.refresh(&alias)?;
         if self.dry_run.is_some() {
-            self.add_output(BoundOutput { name, alias, relation, span, store: None });
+            self.add_output(BoundOutput {
+                name,
+                alias,
+                relation,
+                span,
+                store: None,
+                env: self.env(),
+            });
             return Ok(());
         }
         let report = if self.state.mode == Mode::Notebook {

@@ -67,7 +67,14 @@ impl Interpreter<'_> {
         if self.dry_run.is_some() {
             let function = self.storer_text(store.using.as_ref(), &storer);
             let store = Some(BoundStore { location, storer, function });
-            self.add_output(BoundOutput { name: alias, alias: source, relation, span, store });
+            self.add_output(BoundOutput {
+                name: alias,
+                alias: source,
+                relation,
+                span,
+                store,
+                env: self.env(),
+            });
             return Ok(());
         }
         // STOREs that update what they have loaded stay in one batch, so each reads the old rows.

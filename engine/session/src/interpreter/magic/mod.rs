@@ -14,6 +14,7 @@ mod pivot;
 mod profile;
 mod python;
 mod script;
+mod sql;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,7 @@ pub(crate) const MAGICS: &[Magic] = &[
     pivot::MAGIC,
     diff::MAGIC,
     aliases::MAGIC,
+    sql::MAGIC,
     table::MAGIC,
     expect::MAGIC,
     overrides::MAGIC,

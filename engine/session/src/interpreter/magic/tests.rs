@@ -107,3 +107,13 @@ fn help_on_count_is_about_the_function_and_not_the_chart() {
     assert!(printed(&mut session, "%help median").starts_with("MEDIAN(bag"));
     assert!(printed(&mut session, "%help box").starts_with("%chart"));
 }
+
+#[test]
+fn sql_is_for_duckdb_unless_spark_is_named_and_a_refusal_is_an_error() {
+    let (mut session, _folder) = notebook();
+    run(&mut session, "some = SAMPLE sales 0.5;").unwrap();
+    assert!(printed(&mut session, "%sql sales").contains("pig_lines(getvariable('sales_files'))"));
+    assert!(printed(&mut session, "%sql sales spark").contains("USING text OPTIONS"));
+    assert!(run(&mut session, "%sql some").unwrap_err().contains("RANDOM has no exact"));
+    assert!(run(&mut session, "%sql sales oracle").unwrap_err().contains("[duckdb|spark]"));
+}

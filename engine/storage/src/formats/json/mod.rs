@@ -9,7 +9,7 @@ use std::sync::Arc;
 use pigbook_data::Result;
 
 use self::loader::JsonLoader;
-pub use self::write::JsonRowFormat;
+pub use self::write::{JsonRowFormat, pig_names};
 use crate::interface::{
     FormatDeclaration, OutputFormat, WritePlan, WriteRequest, loader, storer, text_parts,
 };

@@ -134,7 +134,7 @@ fn with_pig_names(schema: &Schema) -> Schema {
 
 /// Returns the field names. As in Pig, unnamed fields are numbered separately for each kind:
 /// `val_0`, `val_1`, `tuple_0`.
-fn pig_names(schema: &Schema) -> Vec<String> {
+pub fn pig_names(schema: &Schema) -> Vec<String> {
     let mut unnamed = Vec::new();
     let name = |field: &Field| {
         field.name.as_deref().map(str::to_owned).unwrap_or_else(|| {

@@ -37,7 +37,7 @@ const WORD: &str = r"(\S+)";
 
 #[derive(Clone, Debug)]
 pub struct RegexLoader {
-    pattern: String,
+    pub pattern: String,
 }
 
 impl RegexLoader {

@@ -16,9 +16,9 @@ const MAX_LENGTH: [&str; 2] =
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineReaderSettings {
     /// The text that ends a record, in place of a line break.
-    delimiter: Option<String>,
+    pub delimiter: Option<String>,
     /// A record is dropped if it has at least this many bytes, counting its delimiter.
-    max_length: Option<usize>,
+    pub max_length: Option<usize>,
 }
 
 impl LineReaderSettings {
