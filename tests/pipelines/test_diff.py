@@ -216,6 +216,12 @@ TEXTS = [
     ("a.csv", "oak,tall\nash,low\n", "b.csv", "elm,tall\nash,low\n", [], False),
     ("a", "a,1\n", "b.csv", "x,n\na,1\n", [], True),
     ("a", "a:1\n", "b", "a\t1\n", ["--using-a", "PigStorage(':')"], True),
+    ("a", '"a,b",1\nc,2\n', "b", "c\t2\na,b\t1\n", [], True),
+    ("a", "[x#1,y#2]\n", "b.jsonl", '{"o":{"y":2,"x":1}}', ["--as", "o:map[int]"], True),
+    ("a.jsonl", '{"x":1}', "b.jsonl", '{"y":1}', [], False),
+    ("a.jsonl", '{"o":{"x":1}}', "b.jsonl", '{"o":{"X":1}}', [], False),
+    ("a.jsonl", '{"o":[{"x":1}]}', "b.jsonl", '{"o":[{"y":1}]}', [], False),
+    ("a.jsonl", '{"o":{"x":1}}', "b.jsonl", '{"o":"(1)"}', [], False),
     ("a.jsonl", '{"n":"7"}', "b.jsonl", '{"n":7}', [], False),
     ("a.jsonl", '{"d":"2024-01-02"}', "b.jsonl", '{"d":"2 Jan 2024"}', [], False),
     ("a.jsonl", '{"o":{"x":1,"y":2}}', "b.jsonl", '{"o":{"y":2,"x":1}}', [], True),
@@ -256,12 +262,12 @@ def test_what_counts_as_the_same_typed_value(diff):
         assert diff("a.parquet", "b.parquet")["same"] == is_same, (a, b)
 
 
-def test_a_changed_name_gets_a_note(diff, tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"n":1,"o":{"x":1}}')
-    (tmp_path / "b.jsonl").write_text('{"o":{"y":1},"m":1}')
-    assert diff("a.jsonl", "b.jsonl")["notes"] == [
-        "`n` in a.jsonl is compared with `m` in b.jsonl",
-        "`o.x` in a.jsonl is compared with `o.y` in b.jsonl",
+def test_a_changed_name_gets_a_note(diff):
+    pq.write_table(pa.table({"n": [1], "o": [{"x": 1}]}), "a.parquet")
+    pq.write_table(pa.table({"o": [{"y": 1}], "m": [1]}), "b.parquet")
+    assert diff("a.parquet", "b.parquet")["notes"] == [
+        "`n` in a.parquet is compared with `m` in b.parquet",
+        "`o.x` in a.parquet is compared with `o.y` in b.parquet",
     ]
 
 

@@ -31,13 +31,9 @@ impl ValueWriter<'_> {
             (Value::Null, _) => self.out.push(NULL),
             (Value::Bytes(bytes), _) => self.text(bytes, rule),
             (Value::Chararray(text), _) => self.chararray(text.as_bytes(), rule),
-            (Value::Tuple(fields), Rule::Tuple(_)) => self.tuple(fields, rule, Self::value),
-            (Value::Tuple(fields), Rule::Entries(keys, rule)) if keys.len() == fields.len() => {
-                let entries = keys.iter().zip(fields).filter(|(_, value)| !value.is_null());
-                self.map(entries.map(|(key, value)| (key.as_bytes(), value)), rule, Self::value);
-            }
+            (Value::Tuple(fields), Rule::Tuple(_) | Rule::Entries(_)) => self.fields(fields, rule),
             (Value::Bag(rows), Rule::Bag(rule)) => {
-                self.unordered(BAG, rows, |this, row| this.tuple(row, rule, Self::value));
+                self.unordered(BAG, rows, |this, row| this.fields(row, rule));
             }
             (Value::Map(entries), Rule::Map(rule)) => {
                 self.map(entries.iter().map(|(key, it)| (key.as_bytes(), it)), rule, Self::value);
@@ -50,6 +46,17 @@ impl ValueWriter<'_> {
                 text::write_value(value, &mut printed);
                 self.text(&printed, rule);
             }
+        }
+    }
+
+    fn fields(&mut self, fields: &[Value], rule: &Rule) {
+        match rule {
+            Rule::Entries(known) if known.len() == fields.len() => {
+                let entries = known.iter().zip(fields).filter(|(_, value)| !value.is_null());
+                let entries = entries.map(|((key, rule), value)| (key.as_bytes(), (value, rule)));
+                self.map(entries, rule, |this, (value, rule), _| this.value(value, rule));
+            }
+            _ => self.tuple(fields, rule, Self::value),
         }
     }
 

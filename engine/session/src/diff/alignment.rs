@@ -22,6 +22,7 @@ pub(super) struct FieldAlignment {
     order: Vec<usize>,
     key: Vec<usize>,
     only_fields: [Vec<String>; 2],
+    is_json: bool,
     pub encoders: [RowEncoder; 2],
 }
 
@@ -50,9 +51,11 @@ impl FieldAlignment {
         let others = (0..pairs.len()).filter(|at| !key.contains(at));
         let order = Vec::from_iter(key.iter().copied().chain(others));
         let is_text = schemas.iter().any(|it| it.element().is_some());
+        let is_json = inputs.iter().all(|it| it.is_json);
         let encoders = [0, 1].map(|side| {
-            let rule =
-                |at: usize| Rule::pair(&pairs[at][0].ty, &pairs[at][1].ty, is_text)[side].clone();
+            let rule = |at: usize| {
+                Rule::pair(&pairs[at][0].ty, &pairs[at][1].ty, is_text, is_json)[side].clone()
+            };
             RowEncoder {
                 schema: schemas[side].clone(),
                 fields: order.iter().map(|&at| (places[at][side], rule(at))).collect(),
@@ -66,7 +69,7 @@ impl FieldAlignment {
             let alone = fields[side].iter().enumerate().filter(|(at, _)| !paired.contains(at));
             alone.map(|(at, field)| name(at, [field])).collect()
         });
-        Ok(Self { pairs, order, key, only_fields, encoders })
+        Ok(Self { is_json, pairs, order, key, only_fields, encoders })
     }
 
     /// Returns whether a tolerance applies to the encoded field `nth`, if its types tell.
@@ -156,14 +159,17 @@ impl FieldAlignment {
     fn notes(&self, [a, b]: [&str; 2], tally: &Tally, options: &DiffOptions) -> Vec<String> {
         let mut notes = Vec::new();
         for (at, [left, right]) in self.pairs.iter().enumerate() {
-            let renamed = renamed_fields(left, right).into_iter();
+            let renamed = renamed_fields(left, right, self.is_json).into_iter();
             notes.extend(
                 renamed.map(|[own, other]| {
                     format!("`{own}` in {a} is compared with `{other}` in {b}")
                 }),
             );
             let [own, other] = [&left.ty, &right.ty];
-            if !own.is_bytearray() && !other.is_bytearray() && own.name() != other.name() {
+            let are_numbers = own.is_number() && other.is_number();
+            if !(own.is_bytearray() || other.is_bytearray() || are_numbers)
+                && own.name() != other.name()
+            {
                 notes.push(format!(
                     "`{}` is {} in {a}, and {} in {b}",
                     self.name(at),
@@ -216,11 +222,14 @@ fn name<'a>(at: usize, fields: impl IntoIterator<Item = &'a Field>) -> String {
 }
 
 /// Returns the names that differ between two fields, and between the fields inside them.
-fn renamed_fields(a: &Field, b: &Field) -> Vec<[String; 2]> {
+/// The fields inside JSON are paired only by their keys.
+fn renamed_fields(a: &Field, b: &Field, is_json: bool) -> Vec<[String; 2]> {
     let names = [a, b].map(|it| it.name.as_deref().unwrap_or_default().to_owned());
-    let [left, right] = [a, b].map(|it| it.ty.schema().map_or(&[][..], Schema::fields));
-    let inner =
-        pair_fields(left, right).into_iter().flat_map(|[x, y]| renamed_fields(&left[x], &right[y]));
+    let [left, right] =
+        [a, b].map(|it| it.ty.schema().filter(|_| !is_json).map_or(&[][..], Schema::fields));
+    let inner = pair_fields(left, right)
+        .into_iter()
+        .flat_map(|[x, y]| renamed_fields(&left[x], &right[y], is_json));
     let inner =
         Vec::from_iter(inner.map(|it| [0, 1].map(|side| format!("{}.{}", names[side], it[side]))));
     let is_renamed = a.name.is_some() && b.name.is_some() && !is_namesake(a, b);

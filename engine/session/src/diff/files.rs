@@ -66,7 +66,8 @@ fn diff_files(
         let label = StatementRef::new(PigOperator::Load, ["a", "b"][side], path_span);
         let relation =
             Relation::declared(RelationOp::Load(load.into()), Vec::new(), schema, &label);
-        DiffInput { name, relation, empty_is_null: input.empty_is_null, is_stored: true }
+        let ExactInput { empty_is_null, is_json, .. } = *input;
+        DiffInput { name, relation, empty_is_null, is_stored: true, is_json }
     });
     let mut diff = interpreter.compare(&inputs, options)?;
     for (input, DiffInput { name, .. }) in opened.iter().zip(&inputs) {
@@ -83,13 +84,16 @@ fn diff_files(
             ));
         }
     }
-    // Two lines that only seem to be headers may be rows that differ.
+    // Two lines that only seem to be headers may be rows that differ, and JSON's keys may be data.
     let [a, b] = opened.each_ref().map(|it| it.schema.fields());
     let is_renamed =
         pair_fields(a, b).iter().any(|&[left, right]| !is_namesake(&a[left], &b[right]));
-    if is_renamed && reading.headers.is_none() && opened.iter().all(|it| it.has_header) {
+    if is_renamed
+        && reading.headers.is_none()
+        && opened.iter().all(|it| it.has_header || it.is_json)
+    {
         diff.same = false;
-        diff.notes.push("the headers differ; with --header both, only the rows count".into());
+        diff.notes.push("the names differ; with --header both, only the rows count".into());
     }
     Ok(diff)
 }

@@ -74,11 +74,12 @@ pub(crate) struct DiffInput {
     pub empty_is_null: bool,
     /// Whether the relation stands for files, so that what their loader loses may be a difference.
     pub is_stored: bool,
+    pub is_json: bool,
 }
 
 impl DiffInput {
     pub fn new(name: String, relation: Relation) -> Self {
-        Self { name, relation, empty_is_null: false, is_stored: false }
+        Self { name, relation, empty_is_null: false, is_stored: false, is_json: false }
     }
 }
 

@@ -73,9 +73,9 @@ impl Interpreter<'_> {
         }
         let needs_binding = given.iter().any(|it| it.as_ref().is_none_or(|it| it.schema.is_none()));
         let bound = needs_binding.then(|| self.binder().statement(&without_input(statement)));
-        let mut bound = bound.transpose().map_err(|error| {
-            error.note("an override takes its schema from this statement, unless it has its own AS").or_kind(ErrorKind::Type)
-        })?.into_iter().flatten();
+        let note = "an override takes its schema from this statement, unless it has its own AS";
+        let bound = bound.transpose().map_err(|it| it.note(note).or_kind(ErrorKind::Type))?;
+        let mut bound = bound.into_iter().flatten();
         for (name, given) in names.into_iter().zip(given) {
             let original = bound.next().map(|(_, alias)| alias);
             let alias = match given {

@@ -127,6 +127,23 @@ impl DelimitedOutput {
                 || (other.is_empty() && self.extension == "csv"))
     }
 
+    /// Part files do not record their separator, so this looks for one that gives the wanted width.
+    fn syntax_of_width(&self, files: &FileSystem, width: usize) -> Result<Option<TextSyntax>> {
+        let plain = b",\x01|;".map(|delimiter| TextSyntax { delimiter, quoting: Quoting::None });
+        let mut best = (0, None);
+        for syntax in
+            plain.into_iter().chain([TextSyntax { delimiter: b',', quoting: Quoting::Standard }])
+        {
+            let fitting = rows(&sample(files, &self.files[0], syntax)?)
+                .filter(|it| it.len() == width)
+                .count();
+            if fitting > best.0 {
+                best = (fitting, Some(syntax));
+            }
+        }
+        Ok(best.1)
+    }
+
     /// `other_width` is the number of fields that the other output has.
     pub fn bind(
         mut self,
@@ -146,11 +163,9 @@ impl DelimitedOutput {
         if is_pig_text {
             self.syntax.quoting = Quoting::None;
         }
-        // PigStorage does not record its separator, so look for one that gives the wanted width.
         let wanted = self.stored.as_ref().map_or(other_width, |it| it.fields().len());
-        if let ([line], "", 2..) = (&self.first_row[..], self.extension, wanted) {
-            let fits = |delimiter: &u8| line.split(char::from(*delimiter)).count() == wanted;
-            self.syntax.delimiter = b",\x01|;".iter().copied().find(fits).unwrap_or(b'\t');
+        if self.extension.is_empty() && self.first_row.len() == 1 && wanted > 1 {
+            self.syntax = self.syntax_of_width(files, wanted)?.unwrap_or(self.syntax);
         }
         let skips_empty_lines = !is_pig_text && self.first_row.len() > 1;
         Ok(ExactInput {
@@ -159,6 +174,7 @@ impl DelimitedOutput {
             empty_is_null: is_pig_text,
             has_header,
             is_inexact: false,
+            is_json: false,
         })
     }
 }

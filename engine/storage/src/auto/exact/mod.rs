@@ -30,6 +30,7 @@ pub struct ExactInput {
     pub has_header: bool,
     /// Whether the text is tidied by AutoStorage, because no other loader reads it.
     pub is_inexact: bool,
+    pub is_json: bool,
 }
 
 enum DetectedOutput {
@@ -75,7 +76,14 @@ impl ExactInput {
     fn bind(files: &FileSystem, location: &Location, loader: Loader) -> Result<Self> {
         let (loader, schema) = loader.bind(files, location, InferenceScope::Whole)?;
         let empty_is_null = loader.reads_text();
-        Ok(Self { loader, schema, empty_is_null, has_header: false, is_inexact: false })
+        Ok(Self {
+            loader,
+            schema,
+            empty_is_null,
+            has_header: false,
+            is_inexact: false,
+            is_json: false,
+        })
     }
 }
 
@@ -113,6 +121,7 @@ fn detect(files: &FileSystem, location: &Location) -> Result<DetectedOutput> {
             Schema::closed(input.schema.fields().iter().map(|it| it.with_type(Type::Raw)));
     }
     (input.empty_is_null, input.is_inexact) = (format == Xlsx, format.is_table());
+    input.is_json = format == Json;
     Ok(DetectedOutput::Other(input.into()))
 }
 
