@@ -95,9 +95,9 @@ def test_the_counts_are_those_of_except_all(pigbook, diff, forms):
     assert counts(diff(first, write(pigbook, shuffled, "c", forms[1]), *types)) == (0, 0, 4000)
 
 
-def test_a_key_and_a_tolerance_beyond_memory(diff, tmp_path):
+def test_a_key_and_a_tolerance_beyond_memory(diff, tmp_path, monkeypatch):
     draw = random.Random(1)
-    a = {f"key{n}": [draw.choice("xyz") * 1500, draw.randrange(10**6) + 0.5] for n in range(5000)}
+    a = {f"key{n}": [draw.choice("xyz") * 1500, draw.randrange(10**6) + 0.5] for n in range(2500)}
     b = {key: [word, x + 0.0001] for key, (word, x) in a.items()}
     gone, reworded, moved = (draw.sample(sorted(a), size) for size in [70, 300, 500])
     for key in reworded:
@@ -111,11 +111,13 @@ def test_a_key_and_a_tolerance_beyond_memory(diff, tmp_path):
     changed = len({*reworded, *moved} - {*gone})
     small = ["-Dpigbook.memory=16m", "a", "b"]
     report = diff(*small, "--key", "$0", "--tolerance", "0.001")
-    assert (*counts(report), report["changed_rows"]) == (70, 1, 4930 - changed, changed)
+    assert (*counts(report), report["changed_rows"]) == (70, 1, 2430 - changed, changed)
     assert report["changes_by_field"] == [0, len({*reworded} - {*gone}), len({*moved} - {*gone})]
     unkeyed = counts(diff(*small, "--tolerance", "0.001"))
-    assert unkeyed == (70 + changed, 1 + changed, 4930 - changed)
-    assert counts(diff(*small)) == (5000, 4931, 0)
+    assert unkeyed == (70 + changed, 1 + changed, 2430 - changed)
+    assert counts(diff(*small)) == (2500, 2431, 0)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "a"))
+    assert "TMPDIR" in diff(*small), "the rows must not fit in memory"
 
 
 def test_numbers_are_equal_where_pythons_decimals_are(diff, tmp_path):

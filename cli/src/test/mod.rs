@@ -64,6 +64,8 @@ fn run_all(arguments: &TestArguments) -> Result<ExitCode> {
         runner.replace_session(arguments.script.open_session()?);
         let (start, mut result) = (Instant::now(), TestResult::new(&case));
         let outcome = run_case(&case, &arguments.script, &mut runner, &mut result);
+        // The thread that waits for signals would otherwise keep the last scratch folder.
+        runner.replace_session(Session::new(Mode::Script));
         if let Some(status) = runner.exit_status() {
             return Ok(status);
         }
