@@ -8,7 +8,9 @@ use clap::{Arg, ArgAction, Args, CommandFactory, Parser, Subcommand};
 use pigbook_session::ReturnCode;
 
 use crate::batch::ScriptAction;
+use crate::check::CheckArguments;
 use crate::fmt::FmtArguments;
+use crate::lineage::LineageArguments;
 use crate::logging::LogOptions;
 
 const USAGE: &str = "\
@@ -16,6 +18,8 @@ pigbook [OPTIONS]                  the Grunt shell, or a script on standard inpu
        pigbook [OPTIONS] SCRIPT           a .pig script or an .ipynb notebook
        pigbook [OPTIONS] DRIVER.py [ARGUMENTS]
        pigbook [OPTIONS] -e STATEMENTS
+       pigbook check [OPTIONS] PATH...
+       pigbook lineage [OPTIONS] PATH...
        pigbook fmt [--check] [PATH...]
        pigbook test [PATH...]
        pigbook diff [--key FIELD,...] A B
@@ -97,6 +101,10 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum CliCommand {
+    /// Report the errors, likely mistakes and needs of scripts, without running them
+    Check(CheckArguments),
+    /// Trace each stored field back to the loaded fields that it depends on
+    Lineage(LineageArguments),
     /// Lay out scripts in place
     Fmt(FmtArguments),
     /// Run tests that are written in Pig

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod batch;
+mod check;
+mod checking;
 mod cluster;
 mod console;
 mod diff;
@@ -9,6 +11,7 @@ mod driver;
 mod fmt;
 mod grunt;
 mod install;
+mod lineage;
 mod logging;
 mod lsp;
 mod runner;
@@ -59,6 +62,8 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
             let class_path = pigbook_udf::java_class_path(&std::env::current_exe()?);
             println!("{}", class_path.map_err(console::with_hint)?);
         }
+        CliCommand::Check(check) => return Ok(or_trouble(check::run(check))),
+        CliCommand::Lineage(lineage) => return Ok(or_trouble(lineage::run(lineage))),
         CliCommand::Fmt(fmt) => return Ok(fmt::run(fmt)),
         CliCommand::Test(test) => return Ok(test::run(test)),
         CliCommand::Diff(diff) => return Ok(diff::run(diff)),
@@ -72,6 +77,11 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode> {
         CliCommand::Serve => return serve::serve(&settings()?),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints the error of a subcommand for which the status 1 means that it found a fault.
+fn or_trouble(result: Result<ExitCode>) -> ExitCode {
+    result.inspect_err(console::print_error).unwrap_or(scripts::TROUBLE.into())
 }
 
 fn run(arguments: &Arguments, log: LogVariables) -> Result<ExitCode> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use java_properties::PropertiesIter;
-use pigbook_session::{Document, Mode, Session};
+use pigbook_session::{Document, Message, Mode, Session};
 
 use crate::arguments::Arguments;
 use crate::batch::ScriptText;
@@ -60,10 +60,14 @@ impl<'a> StartupSettings<'a> {
 
     /// Gives a new session the properties and the parameters.
     pub fn apply(&self, mut session: Session) -> Result<Session> {
+        self.apply_with(&mut session, console::print_message)?;
+        Ok(session)
+    }
+
+    /// Like [`Self::apply`], and gives any warning about a property to `warn`.
+    pub fn apply_with(&self, session: &mut Session, warn: fn(&Message)) -> Result<()> {
         for (key, value) in &self.properties {
-            if let Some(warning) = session.set(key, value)? {
-                console::print_message(&warning);
-            }
+            session.set(key, value)?.iter().for_each(warn);
         }
         for path in self.parameter_files {
             session.read_parameter_file(path)?;
@@ -71,7 +75,7 @@ impl<'a> StartupSettings<'a> {
         for assignment in self.parameters {
             session.assign_parameter(assignment)?;
         }
-        Ok(session)
+        Ok(())
     }
 
     /// Reads the bootup file, if it exists. Its statements run before a script or Grunt.

@@ -5,17 +5,21 @@
 
 mod dataflow;
 mod html;
+mod lineage;
 mod number;
 mod picture;
 mod sanitize;
 mod text;
 mod wording;
 
-use pigbook_session::Event;
+use pigbook_session::{ColumnLineage, Event};
 
 pub use picture::{Png, rasterize};
 pub use sanitize::{SanitizingDecoder, sanitize};
 pub use wording::{progress_text, value as value_text};
+
+/// The most fields whose lineage a notebook draws.
+const MAX_DRAWN_FIELDS: usize = 60;
 
 /// One output of a notebook's cell, with a plain-text fallback.
 #[derive(Clone, Debug)]
@@ -54,7 +58,19 @@ pub fn to_rich(event: &Event, max_bytes: usize) -> Vec<RichOutput> {
         room -= svg.len();
         outputs.push(RichOutput { markup: Markup::Svg(svg), text: "The dataflow:".into() });
     }
+    if let Event::Lineage(lineage) = event
+        && let Some(svg) = lineage_svg(std::slice::from_ref(lineage), MAX_DRAWN_FIELDS)
+        && svg.len() < room / 2
+    {
+        room -= svg.len();
+        outputs.push(RichOutput { markup: Markup::Svg(svg), text: "The lineage:".into() });
+    }
     let html = html::render(event, room).map(Markup::Html);
     outputs.extend(html.map(|markup| RichOutput { markup, text }));
     outputs
+}
+
+/// Draws the lineage of some results as one graph, or returns `None` if it has too many fields.
+pub fn lineage_svg(lineages: &[ColumnLineage], max_fields: usize) -> Option<String> {
+    picture::lineage(lineages, max_fields)
 }

@@ -1,13 +1,15 @@
 //! A script that has been bound and not run: what it would write, and what it needs.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use pigbook_data::RunContext;
-use pigbook_plan::{Alias, Relation};
+use pigbook_plan::{Alias, FunctionDefinition, Relation};
 use pigbook_storage::{Location, Storer};
 use pigbook_syntax::ast::GruntCommandName;
 use pigbook_syntax::{Diagnostic, Placeholders, SourceMap, SourceSpan, Span};
 
+use crate::column_lineage::passes_schema;
 use crate::{Message, Severity};
 
 /// What a session may do for a script. The default allows everything.
@@ -36,6 +38,15 @@ pub struct BoundScript {
     pub requirements: Vec<Requirement>,
     /// The errors, warnings and notes.
     pub messages: Vec<Message>,
+    /// A note for each statement that failed to bind, but may be right once the stand-ins that it
+    /// depends on are known.
+    pub doubts: Vec<Message>,
+    /// The load function of each LOAD, by the span of its operator.
+    pub loaders: HashMap<Span, FunctionDefinition>,
+    /// The inputs that were not read, so that any schema of theirs is unknown.
+    pub(crate) unread_inputs: Vec<(Location, FunctionDefinition)>,
+    /// The `quit` that ends the script, if it has one.
+    pub(crate) quit: Option<SourceSpan>,
     /// The texts that the spans of the steps and their plans refer to.
     pub sources: SourceMap,
     /// The values that were not known. There are none unless the session allows stand-ins.
@@ -67,9 +78,12 @@ pub struct BoundOutput {
     pub env: RunContext,
 }
 
+#[derive(Clone)]
 pub struct BoundStore {
     pub location: Location,
     pub storer: Storer,
+    /// The class and the arguments that the script gave, which a stand-in's storer does not have.
+    pub definition: FunctionDefinition,
     /// The storer as USING would name it, with secrets masked.
     pub function: String,
 }
@@ -99,6 +113,8 @@ pub enum RequirementKind {
     File,
     /// IPython, for a plain `%%python` cell. The statements after that cell are only parsed.
     IPython,
+    /// A statement that Pigbook refuses, since it needs Hadoop.
+    Unsupported,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,9 +137,37 @@ impl BoundScript {
         self.messages.iter().filter(|message| message.severity == Severity::Error)
     }
 
+    /// Returns whether every statement was bound.
+    pub fn is_whole(&self) -> bool {
+        let has_python = self.requirements.iter().any(|it| it.kind == RequirementKind::IPython);
+        self.errors().next().is_none() && self.doubts.is_empty() && !has_python
+    }
+
+    /// Returns whether one of `scripts` stores the schema of an input that this one could not read.
+    pub fn lacks_schema_from(&self, scripts: &[Self]) -> bool {
+        let stores = || scripts.iter().flat_map(Self::outputs).filter_map(|it| it.store.as_ref());
+        let is_given = |(input, loader): &_| stores().any(|it| it.gives_schema(input, loader));
+        self.unread_inputs.iter().any(is_given)
+    }
+
     /// Formats a diagnostic whose span is in this script, with its source line.
     pub fn message(&self, diagnostic: &Diagnostic) -> Message {
         Message::new(diagnostic, &self.sources)
+    }
+}
+
+impl BoundStore {
+    /// Returns whether a LOAD of `input` reads what this STORE writes.
+    pub(crate) fn is_read_at(&self, input: &Location) -> bool {
+        match input.is_path() && self.location.is_path() {
+            true => input.may_read(&self.location),
+            false => input.to_string() == self.location.to_string(),
+        }
+    }
+
+    /// Returns whether `loader` finds the stored fields' names and types at `input`.
+    pub(crate) fn gives_schema(&self, input: &Location, loader: &FunctionDefinition) -> bool {
+        passes_schema(&self.definition, loader) && self.is_read_at(input)
     }
 }
 
@@ -137,6 +181,7 @@ impl fmt::Display for Requirement {
             RequirementKind::Class => write!(f, "the class {name}"),
             RequirementKind::Command => write!(f, "the command {name}"),
             RequirementKind::File => write!(f, "the file {name}"),
+            RequirementKind::Unsupported => write!(f, "{name}, which Pigbook does not support"),
             RequirementKind::IPython => f.write_str(
                 "IPython; names and types after the first plain %%python cell are not checked",
             ),

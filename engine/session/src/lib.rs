@@ -31,6 +31,7 @@
 
 mod bound;
 mod client;
+mod column_lineage;
 mod diff;
 mod display;
 mod embedding;
@@ -52,11 +53,13 @@ mod provenance;
 mod resolver;
 mod result;
 mod return_code;
+mod review;
 mod session;
 mod settings;
 mod shell;
 pub mod sql;
 mod stale;
+mod stand_ins;
 
 pub use arrow;
 pub use bound::{
@@ -64,6 +67,7 @@ pub use bound::{
     RequirementStatus,
 };
 pub use client::{RunOptions, TableLookup};
+pub use column_lineage::column_lineage;
 pub use diff::{DiffOptions, FileDiffOptions, Tolerance};
 pub use embedding::{BatchStatus, Execution, Query, StartedStore};
 pub use event::*;
@@ -81,6 +85,7 @@ pub use pigbook_syntax::{
 pub use provenance::NotebookIdentity;
 pub use result::{BatchStream, ResultHandle};
 pub use return_code::ReturnCode;
+pub use review::{Readiness, Review};
 pub use session::{Handle, Mode, Outcome, Session};
 pub use stale::StaleCell;
 

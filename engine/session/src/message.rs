@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use pigbook_data::{Error, Warning};
 use pigbook_exec::ExecError;
-use pigbook_syntax::{Diagnostic, ErrorKind, SourceMap, SourceSpan, Span};
+use pigbook_syntax::secrets::mask;
+use pigbook_syntax::{Diagnostic, ErrorKind, Placeholders, SourceMap, SourceSpan, Span};
 
 use crate::Message;
 
@@ -21,6 +22,22 @@ impl Message {
             related: diagnostic.related.iter().map(|other| Self::new(other, sources)).collect(),
         }
     }
+
+    /// Writes each placeholder in the message as the parameter or the command that it stands for.
+    pub(crate) fn restore(&mut self, placeholders: &Placeholders) {
+        for text in [&mut self.summary, &mut self.plain, &mut self.coloured] {
+            *text = mask(&placeholders.restore(text)).into_owned();
+        }
+        self.related.iter_mut().for_each(|related| related.restore(placeholders));
+    }
+}
+
+/// Turns an error that a stand-in may explain into a note.
+pub(crate) fn as_doubt(error: Diagnostic) -> Diagnostic {
+    let hint = "it depends on an input, a parameter or code that was not read; supply what is \
+                missing, or add `--allow-code`, `--allow-remote` or `--allow-shell`";
+    Diagnostic::notice(error.span, format!("this could not be checked: {}", error.message))
+        .hint(hint)
 }
 
 pub(crate) fn diagnostic(error: Error) -> Diagnostic {

@@ -1,20 +1,19 @@
 //! The session's implementation of the binder's [`Resolver`].
 
 use std::borrow::Cow;
-use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use pigbook_data::{OpenSchemaFieldType, Result, Schema, Type};
+use pigbook_data::{Result, Schema, Type};
 use pigbook_plan::{FunctionDefinition, Resolver};
 use pigbook_storage::{
     FileSystem, InferenceScope, Loader, Location, SavedWorkingFolder, Storer, TableStandIn,
     table_stand_in,
 };
-use pigbook_syntax::Parser;
 use pigbook_udf::{BoundUdfCall, UdfRegistry, UnboundUdfCall, WorkerStartPolicy};
 
 use crate::settings::flag;
+use crate::stand_ins::DryRunPolicy;
 
 /// Resolves paths and functions against a session's file system and registered code.
 pub(crate) struct SessionResolver<'a> {
@@ -22,48 +21,6 @@ pub(crate) struct SessionResolver<'a> {
     udfs: &'a UdfRegistry,
     workers: WorkerStartPolicy<'a>,
     dry_run: Option<DryRunPolicy<'a>>,
-}
-
-/// How a dry run treats the code and the files that it cannot read.
-#[derive(Clone, Copy)]
-pub(crate) struct DryRunPolicy<'a> {
-    pub stand_ins: &'a StandIns,
-    /// Whether a class or a file that is missing gets a stand-in instead of an error.
-    pub allows_missing: bool,
-    pub reads_remote: bool,
-    pub parser: &'a Parser,
-}
-
-/// The registered code that a dry run has not read, and the stand-ins that it has therefore used.
-#[derive(Default)]
-pub(crate) struct StandIns {
-    pub unread_namespaces: Vec<String>,
-    /// Whether a script with no namespace was not read, so that a function may have any name.
-    pub has_unread_script: bool,
-    pub has_unread_jar: bool,
-    /// The classes that no registered code can hold, since this list was last emptied.
-    pub classes: RefCell<Vec<String>>,
-    /// Whether some function's result, or some input's schema, is not known.
-    pub are_used: Cell<bool>,
-}
-
-impl DryRunPolicy<'_> {
-    /// Returns whether a class or a function that was not found gets a stand-in.
-    fn stands_in_for(&self, name: &str) -> bool {
-        let StandIns { unread_namespaces, has_unread_script, has_unread_jar, .. } = self.stand_ins;
-        let is_own = |namespace: &str| unread_namespaces.iter().any(|it| it == namespace);
-        let is_unread = *has_unread_script
-            || *has_unread_jar
-            || name.split_once('.').is_some_and(|(namespace, _)| is_own(namespace));
-        // A name with a dot is that of a Java class, whose jar a scheduler may supply.
-        let is_missing = !is_unread
-            && self.allows_missing
-            && name.contains('.')
-            && !name.starts_with("org.apache.pig.builtin.");
-        self.stand_ins.classes.borrow_mut().extend(is_missing.then(|| name.to_owned()));
-        self.stand_ins.are_used.update(|used| used || is_unread || is_missing);
-        is_unread || is_missing
-    }
 }
 
 impl<'a> SessionResolver<'a> {
@@ -81,10 +38,7 @@ impl<'a> SessionResolver<'a> {
 
     /// Returns whether PigStorage takes the place of a loader or a storer that could not be created.
     fn has_stand_in(&self, function: &FunctionDefinition, is_built_in: bool) -> bool {
-        self.dry_run.filter(|it| it.allows_missing).is_some_and(|policy| match is_built_in {
-            true => function.arguments.iter().any(|it| policy.parser.placeholders().occur_in(it)),
-            false => policy.stands_in_for(&function.class),
-        })
+        self.dry_run.is_some_and(|policy| policy.stands_in_for_format(function, is_built_in))
     }
 
     /// Creates the built-in or user-defined storer that writes `path`.
@@ -142,6 +96,7 @@ impl Resolver for SessionResolver<'_> {
 
     fn loader(&self, function: &FunctionDefinition, path: &str) -> Result<Loader> {
         let FunctionDefinition { class, arguments } = function;
+        self.dry_run.inspect(|it| *it.stand_ins.loader.borrow_mut() = Some(function.clone()));
         let registered = self.udfs.loader(&self.files, class, arguments, path, self.workers)?;
         match registered.map_or_else(|| Loader::new(class, arguments), Ok) {
             Err(_) if self.has_stand_in(function, Loader::is_known(class)) => {
@@ -157,20 +112,10 @@ impl Resolver for SessionResolver<'_> {
         location: &Location,
         scope: InferenceScope,
     ) -> Result<(Loader, Schema)> {
-        if let Some(policy) = self.dry_run.filter(|it| it.allows_missing) {
-            let may_read = (policy.reads_remote || location.is_on_local_disk())
-                && !policy.parser.placeholders().occur_in(&location.to_string());
-            let is_read = may_read && !self.is_missing(location);
-            policy
-                .stand_ins
-                .are_used
-                .update(|used| used || !is_read || loader.external_class().is_some());
-            if !may_read && loader.external_class().is_none() {
-                return Ok((loader, Schema::unknown(OpenSchemaFieldType::Raw)));
-            } else if !is_read {
-                let bound = loader.clone().bind(&self.files, location, scope);
-                return Ok(bound.unwrap_or((loader, Schema::unknown(OpenSchemaFieldType::Raw))));
-            }
+        if let Some(policy) = self.dry_run.filter(|it| it.allows_missing)
+            && let Some(schema) = policy.schema(&self.files, &loader, location)
+        {
+            return Ok((loader, schema));
         }
         let (loader, schema) = loader.bind(&self.files, location, scope)?;
         // Previews, completion and checks of a script write nothing.

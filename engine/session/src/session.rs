@@ -12,9 +12,10 @@ use pigbook_syntax::{SourceSpan, Span};
 use crate::guard::{catch_panics, run_unless_interrupted};
 use crate::ide::{self, Analyser, Completions, SessionSnapshot};
 use crate::interpreter::{Interpreter, SessionState};
+use crate::message::as_doubt;
 use crate::{
-    BoundScript, Document, ErrorKind, Event, Message, NotebookIdentity, Permissions, Requirement,
-    Result, ResultHandle, Severity, Transfer, Value,
+    BoundOutput, BoundScript, Document, ErrorKind, Event, Message, NotebookIdentity, Permissions,
+    Requirement, Result, ResultHandle, Severity, Transfer, Value,
 };
 
 /// The kind of front end, which decides when STOREs run and how DUMP returns its rows.
@@ -137,11 +138,20 @@ impl Session {
         self.state.permissions = permissions;
     }
 
-    /// Lets [`Self::bind`] go on after an error, and use a stand-in for each parameter, command, class
-    /// or input that it cannot know. Such a session is only for binding, and must not run a script.
-    pub fn allow_stand_ins(&mut self) {
-        self.state.allows_stand_ins = true;
-        self.state.parser.record_placeholders();
+    /// Creates a session in which [`Self::bind`] goes on after an error, and uses a stand-in for each
+    /// parameter, command, class or input that it cannot know. It must not run a script.
+    pub fn for_checking(permissions: Permissions) -> Self {
+        let mut state = SessionState::new(Mode::Script);
+        (state.permissions, state.allows_stand_ins) = (permissions, true);
+        state.parser.record_placeholders();
+        Self { state, handle: Handle(Arc::default()) }
+    }
+
+    /// Tells a session for checking that other scripts have stored these outputs, so that a LOAD of
+    /// one has its schema even if the files do not exist.
+    pub fn assume_stored<'a>(&mut self, outputs: impl Iterator<Item = &'a BoundOutput>) {
+        let stored = outputs.filter_map(|it| Some((it.store.clone()?, it.relation.schema.clone())));
+        self.state.assumed_stores.extend(stored);
     }
 
     /// Binds a script or a notebook without running it. It changes no file, and calls no function on
@@ -158,8 +168,21 @@ impl Session {
         let (sources, placeholders) =
             (self.state.parser.sources(), self.state.parser.placeholders());
         messages.extend(dry_run.errors.iter().map(|error| Message::new(error, sources)));
-        let (steps, requirements, sources) = (dry_run.steps, dry_run.requirements, sources.clone());
-        BoundScript { steps, requirements, messages, sources, placeholders }
+        let doubts =
+            dry_run.doubts.into_iter().map(|doubt| Message::new(&as_doubt(doubt), sources));
+        let mut doubts = Vec::from_iter(doubts);
+        messages.iter_mut().chain(&mut doubts).for_each(|it| it.restore(&placeholders));
+        BoundScript {
+            steps: dry_run.steps,
+            requirements: dry_run.requirements,
+            loaders: dry_run.loaders,
+            quit: dry_run.quit.and_then(|span| SourceSpan::new(span, sources)),
+            unread_inputs: dry_run.stand_ins.unread_inputs.into_inner(),
+            sources: sources.clone(),
+            messages,
+            doubts,
+            placeholders,
+        }
     }
 
     /// Checks a script as `pig -c` does: binds it, fails at its first error, and lists what it needs.

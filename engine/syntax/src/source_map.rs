@@ -168,6 +168,13 @@ impl SourceMap {
         Self { sources: vec![source] }
     }
 
+    /// Creates a map of one text, and returns it with the span of a range of that text.
+    pub fn of_text(name: &str, text: &str, range: Range<usize>) -> (Self, Span) {
+        let mut sources = Self::default();
+        let span = sources.add(name, text).map(|source| source.span.part(range));
+        (sources, span.unwrap_or_default())
+    }
+
     /// Returns the text of the span as it was parsed, that is, after parameter substitution.
     pub fn text(&self, span: Span) -> &str {
         let text = self.containing(span).and_then(|s| s.text.get(s.span.range_of(span)));

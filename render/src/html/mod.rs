@@ -9,6 +9,7 @@
 
 mod diff;
 mod example;
+mod lineage;
 mod pivot;
 mod plan;
 mod schema;
@@ -30,6 +31,7 @@ pub(crate) fn render(event: &Event, budget: usize) -> Option<String> {
         Event::Description(description) => schema::description(description, budget),
         Event::Aliases(aliases) => schema::aliases(aliases, budget),
         Event::Plan(plan) => plan::render(plan, budget),
+        Event::Lineage(traced) => lineage::render(traced, budget),
         Event::Example(example) => example::render(example, budget),
         Event::Profile(profile) => summary::profile(profile, budget),
         Event::Pivot(table) => pivot::render(table, budget),

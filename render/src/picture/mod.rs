@@ -2,11 +2,14 @@
 //! dark.
 
 mod chart;
+mod diagram;
 mod graph;
+mod lineage;
 mod raster;
 
 pub(crate) use chart::{AxisScale, PointFigure, draw as chart, shade};
 pub(crate) use graph::draw as graph;
+pub(crate) use lineage::draw as lineage;
 pub use raster::{Png, rasterize};
 
 type Rgb = (u8, u8, u8);

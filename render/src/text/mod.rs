@@ -9,11 +9,11 @@ mod plot;
 mod profile;
 mod steps;
 
-use pigbook_session::{AliasSummary, Event, Table};
+use pigbook_session::{AliasSummary, ColumnLineage, Event, Table};
 
 use self::grid::TextTable;
 use crate::sanitize::{clip, sanitize};
-use crate::wording;
+use crate::{lineage, wording};
 
 const MAX_LINE_CHARS: usize = 70;
 
@@ -24,6 +24,7 @@ pub(crate) fn render(event: &Event, budget: usize) -> Option<String> {
         Event::Description(description) => description.to_string(),
         Event::Aliases(summaries) => aliases(summaries),
         Event::Plan(plan) => steps::plan(plan),
+        Event::Lineage(traced) => lineage_table(traced),
         Event::Example(example) => example::render(example),
         Event::Profile(summary) => profile::draw(summary, budget),
         Event::Pivot(table) => pivot::draw(table, budget),
@@ -66,4 +67,10 @@ fn aliases(aliases: &[AliasSummary]) -> String {
         vec![wording::name(&summary.alias), fields, statement]
     };
     TextTable::new(&wording::ALIAS_COLUMNS, aliases.iter().map(row)).draw()
+}
+
+fn lineage_table(traced: &ColumnLineage) -> String {
+    let place = traced.span.as_ref().map(|it| format!("{}:{}: ", it.source_name, it.line));
+    let table = TextTable::new(&lineage::COLUMNS, lineage::table_rows(traced).into_iter());
+    format!("{}{}\n{}", place.unwrap_or_default(), lineage::title(traced), table.draw())
 }

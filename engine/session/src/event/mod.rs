@@ -3,6 +3,7 @@
 
 mod diff;
 mod example;
+mod lineage;
 mod pivot;
 mod plan;
 mod summary;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 pub use diff::{ChangedRow, Diff, DiffSide, DiffValues, UnmatchedRow};
 pub use example::{Example, ExampleBag, ExampleRow, ExampleStep};
+pub use lineage::{ColumnLineage, Dataset, FieldLineage, FieldRole, InputField};
 pub use pigbook_data::Counter;
 pub use pigbook_plan::PigOperator;
 pub use pigbook_syntax::{ErrorKind, Severity, SourceSpan};
@@ -46,6 +48,7 @@ pub enum Event {
     Diff(Box<Diff>),
     /// The result of `%%expect`, in which A is the expected rows.
     Expectation(Box<Diff>),
+    Lineage(Box<ColumnLineage>),
     /// The result of `%aliases`.
     Aliases(Vec<AliasSummary>),
     /// Sent a few times a second once a run has taken half a second, until

@@ -64,8 +64,15 @@ impl Analyser {
         Self(SessionSnapshot { is_offline: true, ..session.clone() })
     }
 
-    /// Returns the document's errors and lints, in the order of their places.
+    /// Returns the document's errors, and the lints that suit an editor, in the order of their places.
     pub fn findings(&self, document: &Document) -> Result<Vec<Finding>, Message> {
+        let is_shown =
+            |finding: &Finding| finding.lint.is_none_or(|lint| lint.is_shown_in(document));
+        Ok(self.all_findings(document)?.into_iter().filter(is_shown).collect())
+    }
+
+    /// Like [`Self::findings`], with every lint.
+    pub fn all_findings(&self, document: &Document) -> Result<Vec<Finding>, Message> {
         guarded(document, || Ok(Analysis::new(&self.0, document).findings))
     }
 

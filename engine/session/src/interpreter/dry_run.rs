@@ -1,18 +1,20 @@
 //! A dry run, which binds a script's statements but reads no rows and writes no file. It is the one
 //! checker behind `-c`, `pigbook check`, and the commands that work on a script's plan.
 
-use pigbook_plan::Relation;
+use std::collections::{HashMap, HashSet};
+
+use pigbook_plan::{FunctionDefinition, Relation};
 use pigbook_storage::{InferenceScope, Location};
-use pigbook_syntax::ast::{GruntCommandName, SpannedString, Statement};
+use pigbook_syntax::ast::{GruntCommandName, SpannedString};
 use pigbook_syntax::{
     CELL_SEPARATOR, Diagnostic, ParseMode, Span, SyntaxTree, cell_magic_start, script_batches,
 };
 
 use super::Interpreter;
-use crate::resolver::StandIns;
+use crate::stand_ins::StandIns;
 use crate::{
-    BoundOutput, BoundStep, Document, Event, Message, Outcome, Requirement, RequirementKind,
-    RequirementStatus, Result,
+    BoundOutput, BoundStep, Document, ErrorKind, Event, Message, Outcome, Requirement,
+    RequirementKind, RequirementStatus, Result,
 };
 
 /// What a dry run has found so far.
@@ -21,7 +23,13 @@ pub(crate) struct DryRun {
     pub steps: Vec<BoundStep>,
     pub requirements: Vec<Requirement>,
     pub errors: Vec<Diagnostic>,
+    /// The errors that may be due only to a stand-in.
+    pub doubts: Vec<Diagnostic>,
+    /// The aliases whose schemas depend on a stand-in.
+    pub(super) uncertain_aliases: HashSet<String>,
+    pub loaders: HashMap<Span, FunctionDefinition>,
     pub stand_ins: StandIns,
+    pub quit: Option<Span>,
     /// What the script writes, in order. `None` is for a command that may write any file.
     pub(super) written: Vec<Option<Location>>,
     /// Whether this is a whole script, and not one that EXPLAIN looks at from a running session.
@@ -46,8 +54,21 @@ impl Interpreter<'_> {
         let result = self.with_extent(InferenceScope::Sample, |this| this.bind_parts(&parts));
         self.add_placeholder_requirements();
         let mut dry_run = self.dry_run.take().unwrap_or_default();
-        dry_run.errors.extend(result.err().filter(|error| !dry_run.errors.contains(error)));
-        self.unused_errors.retain(|error| !dry_run.errors.contains(error));
+        if let Err(error) = result {
+            // An unknown value, or a file that the script writes first, may hold any text.
+            let is_doubtful = self.state.allows_stand_ins
+                && error.kind == ErrorKind::Syntax
+                && !(self.state.parser.placeholders().values().is_empty()
+                    && dry_run.written.is_empty()
+                    && !dry_run.stand_ins.has_unread_code);
+            dry_run.doubts.extend(is_doubtful.then(|| error.clone()));
+            dry_run.errors.push(error);
+        }
+        let DryRun { errors, doubts, .. } = &mut dry_run;
+        self.unused_errors.retain(|error| !errors.contains(error) && !doubts.contains(error));
+        // A doubt about a statement that nothing uses does not matter.
+        doubts.retain(|doubt| errors.contains(doubt));
+        errors.retain(|error| !doubts.contains(error));
         if dry_run.errors.is_empty() || self.state.allows_stand_ins {
             self.report_unused_errors();
             self.state.parser.sources().take_extensions().iter().for_each(|it| self.report(it));
@@ -98,23 +119,12 @@ impl Interpreter<'_> {
         result.map(|_| dry_run.unwrap_or_default())
     }
 
-    /// Records a statement's error if the dry run goes on after errors, and otherwise returns it.
-    pub(super) fn survive(&mut self, statement: &Statement, error: Diagnostic) -> Result<()> {
-        let Some(dry_run) = self.dry_run.as_mut().filter(|_| self.state.allows_stand_ins) else {
-            return Err(error);
-        };
-        // The statements that read its aliases then fail with the same error, which is kept once.
-        for alias in statement.assigned() {
-            self.state.catalog.assign_error(&alias.text, error.clone());
-        }
-        dry_run.errors.extend((!dry_run.errors.contains(&error)).then_some(error));
-        Ok(())
-    }
-
     pub(super) fn add_output(&mut self, output: BoundOutput) {
         self.add_plan_requirements(&output.relation);
         let Some(dry_run) = &mut self.dry_run else { return };
         dry_run.written.extend(output.store.as_ref().map(|it| Some(it.location.clone())));
+        let stored = output.store.clone().map(|store| (store, output.relation.schema.clone()));
+        self.state.assumed_stores.extend(stored.filter(|_| self.state.allows_stand_ins));
         dry_run.steps.push(BoundStep::Output(Box::new(output)));
     }
 
@@ -173,7 +183,7 @@ impl Interpreter<'_> {
 }
 
 /// Returns the name and the text of each part of a document that is parsed on its own.
-pub(crate) fn parts(name: &str, document: &Document) -> Vec<(String, String)> {
+fn parts(name: &str, document: &Document) -> Vec<(String, String)> {
     let cell = |(index, text): (usize, &String)| match cell_magic_start(text) {
         Some(_) => (document.cell_name(name, index), text.clone()),
         None => (document.cell_name(name, index), format!("{text}\n{CELL_SEPARATOR}\n")),

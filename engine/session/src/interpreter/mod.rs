@@ -5,6 +5,7 @@ mod client;
 mod commands;
 mod data;
 mod define;
+mod doubts;
 mod dry_run;
 mod embedding;
 mod explorer;
@@ -43,7 +44,8 @@ pub(crate) use track::draws_random_values;
 
 use crate::host::SessionPreprocessorHost;
 use crate::message::{self, diagnostic};
-use crate::resolver::{DryRunPolicy, SessionResolver};
+use crate::resolver::SessionResolver;
+use crate::stand_ins::DryRunPolicy;
 use crate::{ErrorKind, Event, Execution, Message, Mode, Outcome, Result, ReturnCode, TableLookup};
 
 /// Executes one script or cell against the session's state.
@@ -186,13 +188,17 @@ impl<'a> Interpreter<'a> {
         for (at, statement) in statements.iter().enumerate() {
             env.check_interrupt()?;
             if let StatementKind::Command { command: GruntCommandName::Quit, .. } = statement.kind {
+                if let Some(dry_run) = self.dry_run.as_mut().filter(|_| self.depth == 0) {
+                    dry_run.quit = Some(statement.span);
+                }
                 return Ok(Outcome::Quit);
             }
             let _span = self.log_statement(statement);
+            let deferred = self.unused_errors.len();
             let result = self.statement_with_tables(statement, &statements[at + 1..], tables);
             self.track_statement(statement, result.is_err());
-            self.add_class_requirements(statement.span);
-            result.or_else(|error| self.survive(statement, error.or_at(statement.span)))?;
+            let result = result.map_err(|error| error.or_at(statement.span));
+            self.record_statement(statement, result, deferred)?;
         }
         Ok(Outcome::Done)
     }
@@ -329,6 +335,7 @@ impl<'a> Interpreter<'a> {
             stand_ins: &dry_run.stand_ins,
             allows_missing: *allows_stand_ins,
             reads_remote: permissions.remote,
+            assumed_stores: &self.state.assumed_stores,
             parser,
         })
     }

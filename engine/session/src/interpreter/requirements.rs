@@ -1,13 +1,15 @@
 //! Lists what a script needs as a dry run meets it, and whether each thing is there.
 
 use pigbook_plan::{BoundLoad, Relation, RelationOp, inputs_first};
-use pigbook_syntax::ast::SpannedString;
+use pigbook_syntax::ast::{
+    GruntCommandName, OperatorKind, SpannedString, Statement, StatementKind,
+};
 use pigbook_syntax::secrets::mask;
 use pigbook_syntax::{SourceSpan, Span, UnknownValue};
 
 use super::{DryRun, Interpreter, SessionState};
 use crate::Requirement;
-use crate::RequirementKind::{self, Class, Code, Command, File, Input, Parameter};
+use crate::RequirementKind::{self, Class, Code, Command, File, Input, Parameter, Unsupported};
 use crate::RequirementStatus::{self, Missing, Present, Unchecked};
 
 impl Interpreter<'_> {
@@ -46,6 +48,17 @@ impl Interpreter<'_> {
                     }
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// Records the inputs of every alias. After an error, it is not known which ones are used.
+    pub(super) fn add_all_inputs(&mut self) {
+        let aliases = self.state.catalog.aliases();
+        let relations = Vec::from_iter(aliases.map(|(_, alias)| alias.relation()));
+        for node in inputs_first(&relations) {
+            if let RelationOp::Load(load) = &node.op {
+                self.add_input(load);
             }
         }
     }
@@ -103,18 +116,31 @@ impl Interpreter<'_> {
         let Some(DryRun { stand_ins, .. }) = &mut self.dry_run else { return true };
         match namespace {
             Some(namespace) => stand_ins.unread_namespaces.push(namespace.to_owned()),
-            None if language.is_some() => stand_ins.has_unread_script = true,
-            None => stand_ins.has_unread_jar = true,
+            None => stand_ins.has_unread_code = true,
         }
         false
     }
 
-    /// Records the classes that the latest statement's binding could not find.
-    pub(super) fn add_class_requirements(&mut self, span: Span) {
-        let Some(dry_run) = &self.dry_run else { return };
-        for class in dry_run.stand_ins.classes.take() {
-            self.add_requirement(Class, &class, Missing, span);
+    /// Records the classes that a statement's binding could not find, and returns whether it uses
+    /// something that is not supported.
+    pub(super) fn add_statement_requirements(&mut self, statement: &Statement) -> bool {
+        let classes = self.dry_run.as_ref().map(|it| it.stand_ins.classes.take());
+        for class in classes.unwrap_or_default() {
+            self.add_requirement(Class, &class, Missing, statement.span);
         }
+        let operators = statement.operators();
+        let unsupported = match statement.kind {
+            StatementKind::Command { command: GruntCommandName::Kill, .. } => Some("`kill`"),
+            StatementKind::Command { command: GruntCommandName::Sql, .. } => Some("`sql`"),
+            _ => operators.iter().find_map(|operator| match operator.kind {
+                OperatorKind::Native(_) => Some("MAPREDUCE"),
+                OperatorKind::Order { using: Some(_), .. } => Some("ORDER with USING"),
+                _ => None,
+            }),
+        };
+        unsupported
+            .inspect(|name| self.add_requirement(Unsupported, name, Missing, statement.span))
+            .is_some()
     }
 
     pub(super) fn add_placeholder_requirements(&mut self) {

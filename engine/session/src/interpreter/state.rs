@@ -17,13 +17,15 @@ use crate::provenance::OutputOwnerRegistry;
 use crate::return_code::ReturnCodeState;
 use crate::settings::{Settings, only_shapes_tables};
 use crate::stale::CellRecords;
-use crate::{Mode, Permissions, Result, placement};
+use crate::{BoundStore, Mode, Permissions, Result, Schema, placement};
 
 pub(crate) struct SessionState {
     pub mode: Mode,
     pub permissions: Permissions,
     /// Whether a dry run goes on after an error, and past a parameter or a class that is not known.
     pub allows_stand_ins: bool,
+    /// The STOREs that such a dry run takes to have run, each with its schema.
+    pub assumed_stores: Vec<(BoundStore, Schema)>,
     pub parser: Parser,
     pub catalog: Catalog,
     pub files: FileSystem,
@@ -55,6 +57,7 @@ impl SessionState {
             mode,
             permissions: Permissions::default(),
             allows_stand_ins: false,
+            assumed_stores: Vec::new(),
             parser: Parser::new(),
             catalog: Catalog::default(),
             files: FileSystem::default(),

@@ -66,7 +66,8 @@ impl Interpreter<'_> {
         };
         if self.dry_run.is_some() {
             let function = self.storer_text(store.using.as_ref(), &storer);
-            let store = Some(BoundStore { location, storer, function });
+            let definition = self.definition(store.using.as_ref(), "pig.default.store.func");
+            let store = Some(BoundStore { location, storer, definition, function });
             self.add_output(BoundOutput {
                 name: alias,
                 alias: source,

@@ -30,8 +30,21 @@ impl Analysis<'_> {
         for (position, word) in arguments.iter().enumerate() {
             let place = locator.find(word.span, self.session.parser.sources());
             match magic.argument(position) {
-                Some(MagicArgumentKind::Alias) if word.value == "@" => drop(self.use_previous()),
-                Some(MagicArgumentKind::Alias) => drop(self.use_alias(&word.value, place)),
+                Some(MagicArgumentKind::Alias) => match word.value.split_once('.') {
+                    _ if word.value.starts_with('@') => drop(self.use_previous()),
+                    None => drop(self.use_alias(&word.value, place)),
+                    // Only the alias of `alias.field` is resolved.
+                    Some((alias, _)) => {
+                        let parts = place.map(|Place { cell, range }| {
+                            let end = range.end.min(range.start + alias.len());
+                            let part = |range| Place { cell, range };
+                            (part(range.start..end), part(end..range.end))
+                        });
+                        let (place, field) = parts.unzip();
+                        self.use_alias(alias, place);
+                        self.unresolved.extend(field);
+                    }
+                },
                 Some(
                     MagicArgumentKind::Keyword(_)
                     | MagicArgumentKind::HelpTopic

@@ -1,5 +1,8 @@
 //! The lints about nulls.
 
+use std::collections::HashSet;
+
+use pigbook_functions::aggregate::AggregateKind;
 use pigbook_plan::{BagOp, EquiJoinKind, Expr, ExprKind, Relation, RelationOp, RowOp};
 use pigbook_syntax::Span;
 use pigbook_syntax::ast::{self, ExprKind as Syntax, Literal, OperatorKind};
@@ -25,6 +28,15 @@ pub(super) fn comparisons(statement: &BoundStatement) -> Vec<Span> {
 
 /// Finds each COUNT of a group's whole rows whose first field is expected to hold nulls.
 pub(super) fn counts(statement: &BoundStatement) -> Vec<Span> {
+    counts_of(statement, |rows| null_source(rows, 0).is_some())
+}
+
+/// Finds each other such COUNT, unless the script itself keeps nulls out of the first field.
+pub(super) fn unguarded_counts(statement: &BoundStatement) -> Vec<Span> {
+    counts_of(statement, |rows| null_source(rows, 0).is_none() && may_be_null(rows, 0))
+}
+
+fn counts_of(statement: &BoundStatement, skips_some: fn(&Relation) -> bool) -> Vec<Span> {
     let mut found = Vec::new();
     for operator in &statement.operators {
         let OperatorKind::Foreach { input, .. } = &operator.kind else { continue };
@@ -34,7 +46,7 @@ pub(super) fn counts(statement: &BoundStatement) -> Vec<Span> {
                 statement.resolution.relation(input)?,
                 statement.resolution.expression(bag)?,
             )?;
-            null_source(rows, 0).filter(|_| rows.schema.fields().len() > 1)
+            (rows.schema.fields().len() != 1 && skips_some(rows)).then_some(())
         };
         let expressions = ast::Expr::with_descendants(operator.expressions()).into_iter();
         found.extend(expressions.filter(|expr| skips_rows(expr).is_some()).map(|expr| expr.span));
@@ -50,8 +62,8 @@ pub(super) fn outer_join_filters(statement: &BoundStatement) -> Vec<Span> {
         let OperatorKind::Filter { input, condition } = kind else { continue };
         let Some(input) = statement.resolution.relation(input) else { continue };
         let is_padded = |value: &ast::Expr| {
-            let column = statement.resolution.expression(value).and_then(column_of);
-            column.and_then(|column| null_source(input, column)) == Some(NullSource::OuterJoin)
+            let is_from_join = |column| null_source(input, column) == Some(NullSource::OuterJoin);
+            statement.resolution.expression(value).is_some_and(|it| passes_null(it, &is_from_join))
         };
         let conditions = if let Syntax::And(all) = &condition.kind {
             &all[..]
@@ -61,6 +73,18 @@ pub(super) fn outer_join_filters(statement: &BoundStatement) -> Vec<Span> {
         found.extend(conditions.iter().filter(|it| needs_value(it, &is_padded)).map(|it| it.span));
     }
     found
+}
+
+/// Returns whether a value is null whenever the columns that `is_null` picks are.
+fn passes_null(value: &Expr, is_null: &dyn Fn(usize) -> bool) -> bool {
+    match value.kind {
+        ExprKind::Column(column) => is_null(column),
+        ExprKind::Cast { .. }
+        | ExprKind::Arithmetic(_)
+        | ExprKind::Negate
+        | ExprKind::Lookup(_) => value.operands.iter().any(|operand| passes_null(operand, is_null)),
+        _ => false,
+    }
 }
 
 /// Returns whether a condition is never true when the values that `is_null` picks are null.
@@ -75,11 +99,14 @@ fn needs_value(condition: &ast::Expr, is_null: &dyn Fn(&ast::Expr) -> bool) -> b
     }
 }
 
-/// Returns the relation whose rows fill `bag`, if that is a bag of a GROUP with nothing filtered out.
+/// Returns the relation whose rows fill `bag`, if that is a bag of a GROUP with no filter on its first
+/// field.
 fn grouped_rows<'a>(input: &'a Relation, mut bag: &Expr) -> Option<&'a Relation> {
-    while let ExprKind::OrEmpty | ExprKind::Bag(BagOp::Order(_) | BagOp::Distinct | BagOp::Limit) =
-        bag.kind
-    {
+    while match &bag.kind {
+        ExprKind::OrEmpty | ExprKind::Bag(BagOp::Order(_) | BagOp::Distinct | BagOp::Limit) => true,
+        ExprKind::Bag(BagOp::Step(RowOp::Filter(condition))) => condition.reads_only(|it| it != 0),
+        _ => false,
+    } {
         bag = &bag.operands[0];
     }
     let mut group = input;
@@ -129,6 +156,54 @@ fn null_source(mut relation: &Relation, mut column: usize) -> Option<NullSource>
             _ => return None,
         };
     }
+}
+
+/// Returns false if a column is a constant, a count or a rank, or if it has been filtered or joined on.
+fn may_be_null(relation: &Relation, column: usize) -> bool {
+    let (mut pending, mut seen) = (vec![(relation, column)], HashSet::new());
+    while let Some((relation, column)) = pending.pop() {
+        if !seen.insert((relation.id, column)) {
+            continue;
+        }
+        let Some(input) = relation.inputs.first() else { return true };
+        match &relation.op {
+            RelationOp::Row(RowOp::Project(exprs)) => match exprs.get(column).map(|it| &it.kind) {
+                Some(ExprKind::Column(source)) => pending.push((input, *source)),
+                Some(ExprKind::Literal(value)) if !value.is_null() => {}
+                Some(ExprKind::Fold(AggregateKind::Count)) => {}
+                _ => return true,
+            },
+            RelationOp::Row(RowOp::Filter(condition)) => {
+                pending.extend(condition.reads_only(|it| it != column).then_some((input, column)));
+            }
+            RelationOp::Row(RowOp::Unnest(bags)) if !bags.contains(&column) => {
+                pending.push((input, column))
+            }
+            RelationOp::Distinct
+            | RelationOp::Order(_)
+            | RelationOp::Limit(_)
+            | RelationOp::Union => {
+                pending.extend(relation.inputs.iter().map(|input| (input, column)));
+            }
+            RelationOp::Rank { .. } => pending.extend(column.checked_sub(1).map(|it| (input, it))),
+            RelationOp::Join { left, right, kind } => {
+                let side = usize::from(column >= input.schema.width());
+                let column = column - side * input.schema.width();
+                let is_key = [left, right][side].iter().any(|key| column_of(key) == Some(column));
+                match (kind, side) {
+                    (EquiJoinKind::Inner, _) if is_key => {}
+                    (EquiJoinKind::Inner, _)
+                    | (EquiJoinKind::Left, 0)
+                    | (EquiJoinKind::Right, 1) => {
+                        pending.push((&relation.inputs[side], column));
+                    }
+                    _ => return true,
+                }
+            }
+            _ => return true,
+        }
+    }
+    false
 }
 
 fn column_of(expr: &Expr) -> Option<usize> {

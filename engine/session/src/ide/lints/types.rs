@@ -49,6 +49,39 @@ pub(super) fn int_products(statement: &BoundStatement) -> Vec<Span> {
     found.iter().filter(|expr| !is_part(expr)).map(|expr| expr.span).collect()
 }
 
+/// Finds each other product of two ints, unless one of them is a constant or is plainly small.
+pub(super) fn unbounded_products(statement: &BoundStatement) -> Vec<Span> {
+    let is_small = |side: &&Expr| match &side.kind {
+        ExprKind::Arithmetic { operator: ArithmeticOp::Remainder, .. } => true,
+        // These give the parts of a date, as GetMonth does.
+        _ if as_call(side).is_some_and(|(name, _)| name.starts_with("Get")) => true,
+        _ => statement.resolution.expression(side).is_some_and(is_one_of_constants),
+    };
+    let reported = int_products(statement);
+    let mut found: Vec<&Expr> = Vec::new();
+    for expr in statement.expressions.iter().filter(|it| is_product(it)) {
+        let is_unbounded =
+            statement.ty(expr) == Some(&Type::Int) && !expr.operands().iter().any(is_small);
+        found.extend((is_unbounded || reported.contains(&expr.span)).then_some(*expr));
+    }
+    let is_part = |expr: &Expr| {
+        found.iter().any(|outer| outer.operands().iter().any(|it| it.span == expr.span))
+    };
+    let outer = found.iter().filter(|expr| !is_part(expr)).map(|expr| expr.span);
+    outer.filter(|span| !reported.contains(span)).collect()
+}
+
+/// Returns whether a value is a constant, or a choice between constants.
+fn is_one_of_constants(value: &pigbook_plan::Expr) -> bool {
+    match value.kind {
+        pigbook_plan::ExprKind::Case => {
+            value.operands.chunks(2).all(|pair| pair.last().is_some_and(is_one_of_constants))
+        }
+        pigbook_plan::ExprKind::Column(_) | pigbook_plan::ExprKind::Scalar(..) => false,
+        _ => value.operands.iter().all(is_one_of_constants),
+    }
+}
+
 /// Returns the values that become one of `types`: by a cast, by AS, or beside a value of that type.
 fn converted_to<'a>(statement: &BoundStatement<'a>, types: &[(Type, TypeDef)]) -> Vec<&'a Expr> {
     let is_written = |ty: &TypeDef| types.iter().any(|(_, it)| it == ty);

@@ -9,6 +9,7 @@ mod diff;
 mod expect;
 mod file;
 mod help;
+mod lineage;
 mod overrides;
 mod pivot;
 mod profile;
@@ -33,6 +34,7 @@ pub(crate) const MAGICS: &[Magic] = &[
     chart::MAGIC,
     pivot::MAGIC,
     diff::MAGIC,
+    lineage::MAGIC,
     aliases::MAGIC,
     sql::MAGIC,
     table::MAGIC,
