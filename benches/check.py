@@ -30,7 +30,7 @@ HEADS = [
     "REGISTER 'udfs.py' USING jython AS my;\nSET default_parallel 20;\n",
     "%default least 100\n%declare today `date +%F`\n",
 ]
-# Each step reads the alias PREVIOUS, and defines OUT with the same fields. `@` makes its names unique.
+# Each step reads PREVIOUS, and defines OUT with the same fields. `@` makes its names unique.
 STEPS = [
     "OUT = FILTER PREVIOUS BY cents > 100 AND shop MATCHES 'n.*' AND kind IN ('a', 'b', 'c');",
     """OUT = FOREACH PREVIOUS GENERATE id, day, TRIM(LOWER(shop)) AS shop,

@@ -10,7 +10,7 @@ import subprocess
 from random import Random
 
 import pytest
-from traced_scripts import Flow, Pipeline
+from traced_scripts import VALUES, Flow, Pipeline
 
 from scripts import Script
 
@@ -85,7 +85,7 @@ def test_lineage_is_what_the_generator_knows_and_nothing_else_matters(run, tmp_p
             files = changed(
                 pipeline.files,
                 lambda *field: (field in listed) == is_inside,
-                lambda name, at, old: random.choice([it for it in ["", *"0123"] if it != old]),
+                lambda name, at, old: random.choice([it for it in VALUES if it != old]),
             )
             write(tmp_path / folder / str(seed), files)
             scripts = range(len(pipeline.scripts))

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, replace
 from random import Random
 
+# `x` loads as null. All have one length, because the sizes of the files can decide the order of
+# rows where Pig leaves it undefined.
+VALUES = "x01230123"
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -99,7 +103,7 @@ class Pipeline:
     def load(self, width=None):
         path, width = self.name("in"), width or self.random.randint(3, 6)
         self.files[path] = [
-            [self.random.choice(["", *"01230123"]) for _ in range(width)] for _ in range(7)
+            [self.random.choice(VALUES) for _ in range(width)] for _ in range(7)
         ]
         schema = ", ".join(f"c{at}:int" for at in range(width))
         fields = [Flow(frozenset({(path, at)})) for at in range(width)]

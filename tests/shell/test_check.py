@@ -190,6 +190,14 @@ def test_a_place_in_a_notebook_names_its_cell(check):
     assert [need["name"] for need in script["needs"]] == ["in"]
 
 
+def test_a_file_that_a_cell_writes_can_be_imported_and_run(review, tmp_path):
+    macro = "DEFINE few(rows) RETURNS kept { $kept = FILTER $rows BY id < 3; };"
+    cells = [f"%%file lib.pig\n{macro}", f"%%file load.pig\n{LOAD}", "run load.pig"]
+    cells.append("IMPORT 'lib.pig'; b = few(a); DUMP b;")
+    assert review("".join(f"-- %%\n{cell}\n" for cell in cells))[:2] == ("ready", [])
+    assert not (tmp_path / "lib.pig").exists()
+
+
 def test_the_tour_and_the_worked_examples_are_clean(check, examples):
     names = [path.name for path in examples.glob("*.ipynb")]
     done = check({}, "--deny", "warnings,notes,unready", "--allow-code", *names, folder=examples)

@@ -86,6 +86,8 @@ def test_a_function_and_a_stream_are_marked_and_never_run(traced, tmp_path):
 def test_rows_with_no_schema_are_traced_by_position(traced):
     fields, _ = traced("a = LOAD 'a'; DUMP (FOREACH a GENERATE $4, $2 ..);")
     assert fields == {"$0": ["a.$4 IDENTITY"], "$1..": ["a.$2.. IDENTITY"]}
+    fields, _ = traced("a = LOAD 'a'; b = LOAD 'b'; DUMP (FOREACH (UNION a, b) GENERATE $2);")
+    assert fields == {"$0": ["a.$2 IDENTITY", "b.$2 IDENTITY"]}
 
 
 @pytest.mark.parametrize(

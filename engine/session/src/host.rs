@@ -1,5 +1,8 @@
 //! Reads files and runs backtick commands for the preprocessor (IMPORT and parameters).
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use pigbook_data::{Error, RunContext};
 use pigbook_storage::FileSystem;
 use pigbook_syntax::limits::MAX_SCRIPT_BYTES;
@@ -12,11 +15,27 @@ pub(crate) struct SessionPreprocessorHost<'a> {
     /// The context for running commands.
     pub env: &'a RunContext,
     pub runs_commands: bool,
+    pub unwritten: Option<&'a UnwrittenFiles>,
+}
+
+/// The texts of the files that `%%file` would have written, if this were not a dry run.
+#[derive(Default)]
+pub(crate) struct UnwrittenFiles(HashMap<PathBuf, String>);
+
+impl UnwrittenFiles {
+    pub fn insert(&mut self, files: &FileSystem, path: &str, text: &str) {
+        self.0.extend(files.resolve(path).map(|path| (path, text.to_owned())));
+    }
+
+    pub fn get(&self, files: &FileSystem, path: &str) -> Option<String> {
+        self.0.get(&files.resolve(path).ok()?).cloned()
+    }
 }
 
 impl pigbook_syntax::PreprocessorHost for SessionPreprocessorHost<'_> {
     fn read_file(&self, path: &str) -> Result<String, String> {
-        self.files.read_text(path).map_err(|error| error.message)
+        let unwritten = self.unwritten.and_then(|it| it.get(self.files, path));
+        unwritten.map_or_else(|| self.files.read_text(path).map_err(|error| error.message), Ok)
     }
 
     fn read_resource(&self, jars: &[String], name: &str) -> Option<String> {

@@ -69,7 +69,12 @@ impl PlanTracer {
             }
             RelationOp::Cross => RowsLineage { row: ValueLineage::tuple(columns()), rows: rows() },
             RelationOp::Union => {
-                RowsLineage { row: ValueLineage::merge(&Vec::from_iter(each_row())), rows: rows() }
+                // An input has the same columns, but an open row is only a column of its schema.
+                let row = |it: &RowScope| {
+                    ValueLineage::of_columns(&node.schema, it.input.row.columns(it.schema))
+                };
+                let row = ValueLineage::merge(&Vec::from_iter(scopes.iter().map(row)));
+                RowsLineage { row, rows: rows() }
             }
             RelationOp::Distinct => input.with_rows(input.row.all().used_as(GroupBy)),
             RelationOp::Order(keys) => {

@@ -11,6 +11,7 @@ use pigbook_syntax::{
 };
 
 use super::Interpreter;
+use crate::host::UnwrittenFiles;
 use crate::stand_ins::StandIns;
 use crate::{
     BoundOutput, BoundStep, Document, ErrorKind, Event, Message, Outcome, Requirement,
@@ -29,6 +30,7 @@ pub(crate) struct DryRun {
     pub(super) uncertain_aliases: HashSet<String>,
     pub loaders: HashMap<Span, FunctionDefinition>,
     pub stand_ins: StandIns,
+    pub unwritten: UnwrittenFiles,
     pub quit: Option<Span>,
     /// What the script writes, in order. `None` is for a command that may write any file.
     pub(super) written: Vec<Option<Location>>,

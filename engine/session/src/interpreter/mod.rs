@@ -157,10 +157,16 @@ impl<'a> Interpreter<'a> {
         work: impl FnOnce(&mut Parser, &dyn PreprocessorHost) -> Result<T>,
     ) -> Result<T> {
         let env = self.env();
-        let (result, imports) = self.with_interruptible_files(|Self { state, .. }| {
+        let (result, imports) = self.with_interruptible_files(|Self { state, dry_run, .. }| {
             state.parser.set_jars(state.udfs.jar_paths());
             let runs_commands = state.permissions.shell;
-            let host = SessionPreprocessorHost { files: &state.files, env: &env, runs_commands };
+            let unwritten = dry_run.as_ref().map(|dry_run| &dry_run.unwritten);
+            let host = SessionPreprocessorHost {
+                files: &state.files,
+                env: &env,
+                runs_commands,
+                unwritten,
+            };
             let host = RecordingHost { host, imports: Default::default() };
             (work(&mut state.parser, &host), host.imports.into_inner())
         });

@@ -89,6 +89,11 @@ impl Interpreter<'_> {
     }
 
     fn read_text(&mut self, path: &str) -> pigbook_data::Result<String> {
+        if let Some(text) =
+            self.dry_run.as_ref().and_then(|it| it.unwritten.get(&self.state.files, path))
+        {
+            return Ok(text);
+        }
         let text = self.with_interruptible_files(|this| this.state.files.read_text(path));
         self.track_code_file(path, text.as_deref().unwrap_or_default());
         text

@@ -20,7 +20,8 @@ fn run(interpreter: &mut Interpreter, input: &CellMagicInput) -> Result<()> {
     if path.is_empty() {
         return Err(MAGIC.usage_error());
     }
-    if interpreter.dry_run.is_some() {
+    if let Some(dry_run) = &mut interpreter.dry_run {
+        dry_run.unwritten.insert(&interpreter.state.files, path, body);
         interpreter.add_written(path);
         return Ok(());
     }
