@@ -15,7 +15,6 @@ mod lineage;
 mod logging;
 mod lsp;
 mod runner;
-#[allow(dead_code)]
 mod scripts;
 mod serve;
 mod settings;
