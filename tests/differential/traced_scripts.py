@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from random import Random
 
-# `x` loads as null. All have one length, because the sizes of the files can decide the order of
-# rows where Pig leaves it undefined.
+# `x` loads as null.
 VALUES = "x01230123"
 
 
@@ -47,6 +46,8 @@ class Pipeline:
     def __init__(self, seed):
         self.random, self.seed = Random(seed), seed
         self.scripts, self.files, self.scalars, self.count = [[]], {}, [], 0
+        # A CROSS gives its rows in no fixed order, so a later LIMIT must not depend on that order.
+        self.has_cross = False
         steps = [self.foreach, self.group, self.block] * 3
         steps += [self.filter, self.split, self.top, self.distinct, self.rank, self.union]
         steps += [self.join, self.join, self.cross, self.cogroup, self.cube, self.scalar]
@@ -140,7 +141,7 @@ class Pipeline:
         return replace(rows.selected_by(flow), name=self.random.choice(names))
 
     def top(self, rows):
-        key, flow = self.field(rows)
+        key, flow = ("*", union(rows.fields)) if self.has_cross else self.field(rows)
         text = f"LIMIT (ORDER {rows.name} BY {key} DESC) 4"
         return self.define(text, rows.fields, rows.selected_by(flow).rows)
 
@@ -170,6 +171,7 @@ class Pipeline:
 
     def cross(self, rows):
         other = self.top(self.load())
+        self.has_cross = True
         text = f"CROSS {rows.name}, {other.name}"
         return self.define(text, rows.fields + other.fields, rows.rows | other.rows)
 
@@ -233,7 +235,7 @@ class Pipeline:
             [
                 (f"FILTER {bag.name} BY {test}", bag.selected_by(tested)),
                 (f"ORDER {bag.name} BY {key}", bag.selected_by(sorts)),
-                (f"LIMIT {bag.name} 2", bag),
+                (f"LIMIT {bag.name} {10**6 if self.has_cross else 2}", bag),
                 (f"DISTINCT {bag.name}", bag.selected_by(union(bag.fields))),
                 (computed, replace(bag, fields=(one, other))),
             ]
