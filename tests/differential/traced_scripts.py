@@ -103,9 +103,7 @@ class Pipeline:
 
     def load(self, width=None):
         path, width = self.name("in"), width or self.random.randint(3, 6)
-        self.files[path] = [
-            [self.random.choice(VALUES) for _ in range(width)] for _ in range(7)
-        ]
+        self.files[path] = [[self.random.choice(VALUES) for _ in range(width)] for _ in range(7)]
         schema = ", ".join(f"c{at}:int" for at in range(width))
         fields = [Flow(frozenset({(path, at)})) for at in range(width)]
         return self.define(f"LOAD '$dir/{self.seed}/{path}' AS ({schema})", fields, Flow())

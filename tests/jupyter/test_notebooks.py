@@ -2,12 +2,13 @@
 
 import csv
 import filecmp
+import os
 import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from datetime import datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import nbclient
@@ -78,13 +79,31 @@ def own_functions():
     return "monthly", [[month, sum(rain), max(rain)] for month, rain in months.items()]
 
 
+def inherited():
+    products = {name: (category, int(cents)) for name, category, cents in read("products.tsv")}
+    sales = defaultdict(list)
+    for *_, shop, product, quantity in read("orders.tsv"):
+        category, cents = products.get(product, (None, 0))
+        if category != "lunch":
+            sales[shop].append(int(quantity or 0) * cents)
+    return "takings", [[shop, len(cents), sum(cents) / 100] for shop, cents in sales.items()]
+
+
 def texts(notebook):
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    return [TIMING.sub("", output.get("text") or output.data["text/plain"]) for output in outputs]
+    found = []
+    for cell in notebook.cells:
+        # What a command prints arrives in pieces, which differ between runs.
+        for is_stream, outputs in groupby(cell.get("outputs", []), lambda it: "text" in it):
+            pieces = [it.text if is_stream else it.data["text/plain"] for it in outputs]
+            found += ["".join(pieces)] if is_stream else pieces
+    return [TIMING.sub("", text) for text in found]
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_gives_the_right_results_and_has_them_stored(jupyter, examples, request, path):
+def test_a_notebook_gives_the_right_results_and_has_them_stored(
+    pigbook, jupyter, examples, request, monkeypatch, path
+):
+    monkeypatch.setenv("PATH", str(pigbook.parent), prepend=os.pathsep)
     fresh = nbformat.read(path, as_version=4)
     nbclient.execute(fresh, cwd=examples, timeout=TIMEOUT_SECONDS, record_timing=False)
     if request.config.getoption("--record"):
