@@ -71,7 +71,7 @@ impl<'a> Translator<'a> {
         self.definitions.call(name, arguments).ok_or_else(|| self.refusal(what))
     }
 
-    /// Calls a definition whose name says well enough what it is for.
+    /// Calls a definition that the dialect is known to have.
     pub fn call<const N: usize>(&mut self, name: &str, arguments: [Sql; N]) -> Result<Sql> {
         self.call_for(format_args!("the operation `{name}`"), name, arguments.into())
     }

@@ -59,7 +59,7 @@ impl Translator<'_> {
                 let Type::Map(map) = ty else { return Err(self.refusal(name)) };
                 let entries =
                     self.value_as(pairs, &Type::bag(data::layout::entry_schema(map)), scope)?;
-                self.call("to_map", [entries])
+                self.call_for("this call of TOMAP", "to_map", vec![entries])
             }
             ("KEYSET" | "VALUELIST" | "VALUESET", [map]) => {
                 let map = self.value(map, scope)?;
@@ -139,7 +139,7 @@ impl Translator<'_> {
         if is_plain {
             Ok(call("map_from_entries", [entries]))
         } else {
-            self.call("to_map", [entries])
+            self.call_for("this call of TOMAP", "to_map", vec![entries])
         }
     }
 

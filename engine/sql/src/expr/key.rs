@@ -73,7 +73,7 @@ impl Translator<'_> {
                 let keys = self.map_items(value, |this, item| {
                     Ok(Value::new(this.inner_key(item, usage)?, &Type::Null))
                 })?;
-                self.call(name, [keys.sql])
+                self.call_for("a comparison of bags or maps", name, vec![keys.sql])
             }
             Type::Float | Type::Double => self.call("double_key", [value.sql]),
             other => {

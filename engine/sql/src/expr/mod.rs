@@ -18,6 +18,8 @@ mod collection;
 mod datetime;
 mod json;
 mod key;
+mod lambda;
+mod literal;
 mod operator;
 mod parse;
 mod pattern;
@@ -36,9 +38,9 @@ pub(crate) use key::KeyUse;
 pub(crate) use pattern::literal_pattern;
 pub(crate) use value::{Binding, Value};
 
-use crate::Result;
-use crate::syntax::{Sql, call, chain, number, size, template};
+use crate::syntax::{Sql, call, chain, has_subquery_and_lambda, number, size, template};
 use crate::translator::Translator;
+use crate::{Dialect, Result};
 
 /// The most levels of one expression. DuckDB allows 1,000, of which a macro may take several.
 const MAX_DEPTH: usize = 200;
@@ -64,6 +66,10 @@ impl Translator<'_> {
             && size(&mut value.sql) > MAX_TERMS
         {
             return Err(at(self.too_large()));
+        }
+        let is_whole_in_spark = self.depth == 0 && self.dialect == Dialect::Spark;
+        if is_whole_in_spark && has_subquery_and_lambda(&mut value.sql) {
+            return Err(at(self.refusal("a field of another relation in this expression")));
         }
         Ok(value)
     }

@@ -91,7 +91,9 @@ impl Translator<'_> {
     fn read_fields(&mut self, text: Sql, schema: &Schema) -> Result<Sql> {
         if schema.is_unknown() {
             let raw = Type::Tuple(Schema::unknown(OpenSchemaFieldType::Raw));
-            let fields = Value::new(self.call("untyped_fields", [text])?, &raw);
+            let fields =
+                self.call_for("the text of a tuple with no schema", "untyped_fields", vec![text])?;
+            let fields = Value::new(fields, &raw);
             return self.cast(fields, &Type::Tuple(schema.clone()));
         }
         let mut fields = Vec::new();

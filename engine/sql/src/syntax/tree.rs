@@ -51,6 +51,16 @@ pub(crate) fn size(tree: &mut Sql) -> usize {
     terms
 }
 
+/// Returns whether an expression may give a subquery to a function of lambdas, which Spark rejects.
+pub(crate) fn has_subquery_and_lambda(tree: &mut Sql) -> bool {
+    let (mut has_subquery, mut has_lambda) = (false, false);
+    visit(tree, &mut |part| {
+        has_subquery |= matches!(part, Expr::Subquery(_));
+        has_lambda |= matches!(part, Expr::Lambda(_));
+    });
+    has_subquery && has_lambda
+}
+
 /// Visits each part of a tree. sqlparser's visitor is large, so it is instantiated only here.
 fn visit(tree: &mut Sql, each: &mut dyn FnMut(&mut Sql)) {
     let _ = ast::visit_expressions_mut(tree, |part| {
