@@ -23,7 +23,8 @@ def test_duckdb(suite, floor, pigbook, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("suite", "floor"), [(workloads, 1), (awkward, 0.5), (conformance, 0.45), (generated, 0.4)]
+    ("suite", "floor"),
+    [(workloads, 1), (awkward, 0.75), (conformance, 0.55), (lambda: generated(300), 0.7)],
 )
 def test_spark(suite, floor, spark, pigbook, tmp_path):
     check(judge(suite(), pigbook, spark, tmp_path), floor)

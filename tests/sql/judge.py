@@ -13,9 +13,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from bisect import bisect
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass
+from math import isclose
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ ENVIRONMENT = {**os.environ, "TZ": "UTC"}
 # What makes the translation of a script depend on its working folder.
 READS_FOLDER = re.compile(r"(?i)\b(import|exec|run)\b|Parquet|Auto|Avro|Json|Orc|schema|data/\w+/")
 DESCRIBED = re.compile(r"[\w:-]+: \{.*\}|Schema for .* unknown\.")
+DECIMAL = re.compile(r"(?<![\w.])-?\d+\.\d+(?:E-?\d+)?(?![\w.])")
 LARGE_REAL = re.compile(r"(?<![\w.])\d\.\d{7,8}E\d+(?![\w.])")
 
 
@@ -88,6 +91,22 @@ def comparable(line: str) -> str:
     return str(runner.canonical(shorter))
 
 
+def snapped(lines: list[str], wanted: list[str]) -> list[str]:
+    """Gives a decimal the wanted text if they differ only as the order of a sum can make them."""
+    texts = {float(it): it for line in wanted for it in DECIMAL.findall(line)}
+    numbers = sorted(texts)
+
+    def nearest(found: re.Match[str]) -> str:
+        number = float(found[0])
+        at = bisect(numbers, number)
+        close = [
+            it for it in numbers[max(at - 1, 0) : at + 1] if isclose(it, number, rel_tol=1e-12)
+        ]
+        return texts[close[0]] if close and number not in texts else found[0]
+
+    return [DECIMAL.sub(nearest, line) for line in lines]
+
+
 def split_lines(text: str) -> list[str]:
     return text.replace("\r", "\\r").split("\n")[:-1]
 
@@ -110,6 +129,8 @@ def outputs(engine: Engine, report: Any, case: Any, folder: Path) -> list[tuple[
 
 def difference(wanted: list[str], found: list[tuple[list[str], bool]], mode: str) -> str:
     form = str if mode == "pigbook bytes" else comparable
+    if form is comparable:
+        found = [(snapped(lines, wanted), is_sorted) for lines, is_sorted in found]
     wanted = [form(line) for line in wanted if not DESCRIBED.fullmatch(line)]
     wanted += [""] * (sum(len(lines) for lines, _ in found) - len(wanted))
     if mode != "exact":

@@ -27,6 +27,8 @@ FILE_COMMAND = re.compile(
     r"(?im)(^|;)\s*(fs|sh|ls|cat|cd|cp|mv|rmf?|mkdir|pwd|copy(From|To)Local)\b(?!\s*=)"
 )
 WORKLOAD_ROWS = 10_000
+# With fewer, some of the TPC-H queries select no row.
+TPCH_ROWS = 100_000
 
 
 def conformance() -> list[Any]:
@@ -57,9 +59,9 @@ def workloads() -> list[Any]:
     sys.path.insert(0, str(ROOT / "benches"))
     import tables
 
-    inputs = tables.folder_for(WORKLOAD_ROWS, {"wide", "tpch"})
-
     def case(path: Path) -> Any:
+        suite = path.parent.name
+        inputs = tables.folder_for(TPCH_ROWS if suite == "tpch" else WORKLOAD_ROWS, {suite})
         script = path.read_text()
         macros = [
             (f"file {it.name}", it.read_text().split("\n")) for it in path.parent.glob("*.macros")

@@ -19,7 +19,7 @@ def test_no_conformance_case_is_wrong_and_most_are_translated(pigbook, tmp_path)
     stops = {it.name: it.detail for it in verdicts if it.kind == "stops"}
     assert stops.keys() == STOPS.keys()
     assert all(STOPS[name] in error for name, error in stops.items())
-    assert share(verdicts) >= 0.72
+    assert share(verdicts) >= 0.73
 
 
 def test_every_operation_keeps_its_meaning_on_awkward_values(pigbook, tmp_path):
