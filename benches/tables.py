@@ -139,8 +139,9 @@ def make_formats(folder: Path, rows: int) -> None:
                 [{link} FOR n IN range(even(i, 5, 8))] AS links
               FROM range({rows // 2}) t(i)) TO '{out}/visits.jsonl' (FORMAT json);
     """)
-    table = duckdb.execute(f"FROM {views}").to_arrow_table()
-    orc.write_table(table, out / "views.orc", compression="zlib")
+    relation = duckdb.sql(f"FROM {views}")
+    assert relation is not None
+    orc.write_table(relation.to_arrow_table(), out / "views.orc", compression="zlib")
 
 
 def make_tpch(folder: Path, rows: int) -> None:

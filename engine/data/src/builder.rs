@@ -8,6 +8,7 @@ use arrow::array::{
 };
 use arrow::buffer::{Buffer, OffsetBuffer};
 
+use crate::datetime::{DateTime, Zone};
 use crate::{Column, Error, ListParts, Result, Schema, Type, Value, layout, tagged};
 
 /// The maximum nesting depth of an untyped value. It has no schema to limit its depth, and every
@@ -23,6 +24,7 @@ pub struct ColumnBuilder {
     data: BuilderBuffers,
     type_mismatch: Option<&'static str>,
     is_too_deep: bool,
+    may_repeat_keys: bool,
 }
 
 /// The buffers that a [`ColumnBuilder`] fills, with one variant for each Arrow layout.
@@ -64,9 +66,16 @@ impl ColumnBuilder {
             data,
             type_mismatch: None,
             is_too_deep: false,
+            may_repeat_keys: false,
         }
     }
 
+    #[inline]
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.nulls.len()
     }
@@ -85,6 +94,36 @@ impl ColumnBuilder {
                 }
                 _ => 0,
             }
+    }
+
+    #[inline]
+    pub fn push_long(&mut self, number: i64) {
+        let BuilderBuffers::Long(numbers) = &mut self.data else {
+            return self.push(&Value::Long(number));
+        };
+        numbers.push(number);
+        self.nulls.append_non_null();
+    }
+
+    #[inline]
+    pub fn push_double(&mut self, number: f64) {
+        let BuilderBuffers::Double(numbers) = &mut self.data else {
+            return self.push(&Value::Double(number));
+        };
+        numbers.push(number);
+        self.nulls.append_non_null();
+    }
+
+    /// Pushes the datetime of an instant and a zone, without cloning the zone.
+    #[inline]
+    pub fn push_datetime(&mut self, millis: i64, zone: &Zone) {
+        let (BuilderBuffers::Bytes { offsets, bytes }, Type::DateTime) = (&mut self.data, &self.ty)
+        else {
+            return self.push(&Value::DateTime(DateTime::new(millis, zone.clone())));
+        };
+        tagged::encode_datetime(millis, zone, bytes);
+        offsets.push(bytes.len() as i64);
+        self.nulls.append_non_null();
     }
 
     pub fn push(&mut self, value: &Value) {
@@ -127,7 +166,16 @@ impl ColumnBuilder {
         self.nulls.append_non_null();
     }
 
+    #[inline]
     pub fn push_null(&mut self) {
+        match self.data {
+            // A column of the type `Null` has no mask, so its rows are only counted.
+            BuilderBuffers::Null => self.nulls.append_non_null(),
+            _ => self.push_masked(),
+        }
+    }
+
+    fn push_masked(&mut self) {
         match &mut self.data {
             BuilderBuffers::Null => {}
             BuilderBuffers::Boolean(flags) => flags.append(false),
@@ -143,13 +191,59 @@ impl ColumnBuilder {
     }
 
     /// Pushes a Raw value, the UTF-8 of a chararray, or a value in the tagged form.
+    #[inline]
     pub fn push_bytes(&mut self, value: &[u8]) {
-        let BuilderBuffers::Bytes { offsets, bytes } = &mut self.data else {
-            return self.push_mismatch("bytearray");
+        let (offsets, bytes) = match &mut self.data {
+            BuilderBuffers::Bytes { offsets, bytes } => (offsets, bytes),
+            BuilderBuffers::Null => return self.push_null(),
+            _ => return self.push_mismatch("bytearray"),
         };
         bytes.extend_from_slice(value);
         offsets.push(bytes.len() as i64);
         self.nulls.append_non_null();
+    }
+
+    /// Returns the builders of a tuple's fields, a bag's columns, or a map's keys and values. What
+    /// is pushed to them becomes one value at the next [`Self::end_parts`].
+    #[inline]
+    pub fn parts(&mut self) -> &mut [Self] {
+        match &mut self.data {
+            BuilderBuffers::Fields(parts) | BuilderBuffers::Items { items: parts, .. } => parts,
+            _ => &mut [],
+        }
+    }
+
+    /// Ends a tuple, bag or map. If a map's key is repeated, its last value wins.
+    #[inline]
+    pub fn end_parts(&mut self) {
+        if let BuilderBuffers::Items { offsets, items } = &mut self.data {
+            self.may_repeat_keys = matches!(self.ty, Type::Map(_));
+            offsets.push(items[0].len() as i64);
+        }
+        self.nulls.append_non_null();
+    }
+
+    /// Keeps only the first `rows` values, and drops any parts that were not ended.
+    pub fn truncate(&mut self, rows: usize) {
+        let rows = rows.min(self.len());
+        self.nulls.truncate(rows);
+        match &mut self.data {
+            BuilderBuffers::Null => {}
+            BuilderBuffers::Boolean(flags) => flags.truncate(rows),
+            BuilderBuffers::Int(numbers) => numbers.truncate(rows),
+            BuilderBuffers::Long(numbers) => numbers.truncate(rows),
+            BuilderBuffers::Float(numbers) => numbers.truncate(rows),
+            BuilderBuffers::Double(numbers) => numbers.truncate(rows),
+            BuilderBuffers::Bytes { offsets, bytes } => {
+                offsets.truncate(rows + 1);
+                bytes.truncate(offsets[rows] as usize);
+            }
+            BuilderBuffers::Fields(fields) => fields.iter_mut().for_each(|it| it.truncate(rows)),
+            BuilderBuffers::Items { offsets, items } => {
+                offsets.truncate(rows + 1);
+                items.iter_mut().for_each(|it| it.truncate(offsets[rows] as usize));
+            }
+        }
     }
 
     pub(crate) fn push_tuple(&mut self, values: &[Value]) {
@@ -206,8 +300,9 @@ impl ColumnBuilder {
             }
             BuilderBuffers::Items { offsets, items } => {
                 let offsets = OffsetBuffer::new(offsets.into());
-                return ListParts { offsets, nulls, items: finish_all(items)? }
-                    .into_column(self.ty);
+                let lists =
+                    ListParts { offsets, nulls, items: finish_all(items)? }.into_column(self.ty)?;
+                return if self.may_repeat_keys { lists.with_distinct_keys() } else { Ok(lists) };
             }
         };
         Ok(Column::new(self.ty, array))

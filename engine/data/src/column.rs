@@ -11,6 +11,7 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute;
 use arrow::datatypes::{ArrowNativeType, Float32Type, Float64Type, Int32Type, Int64Type};
 
+use crate::value::dedup_keys;
 use crate::{ColumnBuilder, Result, Schema, Type, Value, layout, size, tagged};
 
 /// A column of values of one Pig type, stored in Arrow as [`layout`] describes.
@@ -122,6 +123,7 @@ impl Column {
 
     /// Returns the binary array: the bytes of a Raw column, or the [`tagged`] encodings of a Dyn,
     /// datetime or big-number column.
+    #[inline]
     pub fn bytes(&self) -> &LargeBinaryArray {
         self.array.as_binary()
     }
@@ -192,6 +194,26 @@ impl Column {
             }
             _ => Ok(self.clone()),
         }
+    }
+
+    /// Returns these maps without repeated keys. The last value of each key wins.
+    pub fn with_distinct_keys(&self) -> Result<Self> {
+        let (maps, mut keys) = (self.bags()?, Vec::new());
+        let texts = maps.items[0].strings();
+        let has_repeats = |entries: Range<usize>| {
+            keys.clear();
+            keys.extend(entries.clone().map(|at| (texts.value(at), ())));
+            dedup_keys(&mut keys);
+            keys.len() < entries.len()
+        };
+        if texts.null_count() == 0 && !maps.ranges().any(has_repeats) {
+            return maps.into_column(self.ty.clone());
+        }
+        let mut builder = ColumnBuilder::new(&self.ty);
+        for map in self.values() {
+            builder.push(&if let Value::Map(entries) = map { Value::map(entries) } else { map });
+        }
+        builder.finish()
     }
 
     /// Builds a column from several arrays of type `ty`. Each pick indexes a source and a row.

@@ -3,7 +3,7 @@
 //! A value is encoded as Pig's one-byte type code and then a body that runs to the end of the
 //! slice. Numbers are little-endian. Each item of a tuple, bag or map has a length prefix.
 
-use crate::datetime::DateTime;
+use crate::datetime::{DateTime, Zone};
 use crate::types::code;
 use crate::{BigDecimal, BigInt, Value};
 
@@ -38,10 +38,11 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
-/// Encodes a datetime without first wrapping it in a [`Value`].
-pub fn encode_datetime(time: &DateTime, out: &mut Vec<u8>) {
+/// Encodes a datetime without first building a [`Value`].
+#[inline]
+pub fn encode_datetime(millis: i64, zone: &Zone, out: &mut Vec<u8>) {
     out.push(code::DATETIME);
-    time.encode(out);
+    DateTime::encode_parts(millis, zone, out);
 }
 
 /// Reads what [`encode`] wrote.
@@ -50,6 +51,7 @@ pub fn decode(bytes: &[u8]) -> Value {
 }
 
 /// Decodes a datetime. Returns `None` if `bytes` encode any other value.
+#[inline]
 pub fn decode_datetime(bytes: &[u8]) -> Option<DateTime> {
     DateTime::decode(bytes.strip_prefix(&[code::DATETIME])?)
 }

@@ -99,6 +99,7 @@ impl Type {
         matches!(self, Int | Long | Float | Double | BigInteger | BigDecimal)
     }
 
+    #[inline]
     pub fn is_complex(&self) -> bool {
         matches!(self, Self::Tuple(_) | Self::Bag(_) | Self::Map(_))
     }

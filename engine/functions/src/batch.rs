@@ -5,11 +5,9 @@
 
 use arrow::array::LargeStringArray;
 use arrow::buffer::NullBuffer;
-use pigbook_data::datetime::DateTime;
+use pigbook_data::datetime::DateTimeReader;
 use pigbook_data::text::{ColumnTextWriter, excerpt};
-use pigbook_data::{
-    Column, ColumnBuilder, Error, Result, RunContext, Type, Value, Warning, size, tagged,
-};
+use pigbook_data::{Column, ColumnBuilder, Result, RunContext, Type, Value, Warning, size};
 
 use crate::CallSeed;
 use crate::output::{ChararrayBuilder, ChararrayListBuilder, NativeNumber, ScalarResult};
@@ -43,9 +41,8 @@ impl<'a> ArgumentBatch<'a> {
         move |row| ints.map_or(default, |ints| ints[row])
     }
 
-    pub fn datetime(&self, position: usize, row: usize) -> Result<DateTime> {
-        let bytes = self.columns[position].bytes().value(row);
-        tagged::decode_datetime(bytes).ok_or_else(|| Error::bug("a datetime cannot be decoded"))
+    pub fn datetimes(&self, position: usize) -> DateTimeReader<'a> {
+        DateTimeReader::new(&self.columns[position])
     }
 
     /// Returns the same call with other argument columns.
@@ -117,6 +114,21 @@ impl<'a> ArgumentBatch<'a> {
         mut compute: impl FnMut(usize) -> Result<Option<T>>,
     ) -> Result<Column> {
         T::collect(self.complete_rows().map(|row| row.map_or(Ok(None), &mut compute)))
+    }
+
+    /// Builds a column of the result type. `push` adds one row's value to the builder.
+    pub fn push_each(
+        &self,
+        mut push: impl FnMut(usize, &mut ColumnBuilder) -> Result<()>,
+    ) -> Result<Column> {
+        let mut builder = ColumnBuilder::new(self.result);
+        for row in self.complete_rows() {
+            match row {
+                Some(row) => push(row, &mut builder)?,
+                None => builder.push_null(),
+            }
+        }
+        builder.finish()
     }
 
     /// Builds a chararray column. `write` appends one row's text, or returns `false` for a null.

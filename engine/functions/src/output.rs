@@ -6,7 +6,7 @@ use arrow::array::{
 use arrow::buffer::{Buffer, OffsetBuffer};
 use arrow::datatypes::{ArrowNativeType, Float32Type, Float64Type, Int32Type, Int64Type};
 use pigbook_data::datetime::DateTime;
-use pigbook_data::{Column, ColumnBuilder, ListParts, Result, Type, Value, tagged};
+use pigbook_data::{Column, ColumnBuilder, ListParts, Result, Type, Value};
 
 /// A Rust type that a function can return as one of Pig's scalar types.
 pub(crate) trait ScalarResult: Sized {
@@ -86,15 +86,12 @@ impl ScalarResult for &str {
 
 impl ScalarResult for DateTime {
     fn collect(rows: impl ExactSizeIterator<Item = Result<Option<Self>>>) -> Result<Column> {
-        let (mut builder, mut bytes) = (ColumnBuilder::new(&Type::DateTime), Vec::new());
+        let mut builder = ColumnBuilder::new(&Type::DateTime);
         for time in rows {
-            let Some(time) = time? else {
-                builder.push_null();
-                continue;
-            };
-            bytes.clear();
-            tagged::encode_datetime(&time, &mut bytes);
-            builder.push_bytes(&bytes);
+            match &time? {
+                Some(time) => builder.push_datetime(time.millis(), time.zone()),
+                None => builder.push_null(),
+            }
         }
         builder.finish()
     }

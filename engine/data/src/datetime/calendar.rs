@@ -23,6 +23,7 @@ pub struct Date {
 
 impl Date {
     /// Returns the date, or `None` if it does not exist.
+    #[inline]
     pub fn new(year: i64, month: i64, day: i64) -> Option<Self> {
         let exists = YEARS.contains(&year)
             && (1..=12).contains(&month)
@@ -45,22 +46,24 @@ impl Date {
     }
 
     /// Returns the date that is `days` after 1970-01-01.
+    #[inline]
     pub fn from_days(days: i64) -> Self {
         // Years are counted from March, so the leap day comes last and a formula gives the month.
         let days = days + DAYS_FROM_MARCH_OF_YEAR_ZERO_TO_1970;
-        let in_cycle = days.rem_euclid(DAYS_PER_CYCLE);
+        let in_cycle = days.rem_euclid(DAYS_PER_CYCLE) as u32;
         let years = (in_cycle - in_cycle / 1460 + in_cycle / 36_524 - in_cycle / 146_096) / 365;
         let in_year = in_cycle - (365 * years + years / 4 - years / 100);
         let after_march = (5 * in_year + 2) / 153;
         let month = (after_march + 2) % 12 + 1;
         Self {
-            year: days.div_euclid(DAYS_PER_CYCLE) * 400 + years + i64::from(month <= 2),
-            month,
-            day: in_year - (153 * after_march + 2) / 5 + 1,
+            year: days.div_euclid(DAYS_PER_CYCLE) * 400 + i64::from(years) + i64::from(month <= 2),
+            month: month.into(),
+            day: (in_year - (153 * after_march + 2) / 5 + 1).into(),
         }
     }
 
     /// Returns the number of days since 1970-01-01.
+    #[inline]
     pub fn days(self) -> i64 {
         let year = self.year - i64::from(self.month <= 2);
         let years = year.rem_euclid(400);
@@ -70,24 +73,35 @@ impl Date {
     }
 
     /// Returns the local time at `millis_of_day` on this date, in milliseconds since 1970.
+    #[inline]
     pub fn at(self, millis_of_day: i64) -> Option<i64> {
         self.days().checked_mul(MILLIS_PER_DAY)?.checked_add(millis_of_day)
     }
 
     /// Returns the day of the year, counting from 1.
+    #[inline]
     pub fn ordinal(self) -> i64 {
-        self.days() - Self { month: 1, day: 1, ..self }.days() + 1
+        let after_february =
+            if self.month > 2 { i64::from(is_leap_year(self.year)) - 2 } else { 0 };
+        (367 * self.month - 362) / 12 + after_february + self.day
     }
 
     /// Returns the day of the week, where Monday is 1 and Sunday is 7.
+    #[inline]
     pub fn weekday(self) -> i64 {
         (self.days() + 3).rem_euclid(7) + 1
     }
 
     /// Returns the ISO week-year and week number. A week belongs to the year of its Thursday.
+    #[inline]
     pub fn week(self) -> (i64, i64) {
-        let thursday = Self::from_days(self.days() - self.weekday() + 4);
-        (thursday.year, (thursday.ordinal() - 1) / 7 + 1)
+        let length = |year| 365 + i64::from(is_leap_year(year));
+        let (year, thursday) = match self.ordinal() - self.weekday() + 4 {
+            ordinal @ ..1 => (self.year - 1, ordinal + length(self.year - 1)),
+            ordinal @ 366.. if ordinal > length(self.year) => (self.year + 1, 1),
+            ordinal => (self.year, ordinal),
+        };
+        (year, (thursday - 1) / 7 + 1)
     }
 
     /// Adds `months`. If the resulting month is too short, returns its last day.
@@ -108,6 +122,7 @@ pub struct TimeOfDay {
 
 impl TimeOfDay {
     /// Returns the time of day of `local`, a local time in milliseconds since 1970.
+    #[inline]
     pub fn from_local_millis(local: i64) -> Self {
         let millis = local.rem_euclid(MILLIS_PER_DAY);
         Self {
@@ -119,15 +134,16 @@ impl TimeOfDay {
     }
 }
 
+#[inline]
 pub fn is_leap_year(year: i64) -> bool {
     year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
 }
 
+#[inline]
 pub fn days_in_month(year: i64, month: i64) -> i64 {
     match month {
         2 => 28 + i64::from(is_leap_year(year)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
+        _ => 31 - i64::from(matches!(month, 4 | 6 | 9 | 11)),
     }
 }
 
@@ -144,6 +160,7 @@ mod tests {
             let (year, month, day) = (theirs.year(), theirs.month(), theirs.day());
             assert_eq!(Some(ours), Date::new(year.into(), month.into(), day.into()));
             assert_eq!(ours.days(), days);
+            assert_eq!(ours.ordinal(), i64::from(theirs.day_of_year()));
             let week = theirs.iso_week_date();
             assert_eq!(ours.week(), (week.year().into(), week.week().into()));
             assert_eq!(Date::from_week(ours.week().0, ours.week().1, ours.weekday()), Some(ours));

@@ -2,6 +2,7 @@
 
 pub mod calendar;
 mod iso;
+mod reader;
 pub mod scan;
 mod zone;
 
@@ -10,6 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use calendar::{Date, MILLIS_PER_DAY, TimeOfDay};
+pub use reader::DateTimeReader;
 pub use zone::{Zone, write_offset};
 
 /// An instant, and the zone in which its fields are read and printed.
@@ -22,6 +24,7 @@ pub struct DateTime {
 }
 
 impl DateTime {
+    #[inline]
     pub fn new(millis: i64, zone: Zone) -> Self {
         Self { millis, zone }
     }
@@ -35,16 +38,19 @@ impl DateTime {
 
     /// Converts a local time in `zone` to an instant. If a clock change repeats that time, returns
     /// the earlier instant. If a clock change skips it, returns `None`.
+    #[inline]
     pub fn from_local(local: i64, zone: Zone) -> Option<Self> {
         let millis = zone.first_instant_of(local)?;
         Some(Self { millis, zone })
     }
 
     /// Returns the milliseconds since 1970-01-01T00:00Z.
+    #[inline]
     pub fn millis(&self) -> i64 {
         self.millis
     }
 
+    #[inline]
     pub fn zone(&self) -> &Zone {
         &self.zone
     }
@@ -53,19 +59,23 @@ impl DateTime {
         self.offset_millis() / 1000
     }
 
+    #[inline]
     pub fn offset_millis(&self) -> i32 {
         self.zone.offset_at(self.millis)
     }
 
     /// Returns the local time, in milliseconds since 1970-01-01T00:00 local time.
+    #[inline]
     pub fn local_millis(&self) -> i64 {
         self.millis.saturating_add(self.offset_millis().into())
     }
 
+    #[inline]
     pub fn date(&self) -> Date {
         Date::from_days(self.local_millis().div_euclid(MILLIS_PER_DAY))
     }
 
+    #[inline]
     pub fn time(&self) -> TimeOfDay {
         TimeOfDay::from_local_millis(self.local_millis())
     }
@@ -81,12 +91,19 @@ impl DateTime {
     }
 
     /// Appends the binary form: eight little-endian bytes of the instant, then the zone.
+    #[inline]
     pub fn encode(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.millis.to_le_bytes());
-        self.zone.encode(out);
+        Self::encode_parts(self.millis, &self.zone, out);
+    }
+
+    #[inline]
+    pub(crate) fn encode_parts(millis: i64, zone: &Zone, out: &mut Vec<u8>) {
+        out.extend_from_slice(&millis.to_le_bytes());
+        zone.encode(out);
     }
 
     /// Reads the whole of `bytes`, as written by [`DateTime::encode`].
+    #[inline]
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let (millis, zone) = bytes.split_first_chunk()?;
         Some(Self::new(i64::from_le_bytes(*millis), Zone::decode(zone)?))

@@ -8,12 +8,14 @@ pub struct DateScanner<'a>(pub &'a [u8]);
 
 impl DateScanner<'_> {
     /// Skips `literal`, in either letter case.
+    #[inline]
     pub fn literal(&mut self, literal: &[u8]) -> Option<()> {
         let (head, rest) = self.0.split_at_checked(literal.len())?;
         head.eq_ignore_ascii_case(literal).then(|| self.0 = rest)
     }
 
     /// Reads a number of 1 to `limit` digits. It reads at most 18, so the result fits an `i64`.
+    #[inline]
     pub fn digits(&mut self, limit: usize) -> Option<i64> {
         let (mut value, mut count) = (0, 0);
         for digit in self.0.iter().take(limit.min(18)).take_while(|b| b.is_ascii_digit()) {
@@ -25,6 +27,7 @@ impl DateScanner<'_> {
     }
 
     /// Like [`DateScanner::digits`], but accepts a leading sign.
+    #[inline]
     pub fn signed(&mut self, limit: usize) -> Option<i64> {
         self.attempt(|text| Some(text.sign().unwrap_or(1) * text.digits(limit)?))
     }
@@ -78,9 +81,15 @@ impl DateScanner<'_> {
         Some(value)
     }
 
+    #[inline]
     fn sign(&mut self) -> Option<i64> {
-        let plus = self.literal(b"+").map(|()| 1);
-        plus.or_else(|| self.literal(b"-").map(|()| -1))
+        let (sign, rest) = match self.0 {
+            [b'+', rest @ ..] => (1, rest),
+            [b'-', rest @ ..] => (-1, rest),
+            _ => return None,
+        };
+        self.0 = rest;
+        Some(sign)
     }
 
     fn two_digits_below(&mut self, limit: i64) -> Option<i64> {

@@ -26,10 +26,12 @@ enum ZoneRules {
 }
 
 impl Zone {
+    #[inline]
     pub fn utc() -> Self {
         Self::fixed(0)
     }
 
+    #[inline]
     pub fn fixed(offset_millis: i32) -> Self {
         Self(ZoneRules::Fixed(offset_millis))
     }
@@ -70,6 +72,7 @@ impl Zone {
     }
 
     /// Returns the UTC offset in milliseconds at the given instant.
+    #[inline]
     pub fn offset_at(&self, millis: i64) -> i32 {
         match &self.0 {
             ZoneRules::Fixed(offset) => *offset,
@@ -91,10 +94,15 @@ impl Zone {
 
     /// Returns the earliest instant whose local time is `local`, or `None` if a clock change skips
     /// that time.
+    #[inline]
     pub fn first_instant_of(&self, local: i64) -> Option<i64> {
         if let ZoneRules::Fixed(offset) = self.0 {
             return local.checked_sub(offset.into());
         }
+        self.first_instant_in_region(local)
+    }
+
+    fn first_instant_in_region(&self, local: i64) -> Option<i64> {
         // No zone changes its offset twice in two days, so it is enough to try the offsets of the
         // day before and the day after.
         [-MILLIS_PER_DAY, MILLIS_PER_DAY].into_iter().find_map(|side| {
@@ -105,12 +113,14 @@ impl Zone {
     }
 
     /// Like [`Zone::first_instant_of`], but a skipped time moves forward by the length of the gap.
+    #[inline]
     pub fn nearest_instant_of(&self, local: i64) -> Option<i64> {
         self.first_instant_of(local).or_else(|| {
             local.checked_sub(self.offset_at(local.saturating_sub(MILLIS_PER_DAY)).into())
         })
     }
 
+    #[inline]
     pub(super) fn encode(&self, out: &mut Vec<u8>) {
         match &self.0 {
             ZoneRules::Fixed(0) => {}
@@ -125,6 +135,7 @@ impl Zone {
         }
     }
 
+    #[inline]
     pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
         match bytes {
             [] => Some(Self::utc()),

@@ -40,38 +40,50 @@ impl DatePattern {
     /// Parses `text`. The result is in the zone that the text names, or else in `default`. An
     /// offset in the text determines the instant but not the zone.
     pub fn parse(&self, text: &str, default: &Zone) -> Option<DateTime> {
-        let (local, reading) = self.read(text)?;
-        let zone = reading.zone.unwrap_or_else(|| default.clone());
-        match (reading.offset, self.dialect) {
-            (Some(offset), _) => Some(DateTime::new(local.checked_sub(offset.into())?, zone)),
-            (None, DatePatternDialect::Joda) => DateTime::from_local(local, zone),
-            (None, DatePatternDialect::Simple) => {
-                Some(DateTime::new(zone.nearest_instant_of(local)?, zone))
-            }
-        }
+        self.parse_with(text, default, |millis, zone| DateTime::new(millis, zone.clone()))
+    }
+
+    /// Like [`DatePattern::parse`], but gives the instant and the zone to `finish`.
+    #[inline]
+    pub fn parse_with<T>(
+        &self,
+        text: &str,
+        default: &Zone,
+        finish: impl FnOnce(i64, &Zone) -> T,
+    ) -> Option<T> {
+        let mut reading = ParsedDateFields::default();
+        let local = self.read(text, &mut reading)?;
+        let zone = reading.zone.as_ref().unwrap_or(default);
+        let millis = match (reading.offset, self.dialect) {
+            (Some(offset), _) => local.checked_sub(offset.into()),
+            (None, DatePatternDialect::Joda) => zone.first_instant_of(local),
+            (None, DatePatternDialect::Simple) => zone.nearest_instant_of(local),
+        };
+        Some(finish(millis?, zone))
     }
 
     /// Like [`DatePattern::parse`], but an offset in the text becomes the zone.
     pub(crate) fn parse_keeping_offset(&self, text: &str, default: &Zone) -> Option<DateTime> {
-        let (local, reading) = self.read(text)?;
+        let mut reading = ParsedDateFields::default();
+        let local = self.read(text, &mut reading)?;
         let zone = reading.offset.map(Zone::fixed).or(reading.zone);
         DateTime::from_local(local, zone.unwrap_or_else(|| default.clone()))
     }
 
-    fn read(&self, text: &str) -> Option<(i64, ParsedDateFields)> {
+    /// Fills in `reading` from `text`, and returns the local time.
+    fn read(&self, text: &str, reading: &mut ParsedDateFields) -> Option<i64> {
         let mut rest = DateScanner(text.as_bytes());
-        let mut reading = ParsedDateFields::default();
         for token in &self.tokens {
-            self.read_token(token, &mut rest, &mut reading)?;
+            self.read_token(token, &mut rest, reading)?;
         }
-        let local = match self.dialect {
-            DatePatternDialect::Joda if rest.0.is_empty() => self.resolve_strictly(&reading)?,
-            DatePatternDialect::Joda => return None,
-            DatePatternDialect::Simple => resolve_leniently(&reading)?,
-        };
-        Some((local, reading))
+        match self.dialect {
+            DatePatternDialect::Joda if rest.0.is_empty() => self.resolve_strictly(reading),
+            DatePatternDialect::Joda => None,
+            DatePatternDialect::Simple => resolve_leniently(reading),
+        }
     }
 
+    #[inline]
     fn read_token(
         &self,
         token: &DatePatternToken,
@@ -125,9 +137,20 @@ impl DatePattern {
         (!abuts).then_some(year)
     }
 
-    /// Resolves parsed fields to a local time as Joda does: sets each field and rounds down to it,
-    /// and then sets them all again. The second pass matters only if fields contradict each other.
+    /// Resolves parsed fields to a local time as Joda does.
     fn resolve_strictly(&self, reading: &ParsedDateFields) -> Option<i64> {
+        let local =
+            if self.has_plain_fields { plain_fields(reading)? } else { self.set_fields(reading)? };
+        let TimeOfDay { hour, minute, second, milli } = local.time;
+        local.date.at(hour * MILLIS_PER_HOUR
+            + minute * MILLIS_PER_MINUTE
+            + second * MILLIS_PER_SECOND
+            + milli)
+    }
+
+    /// Sets each field and rounds down to it, and then sets them all again. The second pass matters
+    /// only if fields contradict each other.
+    fn set_fields(&self, reading: &ParsedDateFields) -> Option<LocalDateTime> {
         let below_year = DateTimeField::Month..=DateTimeField::Weekday;
         let lacks_year = self.fields.first().is_some_and(|first| below_year.contains(first));
         let default_year = lacks_year.then_some((DateTimeField::Year, DEFAULT_YEAR));
@@ -148,12 +171,20 @@ impl DatePattern {
         if let Some(finest) = self.fields.last() {
             finest.floor(&mut local.date)?;
         }
-        let TimeOfDay { hour, minute, second, milli } = local.time;
-        local.date.at(hour * MILLIS_PER_HOUR
-            + minute * MILLIS_PER_MINUTE
-            + second * MILLIS_PER_SECOND
-            + milli)
+        Some(local)
     }
+}
+
+/// Resolves fields that are independent of each other, and so can be taken all at once.
+#[inline(always)]
+fn plain_fields(reading: &ParsedDateFields) -> Option<LocalDateTime> {
+    use DateTimeField::*;
+    let get = |field: DateTimeField| reading.values[field as usize];
+    let below = |field, limit| Some(get(field).unwrap_or(0)).filter(|it| (0..limit).contains(it));
+    let year = get(Year).or(get(YearOfEra).filter(|&year| year > 0))?;
+    let (hour, minute, second) = (below(Hour, 24)?, below(Minute, 60)?, below(Second, 60)?);
+    let time = TimeOfDay { hour, minute, second, milli: below(Milli, 1000)? };
+    Some(LocalDateTime { date: Date::new(year, get(Month)?, get(Day)?)?, time })
 }
 
 /// Resolves parsed fields to a local time as `SimpleDateFormat` does: a value that is out of range
@@ -175,6 +206,7 @@ fn resolve_leniently(reading: &ParsedDateFields) -> Option<i64> {
         + get(DateTimeField::Milli).unwrap_or(0))
 }
 
+#[inline(always)]
 fn read_number(
     text: &mut DateScanner,
     field: DateTimeField,
@@ -233,4 +265,26 @@ fn read_zone_id(text: &mut DateScanner) -> Option<Zone> {
         let (id, rest) = text.0.split_at(length);
         Zone::parse(str::from_utf8(id).ok()?).inspect(|_| text.0 = rest)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_fields_resolve_as_if_they_were_set_in_turn() {
+        for source in ["y M d H s", "Y M d m SSS"] {
+            let plain = DatePattern::new(source, DatePatternDialect::Joda).unwrap();
+            assert!(plain.has_plain_fields);
+            let general = DatePattern { has_plain_fields: false, ..plain.clone() };
+            let numbers = [0, 2, 13, 24, 29, 31, 60, 1900];
+            for choice in 0..1 << 15 {
+                let text =
+                    [0, 3, 6, 9, 12].map(|at| numbers[choice >> at & 7].to_string()).join(" ");
+                let millis =
+                    |it: &DatePattern| it.parse_with(&text, &Zone::utc(), |millis, _| millis);
+                assert_eq!(millis(&plain), millis(&general), "{text}");
+            }
+        }
+    }
 }

@@ -21,6 +21,8 @@ pub(crate) struct DatePattern {
     pub(super) dialect: DatePatternDialect,
     /// The fields that the pattern contains, coarsest first.
     pub(super) fields: Vec<DateTimeField>,
+    /// Whether the fields are a year, a month and a day, and perhaps a time on the 24-hour clock.
+    pub(super) has_plain_fields: bool,
     /// The first year of the 100-year window in which two-digit years are interpreted.
     pub(super) first_short_year: i64,
 }
@@ -81,7 +83,18 @@ impl DatePattern {
             tokens.iter().filter_map(DatePatternToken::field).collect();
         fields.sort_by_key(|&field| field as usize);
         fields.dedup();
-        Ok(Self { tokens, dialect, fields, first_short_year: current_year() - 80 })
+        let has_plain_fields = {
+            use DateTimeField::*;
+            let is_time = |field: &DateTimeField| matches!(field, Hour | Minute | Second | Milli);
+            matches!(&fields[..], [Year | YearOfEra, Month, Day, time @ ..] if time.iter().all(is_time))
+        };
+        Ok(Self {
+            tokens,
+            dialect,
+            fields,
+            has_plain_fields,
+            first_short_year: current_year() - 80,
+        })
     }
 }
 

@@ -37,9 +37,9 @@ fn to_zone(call: &CallSite) -> Result<FunctionBody> {
     let zones = CompiledArgument::checked(call, 1, parse_zone)?;
     let can_fail = zones.constant().is_none();
     let body = FunctionBody::fallible(move |batch| {
-        let mut zones = zones.for_batch(batch);
+        let (mut times, mut zones) = (batch.datetimes(0), zones.for_batch(batch));
         batch.try_each(|row| {
-            Ok(Some(DateTime::new(batch.datetime(0, row)?.millis(), zones.get(row)?.clone())))
+            Ok(Some(DateTime::new(times.get(row)?.millis(), zones.get(row)?.clone())))
         })
     });
     Ok(FunctionBody { can_fail, ..body })
@@ -109,10 +109,10 @@ fn clock_change(mut before: i64, time: &DateTime) -> i64 {
 fn truncate(call: &CallSite) -> Result<FunctionBody> {
     let units = CompiledArgument::checked(call, 1, TruncationUnit::parse)?;
     Ok(FunctionBody::fallible(move |batch| {
-        let mut units = units.for_batch(batch);
+        let (mut times, mut units) = (batch.datetimes(0), units.for_batch(batch));
         batch.try_each(|row| {
-            let time = batch.datetime(0, row)?;
-            let start = units.get(row)?.start(&time).ok_or_else(|| {
+            let time = times.get(row)?;
+            let start = units.get(row)?.start(time).ok_or_else(|| {
                 Error::new(format!("the period of {time} starts before the range of a datetime"))
             })?;
             Ok(Some(DateTime::new(start, time.zone().clone())))

@@ -123,14 +123,16 @@ pub(super) fn of_time<T: ScalarResult>(
     compute: impl Fn(&DateTime) -> T + Send + Sync + 'static,
 ) -> Result<FunctionBody> {
     Ok(FunctionBody::infallible(move |batch| {
-        batch.try_each(|row| Ok(Some(compute(&batch.datetime(0, row)?))))
+        let mut times = batch.datetimes(0);
+        batch.try_each(|row| Ok(Some(compute(times.get(row)?))))
     })
     .with_generated_name())
 }
 
 fn between(count: fn(&DateTime, &DateTime) -> i64) -> Result<FunctionBody> {
     let run = move |batch: &ArgumentBatch| {
-        batch.try_each(|row| Ok(Some(count(&batch.datetime(1, row)?, &batch.datetime(0, row)?))))
+        let (mut ends, mut starts) = (batch.datetimes(0), batch.datetimes(1));
+        batch.try_each(|row| Ok(Some(count(starts.get(row)?, ends.get(row)?))))
     };
     Ok(FunctionBody::infallible(run).with_generated_name())
 }
@@ -142,10 +144,10 @@ fn shift(call: &CallSite, times: i64) -> Result<FunctionBody> {
         })
     })?;
     let body = FunctionBody::fallible(move |batch| {
-        let mut periods = periods.for_batch(batch);
+        let (mut starts, mut periods) = (batch.datetimes(0), periods.for_batch(batch));
         batch.try_each(|row| {
-            let start = batch.datetime(0, row)?;
-            let end = periods.get(row)?.add_to(&start, times);
+            let start = starts.get(row)?;
+            let end = periods.get(row)?.add_to(start, times);
             end.map(Some).ok_or_else(|| {
                 Error::new(format!("the period takes {start} out of the range of a datetime"))
             })
@@ -172,15 +174,15 @@ fn from_pattern(call: &CallSite) -> Result<FunctionBody> {
     Ok(FunctionBody::fallible(move |batch| {
         let (texts, mut patterns) = (batch.texts(0), patterns.for_batch(batch));
         let mut zones = zones.as_ref().map(|zones| zones.for_batch(batch));
-        batch.try_each(|row| {
+        batch.push_each(|row, out| {
             let chosen = zones.as_mut().map(|zones| zones.get(row)).transpose()?;
             let zone = chosen.as_deref().unwrap_or(&batch.env.zone);
-            let Some(time) = patterns.get(row)?.parse(texts.value(row), zone) else {
+            let push = |millis, own: &Zone| out.push_datetime(millis, chosen.as_deref().unwrap_or(own));
+            patterns.get(row)?.parse_with(texts.value(row), zone, push).ok_or_else(|| {
                 let (text, pattern) = (quote(texts.value(row)), quote(batch.texts(1).value(row)));
                 let message = format!("{text} does not fit the pattern {pattern}, or is no real time in the zone {zone}");
-                return Err(Error::new(message).hint("FILTER such rows out first; in a pattern, MM is the month and mm the minute"));
-            };
-            Ok(Some(chosen.map_or(time.clone(), |zone| DateTime::new(time.millis(), zone.clone()))))
+                Error::new(message).hint("FILTER such rows out first; in a pattern, MM is the month and mm the minute")
+            })
         })
     }))
 }
@@ -194,9 +196,9 @@ fn to_text(call: &CallSite) -> Result<FunctionBody> {
     let patterns = date_pattern(call)?;
     let can_fail = patterns.constant().is_none();
     let body = FunctionBody::fallible(move |batch| {
-        let mut patterns = patterns.for_batch(batch);
+        let (mut times, mut patterns) = (batch.datetimes(0), patterns.for_batch(batch));
         batch.write_each(|row, out| {
-            patterns.get(row)?.print(&batch.datetime(0, row)?, out);
+            patterns.get(row)?.print(times.get(row)?, out);
             Ok(true)
         })
     });

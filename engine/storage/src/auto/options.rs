@@ -170,6 +170,7 @@ impl AutoStorageOptions {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn is_null(&self, text: &[u8]) -> bool {
         self.nulls.iter().any(|null| null.as_bytes() == text)
     }

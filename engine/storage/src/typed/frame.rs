@@ -195,10 +195,7 @@ fn count_other_offsets(column: &Column, ty: &DataType) -> Result<usize> {
         DataType::Timestamp(_, Some(name)) => {
             let zone = Zone::parse(name).unwrap_or_else(Zone::utc);
             let mut own = Vec::new();
-            tagged::encode_datetime(
-                &pigbook_data::datetime::DateTime::new(0, zone.clone()),
-                &mut own,
-            );
+            tagged::encode_datetime(0, &zone, &mut own);
             // The zone follows the tag and the instant. Only a value in another zone is decoded.
             let is_other = |bytes: &&[u8]| bytes.get(9..) != own.get(9..);
             let others = column.bytes().iter().flatten().filter(is_other);

@@ -177,7 +177,7 @@ pub fn column(array: &ArrayRef, ty: &Type, env: &RunContext) -> Result<Column> {
             let offsets = OffsetBuffer::new(maps.offsets().iter().map(|&it| it.into()).collect());
             let items = vec![keys, column(maps.values(), &map.values, env)?];
             let maps = ListParts { offsets, nulls: maps.nulls().cloned(), items };
-            with_distinct_keys(&maps.into_column(ty.clone())?)
+            maps.into_column(ty.clone())?.with_distinct_keys()
         }
         _ => Ok(Column::new(ty.clone(), strict_cast(array, &layout::data_type(ty))?)),
     }
@@ -222,15 +222,6 @@ fn tuple_depth(schema: &Schema) -> usize {
         [Field { ty: Type::Tuple(inner), .. }] => 1 + tuple_depth(inner),
         _ => 0,
     }
-}
-
-/// Keeps only the last value of each key in a column of maps.
-pub fn with_distinct_keys(maps: &Column) -> Result<Column> {
-    let mut builder = ColumnBuilder::new(maps.ty());
-    for map in maps.values() {
-        builder.push(&if let Value::Map(entries) = map { Value::map(entries) } else { map });
-    }
-    builder.finish()
 }
 
 /// Converts Arrow dates and timestamps to datetimes. A value with no zone is read as local time in

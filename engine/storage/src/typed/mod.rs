@@ -39,7 +39,8 @@ impl ScanCastContext {
             || self.schema.fields().get(index).is_some_and(|field| field.ty != Type::Null)
     }
 
-    fn convert(&self, index: usize, values: impl Iterator<Item = Value>) -> Result<Column> {
+    /// Casts `values` to the type of the field at `index`, one by one.
+    pub fn convert(&self, index: usize, values: impl Iterator<Item = Value>) -> Result<Column> {
         let ty = self.schema.column(index);
         let (mut builder, mut failures) = (ColumnBuilder::new(&ty), CastFailures::default());
         for value in values {

@@ -1,5 +1,8 @@
 //! Tests of AutoStorage on JSON.
 
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
 use crate::sandbox::{Sandbox, assert_fails};
 
 const AUTO: &[&str] = &["AutoStorage"];
@@ -82,4 +85,37 @@ fn all_records_of_all_files_give_the_fields_and_no_number_is_rounded() {
     let rows = sandbox.dump("all", AUTO, "").unwrap();
     assert!(rows.ends_with("(1,) (0.5,(2.0,)) (9007199254740993,(1.5,true))"));
     assert_eq!(sandbox.warning_lines(), [""; 0]);
+}
+
+#[test]
+fn the_last_value_of_a_repeated_key_wins_at_every_depth() {
+    let text = r#"{"a":[{"x":1},{"x":2}],"b":{"y":"p","y":null},"a":[{"x":3,"x":4}],"c":1}
+                  {"c":2,"b":{"y":"q"},"b":null}"#;
+    let rows = Sandbox::with("in.jsonl", text).dump("in.jsonl", AUTO, "").unwrap();
+    assert_eq!(rows, "({(4)},(),1) (,,2)");
+}
+
+#[test]
+fn damaged_records_are_accepted_and_read_as_serde_json_does() {
+    let record = r#"{"n": -120.5,"a key of many letters":[0,1e3,true,{"k":null}],"s":"é\n\u00e9 and text of more than 32 bytes"}"#;
+    let (sandbox, mut random) = (Sandbox::new(), StdRng::seed_from_u64(1));
+    let (using, mut accepted) = (["AutoStorage", "-format json -type s:chararray"], 0);
+    for _ in 0..400 {
+        let mut damaged = record.as_bytes().to_vec();
+        let (at, bytes) = (random.random_range(1..record.len()), b"\"\\,:{}[]0.e- \t\x01\xFF");
+        let byte = bytes[random.random_range(0..bytes.len())];
+        damaged.splice(at..at + random.random_range(0..2), random.random_bool(0.8).then_some(byte));
+        // SIMD reads the middle record, but not all of the last.
+        let text = [record.as_bytes(), &damaged, &damaged].join(&b'\n');
+        sandbox.write("in.jsonl", &text);
+        let ours = sandbox.dump("in.jsonl", &using, "");
+        let Ok(theirs) = serde_json::from_slice::<serde_json::Value>(&damaged) else {
+            assert_fails(ours, &["in.jsonl line 2"]);
+            continue;
+        };
+        let (ours, string) = (ours.unwrap(), theirs["s"].as_str().unwrap_or_default());
+        assert!(ours.matches(string).count() >= 2, "{theirs} gave {ours}");
+        accepted += 1;
+    }
+    assert!((50..350).contains(&accepted), "{accepted}");
 }

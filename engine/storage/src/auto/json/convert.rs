@@ -1,82 +1,13 @@
 //! Converts JSON values to the Pig types that were inferred for them.
 
-use std::collections::BTreeMap;
-
 use pigbook_data::cast::{self, CastFailures};
-use pigbook_data::{Field, Result, RunContext, Schema, Type, Value, number};
-use serde::{Deserialize, Serialize};
+use pigbook_data::{ColumnBuilder, Error, Result, RunContext, Type, Value, number};
 
-use super::tree::{JsonObject, JsonValue};
+use super::mapping::{JsonConversion, JsonObjectMapping};
+use super::nested;
 use crate::auto::AutoStorageOptions;
-use crate::auto::values::{RequiredPrecision, ValueFormat, ValueParseError};
-use crate::formats::json::tokens::JsonToken;
-
-/// How the JSON values at one path are converted to Pig values.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum JsonConversion {
-    /// Strings are kept unchanged, and any other value becomes its JSON text.
-    Text,
-    Boolean,
-    Number(Type),
-    Dates(ValueFormat),
-    Tuple(JsonObjectMapping),
-    Bag(Box<JsonConversion>),
-    Map,
-    /// The value's text is cast to a type that the script chose with `-type` or AS.
-    Cast(Type),
-}
-
-/// The mapping from a JSON object's keys to a tuple's fields.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct JsonObjectMapping {
-    all: Vec<JsonFieldSpec>,
-    index_by_key: BTreeMap<String, usize>,
-}
-
-/// The mapping from one JSON key to a field.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct JsonFieldSpec {
-    pub key: String,
-    /// The key, sanitized into a valid Pig field name.
-    pub name: String,
-    pub conversion: JsonConversion,
-}
-
-impl JsonObjectMapping {
-    pub fn new(all: Vec<JsonFieldSpec>) -> Self {
-        let places = all.iter().enumerate().map(|(at, member)| (member.key.clone(), at)).collect();
-        Self { all, index_by_key: places }
-    }
-
-    /// Returns, for each key, the conversion that replaces the inferred one because an AS clause
-    /// gives the field another type.
-    pub fn overrides_from(&self, schema: &Schema) -> Vec<Option<JsonConversion>> {
-        let conversion =
-            |(member, field): (&JsonFieldSpec, &Field)| match (&member.conversion, &field.ty) {
-                (_, Type::Chararray) => Some(JsonConversion::Text),
-                (JsonConversion::Number(own), ty) if ty != own && ty.is_number() => {
-                    Some(JsonConversion::Cast(ty.clone()))
-                }
-                _ => None,
-            };
-        self.all.iter().zip(schema.fields()).map(conversion).collect()
-    }
-}
-
-impl JsonConversion {
-    /// Returns the target type, without nested fields, for use in error messages.
-    fn ty(&self) -> Type {
-        match self {
-            Self::Text => Type::Chararray,
-            Self::Boolean => Type::Boolean,
-            Self::Number(ty) | Self::Cast(ty) => ty.clone(),
-            Self::Dates(_) => Type::DateTime,
-            Self::Tuple(_) => Type::Tuple(Schema::closed([])),
-            Self::Bag(_) => Type::bare_bag(),
-            Self::Map => Type::map(Type::Chararray),
-        }
-    }
-}
+use crate::auto::values::{RequiredPrecision, ValueParseError};
+use crate::formats::json::tokens::{JsonToken, JsonTokenizer};
 
 /// Converts one JSON record to a row.
 pub struct JsonRowConverter<'a> {
@@ -88,100 +19,214 @@ pub struct JsonRowConverter<'a> {
 }
 
 impl JsonRowConverter<'_> {
-    /// Converts `object` to a row, leaving null each field that `wants` rejects. `chosen` holds the
-    /// conversions that an AS clause overrides.
+    /// Adds a row to `columns`, from the object whose opening brace was the latest token.
     pub fn row(
         &mut self,
+        tokens: &mut JsonTokenizer,
         members: &JsonObjectMapping,
-        object: &JsonObject,
-        wants: &dyn Fn(usize) -> bool,
-        chosen: &[Option<JsonConversion>],
-    ) -> Result<Vec<Value>> {
-        let mut row = vec![Value::Null; members.all.len()];
-        for (guess, (key, value)) in object.iter().enumerate() {
-            let is_in_order = members.all.get(guess).is_some_and(|known| known.key == *key);
-            match if is_in_order { Some(&guess) } else { members.index_by_key.get(&**key) } {
-                Some(&at) if wants(at) => {
-                    let JsonFieldSpec { conversion, name, .. } = &members.all[at];
-                    let conversion = chosen.get(at).and_then(Option::as_ref).unwrap_or(conversion);
-                    row[at] = self.value(conversion, value, name)?
+        columns: &mut [ColumnBuilder],
+    ) -> Result<()> {
+        // Most objects list their keys in the same order, so the next known key is tried first.
+        // `row` is looked up only once that has failed.
+        let (mut at, mut row) = (0, None);
+        loop {
+            if !members.all.get(at).is_some_and(|member| tokens.skip_key(&member.key)) {
+                if next(tokens)? != JsonToken::Key {
+                    break;
                 }
-                Some(_) => {}
-                None => self.unknown_keys.push(key.to_string()),
+                let Some(known) = self.other_key(tokens, members)? else { continue };
+                row.get_or_insert_with(|| columns[0].len() - usize::from(at > 0));
+                at = known;
             }
+            if let Some(row) = row {
+                // The last value of a repeated key wins.
+                columns[at].truncate(row);
+            }
+            let (member, first) = (&members.all[at], tokens.value().map_err(Error::new)?);
+            self.value(first, tokens, &member.conversion, &member.name, &mut columns[at])?;
+            at += 1;
         }
-        Ok(row)
+        match row {
+            Some(row) => {
+                columns.iter_mut().filter(|it| it.len() == row).for_each(ColumnBuilder::push_null)
+            }
+            None => columns[at..].iter_mut().for_each(ColumnBuilder::push_null),
+        }
+        Ok(())
     }
 
+    /// Returns the field of the key that was the latest token. If it has none, skips its value.
+    #[inline(never)]
+    fn other_key(
+        &mut self,
+        tokens: &mut JsonTokenizer,
+        members: &JsonObjectMapping,
+    ) -> Result<Option<usize>> {
+        tokens.colon().map_err(Error::new)?;
+        let key = String::from_utf8_lossy(tokens.text());
+        let known = members.index_by_key.get(&*key).copied();
+        if known.is_none() {
+            self.unknown_keys.push(key.into_owned());
+            tokens.value().and_then(|first| nested::skip(first, tokens)).map_err(Error::new)?;
+        }
+        Ok(known)
+    }
+
+    /// Adds the value whose first token, `first`, was the latest. `name` is its field's.
+    #[inline(always)]
     fn value(
         &mut self,
+        first: JsonToken,
+        tokens: &mut JsonTokenizer,
         conversion: &JsonConversion,
-        json: &JsonValue,
         name: &str,
-    ) -> Result<Value> {
-        let value = match (conversion, json) {
-            (_, JsonValue::Scalar(JsonToken::Null)) => Ok(Value::Null),
-            (_, JsonValue::Scalar(JsonToken::Text(text))) if self.auto.is_null(text.as_bytes()) => {
-                Ok(Value::Null)
+        out: &mut ColumnBuilder,
+    ) -> Result<()> {
+        match conversion {
+            JsonConversion::Skip => {
+                nested::skip(first, tokens).map_err(Error::new)?;
+                out.push_null();
             }
-            (JsonConversion::Text, _) => Ok(Value::Chararray(json.text())),
-            (JsonConversion::Boolean, JsonValue::Scalar(JsonToken::Boolean(flag))) => {
-                Ok(Value::Boolean(*flag))
+            _ if self.is_null(first, tokens) => out.push_null(),
+            JsonConversion::Text => {
+                out.push_bytes(&nested::text(first, tokens).map_err(Error::new)?)
             }
-            (JsonConversion::Number(ty), JsonValue::Scalar(JsonToken::Number(text))) => {
-                number_as(text, ty).ok_or(ValueParseError::TypeMismatch)
-            }
-            (JsonConversion::Dates(_), JsonValue::Scalar(JsonToken::Text(text)))
-                if text.is_empty() =>
+            JsonConversion::Number(Type::Long)
+                if first == JsonToken::Integer
+                    && let Some(number) = number::parse_long(tokens.text()) =>
             {
-                Ok(Value::Null)
+                out.push_long(number)
             }
-            (JsonConversion::Dates(value_format), JsonValue::Scalar(JsonToken::Text(text))) => {
-                value_format.read(text.as_bytes(), &Type::DateTime, false, self.env)
+            _ => return self.typed(first, tokens, conversion, name, out),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn is_null(&self, token: JsonToken, tokens: &JsonTokenizer) -> bool {
+        token == JsonToken::Null || (token == JsonToken::Text && self.auto.is_null(tokens.text()))
+    }
+
+    /// Like [`Self::value`], for a value that is not null or text.
+    fn typed(
+        &mut self,
+        first: JsonToken,
+        tokens: &mut JsonTokenizer,
+        conversion: &JsonConversion,
+        name: &str,
+        out: &mut ColumnBuilder,
+    ) -> Result<()> {
+        let text = tokens.text();
+        let outcome = match (conversion, first) {
+            (JsonConversion::Boolean, JsonToken::True | JsonToken::False) => {
+                out.push(&Value::Boolean(first == JsonToken::True));
+                Ok(())
             }
-            (JsonConversion::Tuple(members), JsonValue::Object(object)) => {
-                Ok(Value::Tuple(self.row(members, object, &|_| true, &[])?))
+            (JsonConversion::Number(ty), _) if first.is_number() => {
+                push_number(first, text, ty, out).ok_or(ValueParseError::TypeMismatch)
             }
-            (JsonConversion::Map, JsonValue::Object(object)) => {
-                let entry = |(key, value): &(_, JsonValue)| {
-                    Ok((ToString::to_string(key), self.value(&JsonConversion::Text, value, name)?))
-                };
-                Ok(Value::map(object.iter().map(entry).collect::<Result<Vec<_>>>()?))
+            (JsonConversion::Dates(_), JsonToken::Text) if text.is_empty() => {
+                out.push_null();
+                Ok(())
             }
-            (JsonConversion::Bag(item), JsonValue::Array(items)) => {
-                let row = |json| {
-                    Ok(match (self.value(item, json, name)?, &**item) {
-                        (Value::Tuple(fields), _) => fields,
-                        (_, JsonConversion::Tuple(members)) => vec![Value::Null; members.all.len()],
-                        (value, _) => vec![value],
-                    })
-                };
-                Ok(Value::Bag(items.iter().map(row).collect::<Result<_>>()?))
+            (JsonConversion::Dates(value_format), JsonToken::Text) => {
+                value_format.push(text, &Type::DateTime, false, self.env, out)
+            }
+            (JsonConversion::Tuple(members), JsonToken::StartObject) => {
+                return self.row(tokens, members, out.parts()).map(|()| out.end_parts());
+            }
+            (JsonConversion::Map, JsonToken::StartObject) => {
+                return self.entries(tokens, name, out.parts()).map(|()| out.end_parts());
+            }
+            (JsonConversion::Bag(item), JsonToken::StartArray) => {
+                return self.items(tokens, item, name, out.parts()).map(|()| out.end_parts());
             }
             (JsonConversion::Cast(ty), _) => {
-                let mut failures = CastFailures::default();
-                let value = cast::parse_value(json.text().as_bytes(), ty, self.env, &mut failures)?;
-                failures.report(&format!("the field `{name}`"), ty, self.env, |_| {
-                    format!(" ({})", (self.place)())
-                })?;
-                Ok(value)
+                let text = nested::text(first, tokens).map_err(Error::new)?;
+                return self.cast(&text, ty, name).map(|value| out.push(&value));
             }
             _ => Err(ValueParseError::TypeMismatch),
         };
-        value.map_err(|cause| {
-            cause.into_error(json.text().as_bytes(), name, &conversion.ty(), &(self.place)())
-        })
+        outcome.map_err(|cause| self.misfit(cause, first, tokens, conversion, name))
+    }
+
+    fn entries(
+        &mut self,
+        tokens: &mut JsonTokenizer,
+        name: &str,
+        parts: &mut [ColumnBuilder],
+    ) -> Result<()> {
+        while next(tokens)? == JsonToken::Key {
+            parts[0].push_bytes(tokens.text());
+            self.value(next(tokens)?, tokens, &JsonConversion::Text, name, &mut parts[1])?;
+        }
+        Ok(())
+    }
+
+    fn items(
+        &mut self,
+        tokens: &mut JsonTokenizer,
+        item: &JsonConversion,
+        name: &str,
+        columns: &mut [ColumnBuilder],
+    ) -> Result<()> {
+        loop {
+            match (item, next(tokens)?) {
+                (_, JsonToken::EndArray) => return Ok(()),
+                (JsonConversion::Tuple(members), JsonToken::StartObject) => {
+                    self.row(tokens, members, columns)?
+                }
+                (_, first) if self.is_null(first, tokens) => {
+                    columns.iter_mut().for_each(ColumnBuilder::push_null)
+                }
+                (_, first) => self.value(first, tokens, item, name, &mut columns[0])?,
+            }
+        }
+    }
+
+    fn cast(&self, text: &[u8], ty: &Type, name: &str) -> Result<Value> {
+        let mut failures = CastFailures::default();
+        let value = cast::parse_value(text, ty, self.env, &mut failures)?;
+        if failures.count > 0 {
+            let place = |_| format!(" ({})", (self.place)());
+            failures.report(&format!("the field `{name}`"), ty, self.env, place)?;
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn misfit(
+        &self,
+        cause: ValueParseError,
+        first: JsonToken,
+        tokens: &mut JsonTokenizer,
+        conversion: &JsonConversion,
+        name: &str,
+    ) -> Error {
+        let error = |text: &[u8]| cause.into_error(text, name, &conversion.ty(), &(self.place)());
+        nested::text(first, tokens).map_or_else(Error::new, |text| error(&text))
     }
 }
 
-fn number_as(text: &str, ty: &Type) -> Option<Value> {
-    let bytes = text.as_bytes();
+#[inline(always)]
+fn next(tokens: &mut JsonTokenizer) -> Result<JsonToken> {
+    tokens.next_inside().map_err(Error::new)
+}
+
+#[inline]
+fn push_number(token: JsonToken, text: &[u8], ty: &Type, out: &mut ColumnBuilder) -> Option<()> {
     match ty {
-        Type::Long => number::parse_long(bytes).map(Value::Long),
-        Type::BigInteger => number::parse_big_integer(bytes).map(Value::BigInteger),
-        Type::BigDecimal => number::decimal::parse(bytes).map(Value::BigDecimal),
-        _ => number::parse_double(bytes)
-            .filter(|_| !RequiredPrecision::of(text).exceeds_double)
-            .map(Value::Double),
+        Type::Long => out.push_long(number::parse_long(text)?),
+        Type::BigInteger => out.push(&Value::BigInteger(number::parse_big_integer(text)?)),
+        Type::BigDecimal => out.push(&Value::BigDecimal(number::decimal::parse(text)?)),
+        _ => {
+            let mut precision = RequiredPrecision::default();
+            match token {
+                JsonToken::OtherNumber => precision = RequiredPrecision::of(text),
+                _ => precision.add_plain(text, token == JsonToken::Decimal),
+            }
+            out.push_double(number::parse_double(text).filter(|_| !precision.exceeds_double)?)
+        }
     }
+    Some(())
 }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use pigbook_data::{Field, Schema, Type, Warning};
 
-use super::convert::{JsonConversion, JsonFieldSpec, JsonObjectMapping};
-use super::tree::{JsonObject, JsonValue};
+use super::mapping::{JsonConversion, JsonFieldSpec, JsonObjectMapping};
+use super::nested;
 use crate::auto::AutoStorageOptions;
 use crate::auto::values::{FileLocaleHints, RequiredPrecision, TypeInferrer, infer};
-use crate::formats::json::tokens::JsonToken;
+use crate::formats::json::JsonKey;
+use crate::formats::json::tokens::{JsonErrorMessage, JsonToken, JsonTokenizer};
 use crate::typed::names::field_names;
 
 /// Nested objects with more distinct keys than this are loaded as maps instead of tuples.
@@ -38,7 +39,7 @@ enum ObservedJsonValues {
 #[derive(Default)]
 pub struct ObservedJsonObjects {
     pub keys: Vec<String>,
-    values: Vec<ObservedJsonValues>,
+    values: Vec<(JsonKey, ObservedJsonValues)>,
     index_by_key: HashMap<String, usize>,
 }
 
@@ -46,34 +47,51 @@ pub struct ObservedJsonObjects {
 type LazyRecordLocation<'a> = &'a dyn Fn() -> String;
 
 impl ObservedJsonObjects {
-    pub fn add(&mut self, object: &JsonObject, place: LazyRecordLocation) {
-        for (guess, (key, value)) in object.iter().enumerate() {
-            self.values_of(key, guess).into_iter().for_each(|values| values.add(value, place));
+    /// Adds the object whose opening brace was the latest token.
+    pub fn add(
+        &mut self,
+        tokens: &mut JsonTokenizer,
+        place: LazyRecordLocation,
+    ) -> Result<(), JsonErrorMessage> {
+        // Most objects list their keys in the same order, so the next known key is tried first.
+        let mut guess = 0;
+        loop {
+            let at = if self.values.get(guess).is_some_and(|(key, _)| tokens.skip_key(key)) {
+                Some(guess)
+            } else if tokens.next_inside()? == JsonToken::Key {
+                tokens.colon()?;
+                self.index_of(&String::from_utf8_lossy(tokens.text()))
+            } else {
+                return Ok(());
+            };
+            let first = tokens.value()?;
+            match at {
+                Some(at) => self.values[at].1.add(first, tokens, place)?,
+                None => nested::skip(first, tokens)?,
+            }
+            guess = at.map_or(guess, |at| at + 1);
         }
     }
 
     /// Merges in the summary of objects that appear later in the input.
     pub fn merge(&mut self, later: Self) {
-        for (guess, (key, later)) in later.keys.iter().zip(later.values).enumerate() {
-            if let Some(values) = self.values_of(key, guess) {
-                values.merge(later);
+        for (key, (_, later)) in later.keys.iter().zip(later.values) {
+            if let Some(at) = self.index_of(key) {
+                self.values[at].1.merge(later);
             }
         }
     }
 
-    /// Returns the summary for `key`, adding one if the key is new and the key limit allows.
-    /// Position `guess` is tried before the hash lookup, since most records list their keys in the
-    /// same order.
-    fn values_of(&mut self, key: &str, guess: usize) -> Option<&mut ObservedJsonValues> {
-        if self.keys.get(guess).is_some_and(|known| known == key) {
-            return self.values.get_mut(guess);
+    /// Returns the position of `key`, which is added if it is new and the key limit allows.
+    fn index_of(&mut self, key: &str) -> Option<usize> {
+        let known = self.index_by_key.get(key).copied();
+        if known.is_some() || self.keys.len() > MAX_RECORD_KEYS {
+            return known;
         }
-        if !self.index_by_key.contains_key(key) && self.keys.len() <= MAX_RECORD_KEYS {
-            self.index_by_key.insert(key.to_owned(), self.keys.len());
-            self.keys.push(key.to_owned());
-            self.values.push(ObservedJsonValues::Unseen);
-        }
-        self.values.get_mut(*self.index_by_key.get(key)?)
+        self.index_by_key.insert(key.to_owned(), self.keys.len());
+        self.keys.push(key.to_owned());
+        self.values.push((JsonKey::new(key), ObservedJsonValues::Unseen));
+        Some(self.keys.len() - 1)
     }
 
     /// Returns the conversion for each key and the resulting schema. `given` looks up a field's
@@ -85,55 +103,84 @@ impl ObservedJsonObjects {
         warnings: &mut Vec<Warning>,
     ) -> (JsonObjectMapping, Schema) {
         let names = field_names(self.keys.iter().map(String::as_str));
-        let member = |((key, name), values): ((&String, String), &ObservedJsonValues)| {
+        let member = |((key, name), (_, values)): ((&String, String), &(_, ObservedJsonValues))| {
             let (conversion, field) = match given(&name) {
                 Some(ty) => (JsonConversion::Cast(ty.clone()), Field::new(&name, ty.clone())),
                 None => values.resolve(&name, auto, warnings),
             };
             let loaded =
                 Field::loaded(&name, key, field.ty).with_logical_type(field.metadata.logical_type);
-            (JsonFieldSpec { key: key.clone(), name, conversion }, loaded)
+            (JsonFieldSpec { key: JsonKey::new(key), name, conversion }, loaded)
         };
         let (members, fields): (Vec<_>, Vec<_>) =
             self.keys.iter().zip(names).zip(&self.values).map(member).unzip();
-        (JsonObjectMapping::new(members), Schema::closed(fields))
+        (JsonObjectMapping::new(&self.keys, members), Schema::closed(fields))
     }
 }
 
 impl ObservedJsonValues {
-    fn add(&mut self, value: &JsonValue, place: LazyRecordLocation) {
-        match (&mut *self, value) {
-            (_, JsonValue::Scalar(JsonToken::Null))
-            | (Self::Mixed(_), _)
-            | (Self::Maps, JsonValue::Object(_))
-            | (Self::Booleans, JsonValue::Scalar(JsonToken::Boolean(_))) => {}
-            (Self::Numbers(precision), JsonValue::Scalar(JsonToken::Number(text))) => {
-                precision.merge(RequiredPrecision::of(text))
+    /// Adds the value whose first token, `first`, was the latest.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        first: JsonToken,
+        tokens: &mut JsonTokenizer,
+        place: LazyRecordLocation,
+    ) -> Result<(), JsonErrorMessage> {
+        match (&mut *self, first) {
+            (Self::Numbers(precision), JsonToken::OtherNumber) => {
+                precision.merge(RequiredPrecision::of(tokens.text()))
             }
-            (Self::Strings(inferrer), JsonValue::Scalar(JsonToken::Text(text))) => {
-                if !text.is_empty() && inferrer.may_be_dates() {
-                    inferrer.add(text.as_bytes(), || 0);
+            (Self::Numbers(precision), JsonToken::Integer | JsonToken::Decimal) => {
+                precision.add_plain(tokens.text(), first == JsonToken::Decimal)
+            }
+            (Self::Strings(inferrer), JsonToken::Text) => {
+                if inferrer.may_be_dates() && !tokens.text().is_empty() {
+                    inferrer.add(tokens.text(), || 0);
                 }
             }
-            (Self::Arrays(values), JsonValue::Array(items)) => {
-                items.iter().for_each(|item| values.add(item, place))
+            (Self::Objects(objects), JsonToken::StartObject) => {
+                objects.add(tokens, place)?;
+                self.limit_keys();
             }
-            (Self::Objects(objects), JsonValue::Object(object)) => objects.add(object, place),
-            (Self::Unseen, _) => {
-                *self = match value {
-                    JsonValue::Scalar(JsonToken::Text(_)) => Self::Strings(Box::default()),
-                    JsonValue::Scalar(JsonToken::Number(_)) => {
-                        Self::Numbers(RequiredPrecision::default())
-                    }
-                    JsonValue::Scalar(_) => Self::Booleans,
-                    JsonValue::Array(_) => Self::Arrays(Box::default()),
-                    JsonValue::Object(_) => Self::Objects(ObservedJsonObjects::default()),
-                };
-                self.add(value, place);
-            }
-            _ => *self = Self::Mixed(Some(place())),
+            (_, JsonToken::Null) | (Self::Booleans, JsonToken::True | JsonToken::False) => {}
+            _ => return self.add_other(first, tokens, place),
         }
-        self.limit_keys();
+        Ok(())
+    }
+
+    /// Adds an array, a map, or a value that is the first of its type.
+    fn add_other(
+        &mut self,
+        first: JsonToken,
+        tokens: &mut JsonTokenizer,
+        place: LazyRecordLocation,
+    ) -> Result<(), JsonErrorMessage> {
+        match (&mut *self, first) {
+            (Self::Arrays(values), JsonToken::StartArray) => loop {
+                match tokens.next_inside()? {
+                    JsonToken::EndArray => return Ok(()),
+                    item => values.add(item, tokens, place)?,
+                }
+            },
+            (Self::Mixed(_), _) | (Self::Maps, JsonToken::StartObject) => {
+                nested::skip(first, tokens)
+            }
+            (Self::Unseen, _) => {
+                *self = match first {
+                    JsonToken::Text => Self::Strings(Box::default()),
+                    _ if first.is_number() => Self::Numbers(RequiredPrecision::default()),
+                    JsonToken::StartArray => Self::Arrays(Box::default()),
+                    JsonToken::StartObject => Self::Objects(ObservedJsonObjects::default()),
+                    _ => Self::Booleans,
+                };
+                self.add(first, tokens, place)
+            }
+            _ => {
+                *self = Self::Mixed(Some(place()));
+                nested::skip(first, tokens)
+            }
+        }
     }
 
     fn merge(&mut self, later: Self) {
@@ -154,6 +201,7 @@ impl ObservedJsonValues {
         self.limit_keys();
     }
 
+    #[inline]
     fn limit_keys(&mut self) {
         if matches!(self, Self::Objects(objects) if objects.keys.len() > MAX_TUPLE_KEYS) {
             *self = Self::Maps;

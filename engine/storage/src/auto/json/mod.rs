@@ -2,25 +2,27 @@
 
 mod convert;
 mod inference;
+mod mapping;
+mod nested;
 mod records;
-mod tree;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use pigbook_data::{Result, RunContext, Schema, Warning};
+use pigbook_data::{Error, Result, RunContext, Schema, Warning};
 use serde::{Deserialize, Serialize};
 
-use convert::{JsonObjectMapping, JsonRowConverter};
+use convert::JsonRowConverter;
 use inference::{MAX_RECORD_KEYS, ObservedJsonObjects};
+use mapping::JsonObjectMapping;
 use records::UnparsedJsonRecords;
 pub use records::is_json_lines;
 
 use super::parallel::map_in_order;
 use super::{AutoStorageOptions, empty_file_error};
 use crate::chunk::chunks;
+use crate::formats::json::JsonColumns;
 use crate::interface::ScanRequest;
-use crate::typed::{RowMajorBatch, ScanCastContext};
+use crate::typed::ScanCastContext;
 use crate::{Chunks, InputFile};
 
 const BATCH_ROWS: usize = 4096;
@@ -55,7 +57,8 @@ impl InferredJsonSchema {
             let inferred = |(batch, count): (UnparsedJsonRecords, usize)| {
                 let mut objects = ObservedJsonObjects::default();
                 for at in 0..count {
-                    objects.add(&batch.record(at)?, &|| batch.describe_row(at));
+                    let place = &|| batch.describe_row(at);
+                    batch.read(at, |tokens| objects.add(tokens, place).map_err(Error::new))?;
                 }
                 Ok(objects)
             };
@@ -78,36 +81,36 @@ impl InferredJsonSchema {
 
 pub fn read(
     auto: &AutoStorageOptions,
-    inferred: &Arc<InferredJsonSchema>,
+    inferred: &InferredJsonSchema,
     scan: ScanRequest,
 ) -> Result<Chunks> {
-    let (inferred, target) = (inferred.clone(), ScanCastContext::of(&scan));
+    let target = ScanCastContext::of(&scan);
     if scan.range.start == 0 {
         inferred.warnings.iter().for_each(|warning| scan.env.warnings.add(warning.clone()));
     }
     let batches = records::batches(auto, scan.file, scan.range, scan.chunk_rows, scan.env)?;
     let auto = auto.clone();
+    let members = inferred.members.for_scan(&target);
     let rows = batches.map(move |batch| {
         let batch = batch?;
-        Ok((convert_batch(&batch, &inferred, &auto, &target)?, batch.bytes()))
+        Ok((convert_batch(&batch, &members, &auto, &target)?, batch.bytes()))
     });
     Ok(chunks(rows, scan.chunk_rows))
 }
 
 fn convert_batch(
     batch: &UnparsedJsonRecords,
-    inferred: &InferredJsonSchema,
+    members: &JsonObjectMapping,
     auto: &AutoStorageOptions,
     target: &ScanCastContext,
-) -> Result<RowMajorBatch> {
-    let (mut rows, mut unknown) = (Vec::with_capacity(batch.len()), BTreeMap::new());
-    let (chosen, wants) =
-        (inferred.members.overrides_from(&target.schema), |index| target.is_projected(index));
+) -> Result<JsonColumns> {
+    let types = members.types();
+    let (mut columns, mut unknown) = (JsonColumns::builders(&types, target), BTreeMap::new());
     for at in 0..batch.len() {
         let place = &|| batch.describe_row(at);
         let mut reader =
             JsonRowConverter { auto, env: &target.env, place, unknown_keys: Vec::new() };
-        rows.push(reader.row(&inferred.members, &batch.record(at)?, &wants, &chosen)?);
+        batch.read(at, |tokens| reader.row(tokens, members, &mut columns))?;
         for key in reader.unknown_keys {
             unknown.entry(key).or_insert((at, 0)).1 += 1;
         }
@@ -120,5 +123,5 @@ fn convert_batch(
                 .hint("take the fields from every record with AutoStorage('-sample all')");
         target.env.warnings.add(warning.count(count).examples([batch.describe_row(first)]));
     }
-    Ok(RowMajorBatch { rows, target: target.clone() })
+    JsonColumns::new(columns, batch.len(), target)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pigbook_data::{Error, Result, RunContext};
 use pigbook_filesystem::read_decompressed_prefix;
 
-use super::tree::{JsonObject, JsonValue};
+use super::nested::{self, MAX_VALUES};
 use crate::InputFile;
 use crate::auto::table::is_empty_row;
 use crate::auto::{AutoStorageOptions, not_utf8_error};
@@ -107,7 +107,9 @@ impl JsonDocumentCursor {
     fn next(&mut self, env: &RunContext) -> Result<Option<UnparsedJsonRecords>> {
         const BATCH_BYTES: usize = 4 << 20;
         let document = self.document.clone();
-        let mut tokens = JsonTokenizer::lenient(&document.text).resume(self.at, self.is_in_array);
+        let mut tokens = JsonTokenizer::new(&document.text, document.text.len())
+            .lenient()
+            .resume(self.at, self.is_in_array);
         let mut spans = Vec::new();
         while spans.len() < self.rows
             && (spans.is_empty() || tokens.offset() - self.at < BATCH_BYTES)
@@ -145,7 +147,7 @@ impl JsonDocumentCursor {
                 Some(JsonToken::EndArray) => self.is_in_array = false,
                 Some(JsonToken::StartObject) => {
                     let start = tokens.offset() - 1;
-                    JsonValue::read(JsonToken::StartObject, tokens)?;
+                    nested::skip(JsonToken::StartObject, tokens)?;
                     return Ok(Some(start..tokens.offset()));
                 }
                 Some(_) => return Err("a record is not an object"),
@@ -181,13 +183,35 @@ impl UnparsedJsonRecords {
         }
     }
 
-    pub fn record(&self, at: usize) -> Result<JsonObject<'_>> {
-        let text = match self {
-            Self::Lines(block) => block.table.record(at),
-            Self::Items { document, spans, .. } => &document.text[spans[at].clone()],
+    /// Calls `read` with the tokens of a record, after its opening brace. A syntax error anywhere
+    /// in the record replaces any error from `read`.
+    #[inline]
+    pub fn read(
+        &self,
+        at: usize,
+        read: impl FnOnce(&mut JsonTokenizer) -> Result<()>,
+    ) -> Result<()> {
+        let (padded, length) = match self {
+            Self::Lines(block) => (block.table.text_from(at), block.table.record(at).len()),
+            Self::Items { document, spans, .. } => {
+                (&document.text[spans[at].start..], spans[at].len())
+            }
         };
-        JsonValue::parse_object(text)
-            .map_err(|fault| invalid_json_error(fault, &self.describe_row(at)))
+        let check = || {
+            check_record(JsonTokenizer::new(padded, length).lenient())
+                .map_err(|fault| invalid_json_error(fault, &self.describe_row(at)))
+        };
+        if length > MAX_VALUES {
+            check()?;
+        }
+        let mut tokens = JsonTokenizer::new(padded, length).lenient();
+        if tokens.advance() != Ok(Some(JsonToken::StartObject)) {
+            return check();
+        }
+        match read(&mut tokens) {
+            Ok(()) if tokens.advance() == Ok(None) => Ok(()),
+            outcome => check().and(outcome),
+        }
     }
 
     pub fn describe_row(&self, at: usize) -> String {
@@ -197,6 +221,18 @@ impl UnparsedJsonRecords {
                 document.describe_line(*start, spans[at].start)
             }
         }
+    }
+}
+
+/// Checks that `tokens` are exactly one JSON object.
+#[cold]
+fn check_record(mut tokens: JsonTokenizer) -> Result<(), JsonErrorMessage> {
+    let first = tokens.advance()?;
+    first.map(|first| nested::skip(first, &mut tokens)).transpose()?;
+    match (first, tokens.advance()) {
+        (Some(JsonToken::StartObject), Ok(None)) => Ok(()),
+        (Some(JsonToken::StartObject), _) => Err("more text follows the object"),
+        _ => Err("a record is not an object"),
     }
 }
 

@@ -18,6 +18,8 @@ use crate::formats::text::{Quoting, TextBlock, TextSyntax};
 const HEADER_SEARCH_ROWS: usize = 200;
 const HEADER_SEARCH_CELLS: usize = 200_000;
 const BLOCK_ROWS: usize = 8192;
+/// All the columns of this many rows are read together, while their text is in the CPU's cache.
+const CACHED_ROWS: usize = 64;
 
 /// The result of scanning one file: its layout, its column names, and statistics on each column.
 pub struct InferredFileStats {
@@ -201,15 +203,20 @@ impl InferenceAttempt<'_> {
         // Excel quotes any value with a comma, whatever the delimiter, so such quotes do not mark
         // text.
         let is_special = |&byte: &u8| byte == b',' || Some(byte) == self.source.delimiter();
-        let column = |at: usize| {
-            let mut inferrer = TypeInferrer::default();
-            for &row in &rows {
+        // This returns false once the rest of the column need not be read.
+        let add = |inferrer: &mut TypeInferrer, at: usize, mut rows: &[usize]| {
+            let mut may_run = self.auto.nulls.is_empty();
+            loop {
+                if may_run {
+                    let count = inferrer.add_run(rows.iter().map(|&row| table.bare_field(row, at)));
+                    (rows, may_run) = (&rows[count..], count > 0);
+                }
+                let Some(&row) = rows.split_off_first() else { return true };
                 let text = cell(table, row, at);
                 if text.is_empty() || self.auto.is_null(text) {
                     inferrer.has_placeholder |= !text.is_empty();
-                    continue;
                 } else if inferrer.is_plainly_text() {
-                    break;
+                    return false;
                 } else if layout.source.is_uncalculated(text) {
                     inferrer.has_formula = true;
                 } else {
@@ -219,9 +226,14 @@ impl InferenceAttempt<'_> {
                     inferrer.has_unquoted |= !is_quoted;
                 }
             }
-            self.env.check_interrupt().map(|()| inferrer)
         };
-        Ok(((0..width).map(column).collect::<Result<_>>()?, block.lines > table.len()))
+        let (mut inferrers, mut unsettled) =
+            (vec![TypeInferrer::default(); width], Vec::from_iter(0..width));
+        for rows in rows.chunks(CACHED_ROWS) {
+            self.env.check_interrupt()?;
+            unsettled.retain(|&at| add(&mut inferrers[at], at, rows));
+        }
+        Ok((inferrers, block.lines > table.len()))
     }
 }
 

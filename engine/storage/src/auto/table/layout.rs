@@ -124,8 +124,9 @@ impl TableLayout {
             return RowRole::Outside;
         }
         let (width, is_below) = (table.width(row), line.is_some_and(|line| line >= self.lines.end));
-        let Some(label) = (0..width).map(|at| cell(table, row, at)).find(|it| !it.is_empty())
-        else {
+        let first = cell(table, row, 0);
+        let later = || (1..width).map(|at| cell(table, row, at)).find(|it| !it.is_empty());
+        let Some(label) = (if first.is_empty() { later() } else { Some(first) }) else {
             return match self.width {
                 _ if self.quotes_mark_text && (0..width).any(|at| table.is_quoted(row, at)) => {
                     RowRole::Data
@@ -142,7 +143,10 @@ impl TableLayout {
         let is_marked = || self.quotes_mark_text && table.is_quoted(row, 0);
         if is_below {
             RowRole::Outside
-        } else if !self.header.is_empty()
+        } else if self
+            .header
+            .first()
+            .is_some_and(|it| first.last() == it.as_bytes().last() || it.is_empty())
             && self.header.iter().enumerate().all(is_heading)
             && !is_marked()
         {

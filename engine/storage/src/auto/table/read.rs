@@ -165,8 +165,15 @@ impl ColumnSource for TextCellBatch {
         let is_chosen = ty != inferred.fields[index].ty || auto.type_override(name).is_some();
         let is_text = matches!(ty, Type::Chararray | Type::Raw);
         let (mut builder, mut nulled) = (ColumnBuilder::new(&ty), Vec::new());
-        let mut other_units = Vec::new();
+        let (mut other_units, may_be_plain) = (Vec::new(), !is_text && auto.nulls.is_empty());
         for row in rows.iter().map(|nth| self.rows[nth] as usize) {
+            if may_be_plain
+                && value_format
+                    .push_plain(table.bare_field(row, *at), &ty, env, &mut builder)
+                    .is_some()
+            {
+                continue;
+            }
             let text = cell(table, row, *at);
             let is_marked = || reading.layout.quotes_mark_text && table.is_quoted(row, *at);
             if reading.layout.source.is_uncalculated(text) {
@@ -180,13 +187,11 @@ impl ColumnSource for TextCellBatch {
             } else if is_text {
                 builder.push_bytes(text);
             } else {
-                match value_format.read(text, &ty, is_chosen, env) {
-                    Ok(value) => {
-                        if is_chosen && ty.is_number() && value_format.has_other_unit(text) {
-                            other_units.push(row);
-                        }
-                        builder.push(&value)
+                match value_format.push(text, &ty, is_chosen, env, &mut builder) {
+                    Ok(()) if is_chosen && ty.is_number() && value_format.has_other_unit(text) => {
+                        other_units.push(row)
                     }
+                    Ok(()) => {}
                     Err(_) if text == b"NaN" && ty == Type::Double && is_marked() => {
                         builder.push(&Value::Double(f64::NAN))
                     }

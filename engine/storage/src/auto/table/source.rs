@@ -36,13 +36,15 @@ impl TableDialect {
 
     /// Returns whether a cell is a formula with no stored result. Only a sheet has formulas: in a
     /// text file, the sentinel is an ordinary value.
+    #[inline]
     pub fn is_uncalculated(self, cell: &[u8]) -> bool {
-        cell == sheet::UNCALCULATED.as_bytes() && self == Self::Sheet
+        matches!(self, Self::Sheet) && cell == sheet::UNCALCULATED.as_bytes()
     }
 
     /// Returns whether a sheet's row is one that AutoStorage stored with only nulls.
+    #[inline]
     pub fn is_stored_null_row(self, table: &TokenizedRecords, row: usize) -> bool {
-        self == Self::Sheet && table.is_quoted(row, 0)
+        matches!(self, Self::Sheet) && table.is_quoted(row, 0)
     }
 
     pub fn delimiter(self) -> Option<u8> {
@@ -85,15 +87,19 @@ impl TableDialect {
 }
 
 /// Returns a cell's trimmed bytes, or an empty slice if the row has no such cell.
-#[inline]
+#[inline(always)]
 pub fn cell(table: &TokenizedRecords, row: usize, at: usize) -> &[u8] {
-    table.field(row, at).unwrap_or_default().trim_ascii()
+    match table.field(row, at).unwrap_or_default() {
+        text @ [(b'!'..), .., (b'!'..)] => text,
+        text => text.trim_ascii(),
+    }
 }
 
 pub fn cell_text(table: &TokenizedRecords, row: usize, at: usize) -> String {
     String::from_utf8_lossy(cell(table, row, at)).into_owned()
 }
 
+#[inline]
 pub fn is_empty_row(table: &TokenizedRecords, row: usize) -> bool {
     (0..table.width(row)).all(|at| cell(table, row, at).is_empty())
 }

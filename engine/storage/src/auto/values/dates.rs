@@ -47,37 +47,36 @@ pub struct ParsedTimeOfDay {
 }
 
 impl UnresolvedDate {
-    pub fn parse(text: &str) -> Option<Self> {
-        let mut rest = DateScanner(text.as_bytes());
-        if name(&mut rest, WEEKDAYS).is_some() {
-            skip(&mut rest, b", ");
-        }
-        let first = part(&mut rest)?;
-        let separator = *skip(&mut rest, b"/-. ").first()?;
-        let second = part(&mut rest)?;
-        let between = skip(&mut rest, b"/-., ");
-        let parts = [first, second, part(&mut rest)?];
-        let is_named = first.digits == 0 || second.digits == 0;
-        if between.is_empty() || !(is_named || (between[0] == separator && separator != b' ')) {
-            return None;
-        }
-        let time = match skip(&mut rest, b"T, ") {
-            [] => None,
-            _ => Some(time(&mut rest)?),
+    #[inline(always)]
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let mut rest = DateScanner(text);
+        let (parts, separator) = match iso_parts(&mut rest) {
+            Some(parts) => (parts, b'-'),
+            None => parts(&mut rest)?,
         };
+        let has_time = !rest.0.is_empty() && !skip(&mut rest, b"T, ").is_empty();
+        let time = if has_time { Some(time(&mut rest)?) } else { None };
         rest.0.is_empty().then_some(Self { parts, separator, time })
     }
 
+    /// Returns whether the date starts with a full year, and so is the same in every order.
+    #[inline]
+    pub fn starts_with_year(&self) -> bool {
+        self.parts[0].digits == 4
+    }
+
+    #[inline]
     pub fn has_short_year(&self) -> bool {
         self.parts.iter().all(|part| part.digits <= 2)
     }
 
     /// Returns the date when read in `order`. An unambiguous date is the same in every order. A
     /// two-digit year is placed in the 100 years from `first_year`.
+    #[inline(always)]
     pub fn date(&self, order: DateOrder, first_year: i64) -> Option<Date> {
         let [a, b, c] = self.parts;
         let (year, month, day) = match order {
-            _ if a.digits == 4 => (a, b, c),
+            _ if self.starts_with_year() => (a, b, c),
             _ if a.digits == 0 => (c, a, b),
             DateOrder::YearFirst if c.digits <= 2 => (a, b, c),
             _ if b.digits == 0 => (c, b, a),
@@ -95,6 +94,46 @@ impl UnresolvedDate {
     }
 }
 
+/// Parses a valid date such as `2024-03-14` that has no time. It is the same in every order.
+#[inline(always)]
+pub fn iso_date(text: &[u8]) -> Option<Date> {
+    let mut rest = DateScanner(text);
+    let [year, month, day] = iso_parts(&mut rest).filter(|_| rest.0.is_empty())?;
+    Date::new(year.value, month.value, day.value)
+}
+
+/// Consumes a date such as `2024-03-14`. This is a shortcut for the commonest form of [`parts`].
+#[inline(always)]
+fn iso_parts(text: &mut DateScanner) -> Option<[DateComponent; 3]> {
+    let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], rest @ ([] | [b'T' | b' ', ..])) =
+        text.0.split_first_chunk()?
+    else {
+        return None;
+    };
+    if ![y1, y2, y3, y4, m1, m2, d1, d2].iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    text.0 = rest;
+    let pair = |tens: u8, units: u8| i64::from(tens - b'0') * 10 + i64::from(units - b'0');
+    let part = |value, digits| DateComponent { value, digits };
+    Some([part(pair(y1, y2) * 100 + pair(y3, y4), 4), part(pair(m1, m2), 2), part(pair(d1, d2), 2)])
+}
+
+/// Consumes a date, and returns its components and the separator after the first.
+fn parts(text: &mut DateScanner) -> Option<([DateComponent; 3], u8)> {
+    if name(text, WEEKDAYS).is_some() {
+        skip(text, b", ");
+    }
+    let first = part(text)?;
+    let separator = *skip(text, b"/-. ").first()?;
+    let second = part(text)?;
+    let between = *skip(text, b"/-., ").first()?;
+    let is_named = first.digits == 0 || second.digits == 0;
+    (is_named || (between == separator && separator != b' '))
+        .then_some(([first, second, part(text)?], separator))
+}
+
+#[inline]
 fn skip<'a>(text: &mut DateScanner<'a>, bytes: &[u8]) -> &'a [u8] {
     let count = text.0.iter().take(2).take_while(|byte| bytes.contains(byte)).count();
     text.0.split_off(..count).unwrap_or_default()

@@ -1,9 +1,11 @@
 //! Type inference for columns of text values, and the parsing of those values.
 
 mod dates;
+mod fast_path;
 mod inference;
 mod number_stats;
 mod numbers;
+mod runs;
 mod type_inferrer;
 mod value_format;
 mod words;

@@ -2,7 +2,8 @@
 
 use pigbook_data::Type;
 
-use super::numbers::{FastPathDecimal, FormattedNumber, RequiredPrecision};
+use super::fast_path::FastPathDecimal;
+use super::numbers::{FormattedNumber, RequiredPrecision};
 use super::words::{LABELS, PHONES, QUANTITIES, contains_word, ends_with_word};
 
 /// Statistics on the values of a column that parse as numbers with one given decimal separator.
@@ -49,7 +50,7 @@ pub enum KeepAsTextReason {
 }
 
 impl NumberStats {
-    #[inline]
+    #[inline(always)]
     pub fn add_plain(&mut self, number: FastPathDecimal) {
         self.count += 1;
         self.sum += number.to_f64();
@@ -83,8 +84,22 @@ impl NumberStats {
         }
     }
 
+    /// Adds a number from [`FastPathDecimal::parse_grouped`] that has a comma or grouped thousands.
+    #[inline]
+    pub fn add_grouped(&mut self, (number, is_grouped): (FastPathDecimal, bool)) {
+        let has_fraction = number.scale > 0;
+        self.count += 1;
+        self.sum += number.to_f64();
+        self.precision.has_fraction |= has_fraction;
+        self.has_non_version = true;
+        self.has_trailing_zero |= has_fraction && number.digits % 10 == 0;
+        self.has_point_or_comma = true;
+        self.has_grouping_and_fraction |= is_grouped && has_fraction;
+        self.has_unitless_nonzero |= number.digits != 0;
+    }
+
     pub fn add(&mut self, number: &FormattedNumber, written: &str) {
-        let (real, precision) = (number.to_f64(), RequiredPrecision::of(&number.text));
+        let (real, precision) = (number.to_f64(), RequiredPrecision::of(number.text.as_bytes()));
         self.count += 1;
         self.sum += real;
         self.precision.merge(precision);

@@ -14,54 +14,13 @@ const SPACES: [char; 4] = [' ', '\u{A0}', '\u{202F}', '\u{2009}'];
 const MINUS: [char; 2] = ['-', '\u{2212}'];
 
 /// The number of decimal digits that always survive a round trip through a double.
-const DOUBLE_DIGITS: usize = 15;
+pub const DOUBLE_DIGITS: usize = 15;
 
 /// The character between a number's integer part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DecimalMark {
     Point,
     Comma,
-}
-
-/// A number of at most 15 digits with only an optional minus and decimal point. This is the fast
-/// path: nearly all numbers have this form, and it needs no allocation.
-#[derive(Clone, Copy)]
-pub struct FastPathDecimal {
-    /// The unscaled value: -125 for `-1.25`.
-    pub digits: i64,
-    /// The number of digits after the decimal point.
-    pub scale: usize,
-}
-
-impl FastPathDecimal {
-    #[inline]
-    pub fn parse(text: &[u8]) -> Option<Self> {
-        let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-        if unsigned.len() > DOUBLE_DIGITS || matches!(unsigned, [] | [b'0', b'0'..=b'9', ..]) {
-            return None;
-        }
-        let (mut digits, mut scale) = (0, 0);
-        for (at, byte) in unsigned.iter().enumerate() {
-            match byte {
-                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-                b'.' if scale == 0 && at + 1 < unsigned.len() => scale = unsigned.len() - at - 1,
-                _ => return None,
-            }
-        }
-        let is_negative = unsigned.len() < text.len();
-        // Negative zero does not fit in an `i64`, so it is left to the general parser.
-        (digits != 0 || !is_negative)
-            .then_some(Self { digits: if is_negative { -digits } else { digits }, scale })
-    }
-
-    /// Returns the nearest double. Both operands of the division are exact, so the result is
-    /// rounded only once.
-    #[inline]
-    pub fn to_f64(self) -> f64 {
-        const POWERS: [f64; DOUBLE_DIGITS] =
-            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-        self.digits as f64 / POWERS[self.scale]
-    }
 }
 
 /// A number parsed from any supported format, with details of how it was written.
@@ -120,7 +79,8 @@ impl FormattedNumber {
             let zeros =
                 bare.as_bytes().windows(2).take_while(|it| matches!(it, [b'0', b'0'..=b'9']));
             let sign = if sign == Some(true) { "-" } else { "" };
-            Self::parse(&[sign, &bare[zeros.count()..]].concat(), mark)
+            let digits = &bare[zeros.count()..];
+            (digits.len() < text.len()).then(|| Self::parse(&[sign, digits].concat(), mark))?
         })
     }
 
@@ -149,16 +109,28 @@ pub fn unit_of(text: &str) -> Option<&str> {
 
 impl RequiredPrecision {
     /// Returns the precision needed for `text`, a number in Java or JSON syntax.
-    pub fn of(text: &str) -> Self {
-        if text.contains(['I', 'N']) {
+    pub fn of(text: &[u8]) -> Self {
+        if text.iter().any(|byte| matches!(byte, b'I' | b'N')) {
             return Self { has_fraction: true, needs_double: true, ..Self::default() };
         }
-        let has_fraction = text.contains(['.', 'e', 'E']);
+        let has_fraction = text.iter().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
         Self {
             has_fraction,
-            exceeds_long: !has_fraction && number::parse_long(text.as_bytes()).is_none(),
+            exceeds_long: !has_fraction && number::parse_long(text).is_none(),
             exceeds_double: !round_trips_as_double(text),
             needs_double: false,
+        }
+    }
+
+    /// Merges in the precision of `text`, which is digits with an optional minus and fraction.
+    #[inline]
+    pub fn add_plain(&mut self, text: &[u8], has_fraction: bool) {
+        const LONG_DIGITS: usize = 18;
+        self.has_fraction |= has_fraction;
+        if text.len() > DOUBLE_DIGITS {
+            self.exceeds_double = self.exceeds_double || !round_trips_as_double(text);
+            self.exceeds_long |=
+                !has_fraction && text.len() > LONG_DIGITS && number::parse_long(text).is_none();
         }
     }
 
@@ -183,24 +155,29 @@ impl RequiredPrecision {
 }
 
 /// Returns whether `text` survives a round trip through a double with the same digits.
-fn round_trips_as_double(text: &str) -> bool {
-    let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
-    if mantissa.len() == text.len() && text.len() <= DOUBLE_DIGITS {
+fn round_trips_as_double(text: &[u8]) -> bool {
+    let has_exponent = text.iter().any(|byte| byte.eq_ignore_ascii_case(&b'e'));
+    if !has_exponent && text.len() <= DOUBLE_DIGITS {
         return true;
     }
-    let significant = |text: &str| -> Vec<u8> {
-        let digits = text.trim_matches(['-', '0', '.']).bytes();
-        digits.filter(u8::is_ascii_digit).collect()
-    };
-    let (written, real) = (significant(mantissa), number::parse_double(text.as_bytes()));
-    let Some(real) = real.filter(|real| real.is_finite() && *real != 0.0) else {
-        return written.is_empty();
+    let written = significant_digits(text);
+    let Some(real) = number::parse_double(text).filter(|it| it.is_finite() && *it != 0.0) else {
+        return written.count() == 0;
     };
     // Also accept more digits than the shortest form has, as printed by C's `%.17g`.
-    DecimalDigits::of_double(real).digits() == written || {
-        let printed = format!("{real:.*e}", written.len().min(800) - 1);
-        significant(printed.split('e').next().unwrap_or_default()) == written
+    written.clone().eq(DecimalDigits::of_double(real).digits()) || {
+        let printed = format!("{real:.*e}", written.clone().count().min(800) - 1);
+        written.eq(significant_digits(printed.as_bytes()))
     }
+}
+
+/// Returns the digits of a number's mantissa, without the zeros at either end.
+fn significant_digits(text: &[u8]) -> impl Iterator<Item = &u8> + Clone {
+    let mantissa = text.split(|byte| byte.eq_ignore_ascii_case(&b'e')).next().unwrap_or_default();
+    let is_significant = |byte: &u8| matches!(byte, b'1'..=b'9');
+    let start = mantissa.iter().position(is_significant).unwrap_or(0);
+    let end = mantissa.iter().rposition(is_significant).map_or(0, |last| last + 1);
+    mantissa[start..end].iter().filter(|byte| byte.is_ascii_digit())
 }
 
 /// Splits off a leading sign: `Some(true)` for a minus, `Some(false)` for a plus, or `None`.
@@ -224,9 +201,13 @@ fn split_unit(text: &str) -> (&'static str, &str) {
             .filter(|rest| !unit.ends_with(char::is_alphabetic) || rest.starts_with(SPACES));
         Some((unit, after.or_else(|| text.strip_suffix(unit))?))
     };
+    // Comparing one byte first is much quicker than comparing each currency whole.
+    let (first, last) = (text.as_bytes().first(), text.as_bytes().last());
+    let may_be = |unit: &&str| unit.as_bytes().first() == first || unit.as_bytes().last() == last;
     let found = text.strip_suffix('%').map(|rest| ("%", rest));
-    let (unit, rest) =
-        found.or_else(|| CURRENCIES.into_iter().find_map(around)).unwrap_or(("", text));
+    let (unit, rest) = found
+        .or_else(|| CURRENCIES.iter().copied().filter(may_be).find_map(around))
+        .unwrap_or(("", text));
     (unit, rest.trim_matches(SPACES))
 }
 

@@ -1,14 +1,18 @@
 //! Counts how many of a column's values parse as each candidate type and format.
 
-use super::dates::{ORDERS, UnresolvedDate};
+use super::dates::{ORDERS, UnresolvedDate, iso_date};
+use super::fast_path::FastPathDecimal;
 use super::number_stats::NumberStats;
-use super::numbers::{DecimalMark, FastPathDecimal, FormattedNumber, unit_of};
+use super::numbers::{DecimalMark, FormattedNumber, unit_of};
 use super::words::{is_null_placeholder, parse_boolean};
 
 pub const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 
 /// Excel's serial date numbers for the years 1970 to 2099.
-const SERIAL_DAYS: std::ops::Range<i64> = 25_569..73_051;
+pub(super) const SERIAL_DAYS: std::ops::Range<i64> = 25_569..73_051;
+
+/// The number of values that are parsed before a column may be taken for plain text.
+pub(super) const MIN_TEXT_VALUES: usize = 64;
 
 /// Accumulates the statistics on a column's text values from which its type is inferred.
 #[derive(Clone, Debug, Default)]
@@ -86,7 +90,7 @@ impl InferredCellKind {
             Self::Missing
         } else if !may_be_typed {
             if parse_boolean(text).is_some() { Self::Boolean } else { Self::Text }
-        } else if UnresolvedDate::parse(text).is_some_and(is_date) {
+        } else if UnresolvedDate::parse(text.as_bytes()).is_some_and(is_date) {
             Self::Date
         } else if MARKS.iter().any(|&mark| FormattedNumber::parse(text, mark).is_some())
             || is_code(text)
@@ -104,36 +108,87 @@ impl InferredCellKind {
 
 impl TypeInferrer {
     /// Records one value, which must be trimmed and non-empty.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, text: &[u8], line: impl Fn() -> u64) {
         match FastPathDecimal::parse(text) {
-            Some(number) if number.scale == 0 => {
-                self.numbers.iter_mut().for_each(|numbers| numbers.add_plain(number));
-                self.serial_days += usize::from(SERIAL_DAYS.contains(&number.digits));
-            }
             Some(number) => {
-                self.numbers[0].add_plain(number);
-                self.serial_days += usize::from(SERIAL_DAYS.contains(&(number.to_f64() as i64)));
-                // The point could also be a thousands separator, unless an earlier value has ruled
+                self.add_plain(number);
+                // A point could also be a thousands separator, unless an earlier value has ruled
                 // that out.
-                if self.first_mismatches[1].is_none() {
-                    self.add_number(1, &String::from_utf8_lossy(text), &line);
+                if number.scale > 0 && self.first_mismatches[1].is_none() {
+                    self.add_reading(
+                        1,
+                        FastPathDecimal::parse_grouped(text, MARKS[1]),
+                        text,
+                        &line,
+                    );
                 }
             }
-            None => match str::from_utf8(text).unwrap_or_default() {
-                text if is_null_placeholder(text) => return self.has_placeholder = true,
-                text => self.add_other(text, &line),
-            },
+            None => {
+                if !self.add_formatted(text, &line) {
+                    return self.has_placeholder = true;
+                }
+            }
         }
         self.values += 1;
         self.add_lengths((text.len(), text.len()));
     }
 
-    fn add_other(&mut self, text: &str, line: &dyn Fn() -> u64) {
-        if UnresolvedDate::parse(text).is_some_and(|date| self.dates.add(&date)) {
-            return (0..2).for_each(|at| self.add_mismatch(at, text, line));
+    #[inline(always)]
+    pub(super) fn add_plain(&mut self, number: FastPathDecimal) {
+        self.numbers[0].add_plain(number);
+        if number.scale == 0 {
+            self.numbers[1].add_plain(number);
         }
-        self.add_mismatch(2, text, line);
+        self.serial_days += usize::from(SERIAL_DAYS.contains(&(number.to_f64() as i64)));
+    }
+
+    /// Records a value that is not a plain number. Returns false if it is a null placeholder.
+    fn add_formatted(&mut self, text: &[u8], line: &dyn Fn() -> u64) -> bool {
+        if iso_date(text).is_some() {
+            self.dates.counts.iter_mut().for_each(|count| *count += 1);
+            (0..2).for_each(|at| self.add_mismatch(at, text, line));
+            return true;
+        }
+        if text.contains(&b',') {
+            let point = FastPathDecimal::parse_grouped(text, DecimalMark::Point);
+            let comma = FastPathDecimal::parse_grouped(text, DecimalMark::Comma);
+            // If either mark gives a number, the general parsers would find no other, and no date.
+            if point.is_some() || comma.is_some() {
+                self.add_reading(0, point, text, line);
+                self.add_reading(1, comma, text, line);
+                self.add_mismatch(2, text, line);
+                return true;
+            }
+        }
+        if UnresolvedDate::parse(text).is_some_and(|date| self.dates.add(&date)) {
+            (0..2).for_each(|at| self.add_mismatch(at, text, line));
+            return true;
+        }
+        let text = str::from_utf8(text).unwrap_or_default();
+        let is_value = !is_null_placeholder(text);
+        if is_value {
+            self.add_other(text, line);
+        }
+        is_value
+    }
+
+    #[inline(always)]
+    fn add_reading(
+        &mut self,
+        at: usize,
+        number: Option<(FastPathDecimal, bool)>,
+        text: &[u8],
+        line: &dyn Fn() -> u64,
+    ) {
+        match number {
+            Some(number) => self.numbers[at].add_grouped(number),
+            None => self.add_mismatch(at, text, line),
+        }
+    }
+
+    fn add_other(&mut self, text: &str, line: &dyn Fn() -> u64) {
+        self.add_mismatch(2, text.as_bytes(), line);
         self.first_unit = self.first_unit.take().or_else(|| unit_of(text).map(str::to_owned));
         if self.add_number(0, text, line) | self.add_number(1, text, line) {
             return;
@@ -152,19 +207,19 @@ impl TypeInferrer {
         let number = FormattedNumber::parse(text, MARKS[at]);
         match &number {
             Some(number) => self.numbers[at].add(number, text),
-            None => self.add_mismatch(at, text, line),
+            None => self.add_mismatch(at, text.as_bytes(), line),
         }
         number.is_some()
     }
 
-    fn add_mismatch(&mut self, at: usize, text: &str, line: &dyn Fn() -> u64) {
-        let example =
-            || ExampleValue { line: line(), text: pigbook_data::text::excerpt(text.as_bytes()) };
+    #[inline(always)]
+    fn add_mismatch(&mut self, at: usize, text: &[u8], line: &dyn Fn() -> u64) {
+        let example = || ExampleValue { line: line(), text: pigbook_data::text::excerpt(text) };
         self.first_mismatches[at].get_or_insert_with(example);
     }
 
     #[inline]
-    fn add_lengths(&mut self, (least, most): (usize, usize)) {
+    pub(super) fn add_lengths(&mut self, (least, most): (usize, usize)) {
         let (shortest, longest) = self.lengths.get_or_insert((least, most));
         (*shortest, *longest) = (least.min(*shortest), most.max(*longest));
     }
@@ -200,6 +255,7 @@ impl TypeInferrer {
             && numbers.chain(self.dates.counts).chain([self.booleans]).any(|it| it == self.values)
     }
 
+    #[inline]
     pub fn may_be_dates(&self) -> bool {
         self.dates.counts.contains(&self.values)
     }
@@ -208,7 +264,8 @@ impl TypeInferrer {
     #[inline]
     pub fn is_plainly_text(&self) -> bool {
         let typed = self.numbers[0].count + self.numbers[1].count + self.booleans + self.measures;
-        self.values >= 64 && (typed + self.dates.counts.iter().sum::<usize>()) * 8 < self.values
+        self.values >= MIN_TEXT_VALUES
+            && (typed + self.dates.counts.iter().sum::<usize>()) * 8 < self.values
     }
 
     /// Returns whether `text`, one of the column's values, is the sum of the others. The column
@@ -229,11 +286,12 @@ impl TypeInferrer {
 
 impl DateStats {
     /// Records `date`, and returns whether it is valid in at least one date order.
+    #[inline(always)]
     fn add(&mut self, date: &UnresolvedDate) -> bool {
         let [first, second, last] = date.parts;
-        let fits = match first.digits {
-            4 => [date.date(ORDERS[0], 2000).is_some(); 3],
-            _ => ORDERS.map(|order| date.date(order, 2000).is_some()),
+        let fits = match date.starts_with_year() {
+            true => [date.date(ORDERS[0], 2000).is_some(); 3],
+            false => ORDERS.map(|order| date.date(order, 2000).is_some()),
         };
         self.counts.iter_mut().zip(fits).for_each(|(count, fits)| *count += usize::from(fits));
         self.has_dots |= date.separator == b'.';

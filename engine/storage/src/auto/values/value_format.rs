@@ -1,13 +1,15 @@
 //! Parses one text value as a Pig type, using the number and date format of its column.
 
 use pigbook_data::cast::{self, CastFailures};
+use pigbook_data::datetime::calendar::Date;
 use pigbook_data::datetime::{DateTime, Zone};
 use pigbook_data::text::excerpt;
-use pigbook_data::{Error, RunContext, Type, Value, number};
+use pigbook_data::{ColumnBuilder, Error, RunContext, Type, Value, number};
 use serde::{Deserialize, Serialize};
 
-use super::dates::{DateOrder, UnresolvedDate};
-use super::numbers::{DecimalMark, FastPathDecimal, FormattedNumber, RequiredPrecision, unit_of};
+use super::dates::{DateOrder, UnresolvedDate, iso_date};
+use super::fast_path::FastPathDecimal;
+use super::numbers::{DecimalMark, FormattedNumber, RequiredPrecision, unit_of};
 use super::words::{is_null_placeholder, parse_boolean};
 
 /// The number and date format of one column in one file. If inference left several candidates, a
@@ -36,24 +38,51 @@ pub enum ValueParseError {
 }
 
 impl ValueFormat {
-    /// Parses `text`, which must be trimmed and non-empty, as `ty`. `lenient` is set when the
-    /// script chose the type, and drops units and any digits that the type cannot hold.
-    #[inline]
-    pub fn read(
+    /// Like [`Self::read`], and adds the value to `out`.
+    #[inline(always)]
+    pub fn push(
         &self,
         text: &[u8],
         ty: &Type,
         lenient: bool,
         env: &RunContext,
-    ) -> Result<Value, ValueParseError> {
-        match (ty, FastPathDecimal::parse(text)) {
-            (Type::Long, Some(FastPathDecimal { digits, scale: 0 })) => Ok(Value::Long(digits)),
-            (Type::Double, Some(plain))
-                if plain.scale == 0 || self.marks == [DecimalMark::Point] =>
-            {
-                Ok(Value::Double(plain.to_f64()))
+        out: &mut ColumnBuilder,
+    ) -> Result<(), ValueParseError> {
+        match ty {
+            _ if self.push_plain(text, ty, env, out).is_some() => Ok(()),
+            Type::DateTime => self
+                .datetime(text, lenient, &env.zone, |millis, zone| out.push_datetime(millis, zone)),
+            _ => self.read(text, ty, lenient, env).map(|value| out.push(&value)),
+        }
+    }
+
+    /// Adds `text` to `out` only if it is a number or date in one of the commonest forms.
+    #[inline(always)]
+    pub fn push_plain(
+        &self,
+        text: &[u8],
+        ty: &Type,
+        env: &RunContext,
+        out: &mut ColumnBuilder,
+    ) -> Option<()> {
+        match ty {
+            Type::Long => out.push_long(self.plain_number(text).filter(|it| it.scale == 0)?.digits),
+            Type::Double => out.push_double(self.plain_number(text)?.to_f64()),
+            Type::DateTime => {
+                out.push_datetime(env.zone.nearest_instant_of(iso_date(text)?.at(0)?)?, &env.zone)
             }
-            _ => self.read_other(str::from_utf8(text).unwrap_or_default(), ty, lenient, env),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn plain_number(&self, text: &[u8]) -> Option<FastPathDecimal> {
+        match (FastPathDecimal::parse(text), &self.marks[..]) {
+            (Some(plain @ FastPathDecimal { scale: 0, .. }), _)
+            | (Some(plain), [DecimalMark::Point]) => Some(plain),
+            (_, &[mark]) => FastPathDecimal::parse_grouped(text, mark).map(|(number, _)| number),
+            _ => None,
         }
     }
 
@@ -63,29 +92,31 @@ impl ValueFormat {
         unit.is_some() && unit != self.first_unit.as_deref()
     }
 
-    fn read_other(
+    /// Parses `text`, which must be trimmed and non-empty, as `ty`. `lenient` is set when the
+    /// script chose the type, and drops units and any digits that the type cannot hold.
+    pub fn read(
         &self,
-        text: &str,
+        text: &[u8],
         ty: &Type,
         lenient: bool,
         env: &RunContext,
     ) -> Result<Value, ValueParseError> {
-        let value = match ty {
-            Type::Boolean => parse_boolean(text).map(Value::Boolean),
-            Type::DateTime => self.datetime(text, lenient, &env.zone)?,
+        let utf8 = || str::from_utf8(text).unwrap_or_default();
+        let value = match (ty, self.plain_number(text)) {
+            (Type::Long, Some(FastPathDecimal { digits, scale: 0 })) => Some(Value::Long(digits)),
+            (Type::Double, Some(number)) => Some(Value::Double(number.to_f64())),
+            (Type::Boolean, _) => parse_boolean(utf8()).map(Value::Boolean),
+            (Type::DateTime, _) => {
+                let value =
+                    |millis, zone: &Zone| Value::DateTime(DateTime::new(millis, zone.clone()));
+                return self.datetime(text, lenient, &env.zone, value);
+            }
             _ if ty.is_number() => {
-                self.number(text, lenient)?.and_then(|it| number_as(&it.text, ty, lenient, env))
+                self.number(utf8(), lenient)?.and_then(|it| number_as(&it.text, ty, lenient, env))
             }
-            _ => parse_as_pig_cast(text, ty, env),
+            _ => parse_as_pig_cast(utf8(), ty, env),
         };
-        let cause = || {
-            if is_null_placeholder(text) {
-                ValueParseError::NullPlaceholder
-            } else {
-                ValueParseError::TypeMismatch
-            }
-        };
-        value.ok_or_else(cause)
+        value.ok_or_else(|| misfit(text))
     }
 
     fn number(
@@ -103,35 +134,54 @@ impl ValueFormat {
         }
     }
 
-    fn datetime(
-        &self,
-        text: &str,
-        lenient: bool,
-        zone: &Zone,
-    ) -> Result<Option<Value>, ValueParseError> {
-        let Some(written) = UnresolvedDate::parse(text) else { return Ok(None) };
+    #[inline]
+    fn unambiguous_date(&self, written: &UnresolvedDate) -> Result<Option<Date>, ValueParseError> {
+        if written.starts_with_year() {
+            return Ok(written.date(DateOrder::YearFirst, self.first_year));
+        }
         let read = |&order: &DateOrder| Some((order, written.date(order, self.first_year)?));
         let mut readings = self.orders.iter().filter_map(read);
         let Some((_, date)) = readings.next() else { return Ok(None) };
-        if let Some((order, _)) = readings.find(|(_, other)| *other != date) {
-            return Err(ValueParseError::AmbiguousDate(order));
+        match readings.find(|(_, other)| *other != date) {
+            Some((order, _)) => Err(ValueParseError::AmbiguousDate(order)),
+            None => Ok(Some(date)),
         }
+    }
+
+    /// Parses a datetime, and gives its instant and its zone to `finish`.
+    #[inline]
+    fn datetime<T>(
+        &self,
+        text: &[u8],
+        lenient: bool,
+        zone: &Zone,
+        finish: impl FnOnce(i64, &Zone) -> T,
+    ) -> Result<T, ValueParseError> {
+        let written = UnresolvedDate::parse(text).ok_or_else(|| misfit(text))?;
+        let date = self.unambiguous_date(&written)?;
         let time = written.time;
-        let local = date.at(time.map_or(0, |time| time.millis_of_day));
-        let Some(local) = local.filter(|_| lenient || !time.is_some_and(|it| it.is_too_precise))
-        else {
-            return Ok(None);
-        };
-        let zone = time.and_then(|time| time.offset).map_or_else(|| zone.clone(), Zone::fixed);
-        let moment = match time {
-            Some(_) => DateTime::from_local(local, zone),
+        let local = date.and_then(|date| date.at(time.map_or(0, |time| time.millis_of_day)));
+        let local = local
+            .filter(|_| lenient || !time.is_some_and(|it| it.is_too_precise))
+            .ok_or_else(|| misfit(text))?;
+        let own = time.and_then(|time| time.offset).map(Zone::fixed);
+        let zone = own.as_ref().unwrap_or(zone);
+        let millis = match time {
+            Some(_) => zone.first_instant_of(local),
             // In some time zones, daylight saving time skips midnight, so a plain date takes the
             // nearest valid instant.
-            None => zone.nearest_instant_of(local).map(|millis| DateTime::new(millis, zone)),
+            None => zone.nearest_instant_of(local),
         };
-        moment
-            .map(|moment| Some(Value::DateTime(moment)))
-            .ok_or(ValueParseError::NonexistentLocalTime)
+        Ok(finish(millis.ok_or(ValueParseError::NonexistentLocalTime)?, zone))
+    }
+}
+
+/// Returns why `text` is not a value of its column's type.
+#[cold]
+fn misfit(text: &[u8]) -> ValueParseError {
+    match str::from_utf8(text).is_ok_and(is_null_placeholder) {
+        true => ValueParseError::NullPlaceholder,
+        false => ValueParseError::TypeMismatch,
     }
 }
 
@@ -146,7 +196,7 @@ fn number_as(text: &str, ty: &Type, lenient: bool, env: &RunContext) -> Option<V
         Type::Int => long()?.try_into().ok().map(Value::Int),
         Type::Long => long().map(Value::Long),
         Type::BigInteger => whole().map(Value::BigInteger),
-        Type::Double if !lenient && RequiredPrecision::of(text).exceeds_double => None,
+        Type::Double if !lenient && RequiredPrecision::of(text.as_bytes()).exceeds_double => None,
         _ => parse_as_pig_cast(text, ty, env),
     }
 }

@@ -1,6 +1,9 @@
 //! A JSON tokenizer, Pig's JsonLoader, and a JSON Lines writer.
 
+mod columns;
+mod line;
 mod loader;
+mod simd;
 pub mod tokens;
 mod write;
 
@@ -8,7 +11,9 @@ use std::sync::Arc;
 
 use pigbook_data::Result;
 
+pub use self::columns::JsonColumns;
 use self::loader::JsonLoader;
+pub use self::simd::JsonKey;
 pub use self::write::{JsonRowFormat, pig_names};
 use crate::interface::{
     FormatDeclaration, OutputFormat, WritePlan, WriteRequest, loader, storer, text_parts,

@@ -4,12 +4,11 @@ use std::io;
 
 use arrow::array::{LargeBinaryArray, UInt64Array};
 use arrow::buffer::OffsetBuffer;
-use pigbook_data::datetime::{DateTime, Zone};
+use pigbook_data::datetime::Zone;
 use pigbook_data::{Column, ColumnBuilder, Error, ListParts, RunContext, Type, Value, cast};
 
 use super::compression::StreamReader;
 use super::invalid;
-use crate::typed::import::with_distinct_keys;
 
 /// What the decoders of one batch share.
 pub struct DecodeContext<'a> {
@@ -59,7 +58,7 @@ pub fn datetimes(
     let mut builder = ColumnBuilder::new(&Type::DateTime);
     for millis in instants {
         let millis = millis.ok_or_else(|| invalid("a date is out of range"))?;
-        builder.push(&Value::DateTime(DateTime::new(millis, env.zone.clone())));
+        builder.push_datetime(millis, &env.zone);
     }
     builder.finish().map_err(io::Error::other)
 }
@@ -77,7 +76,7 @@ pub fn bags(mut lists: ListParts, ty: Type) -> Result<Column, Error> {
 pub fn maps(mut lists: ListParts, ty: Type, context: &mut DecodeContext) -> Result<Column, Error> {
     let [keys, values] = &lists.items[..] else { return Err(Error::bug("a map is not pairs")) };
     if *keys.ty() == Type::Chararray && keys.null_buffer().is_none() {
-        return with_distinct_keys(&lists.into_column(ty)?);
+        return lists.into_column(ty)?.with_distinct_keys();
     }
     let has_key = |at: &usize| !keys.is_null(*at);
     let kept = Vec::from_iter((0..keys.len()).filter(has_key));
@@ -86,5 +85,5 @@ pub fn maps(mut lists: ListParts, ty: Type, context: &mut DecodeContext) -> Resu
     let values = values.take(&UInt64Array::from_iter_values(kept.iter().map(|&at| at as u64)))?;
     lists.offsets = OffsetBuffer::from_lengths(lists.ranges().map(|it| it.filter(has_key).count()));
     lists.items = vec![Column::from_values(&Type::Chararray, &texts)?, values];
-    with_distinct_keys(&lists.into_column(ty)?)
+    lists.into_column(ty)?.with_distinct_keys()
 }

@@ -8,6 +8,12 @@ const LANES: usize = 64;
 
 /// Locates the fields in whole lines of unquoted text, where only `delimiter` and LF are special.
 pub fn plain(text: Vec<u8>, delimiter: u8) -> TokenizedRecords {
+    if delimiter == b'\n' {
+        let mut table = TokenizedRecords::default();
+        table.starts.extend(memchr::memchr_iter(b'\n', &text).map(|end| end as u32 + 1));
+        table.rows.extend(1..table.starts.len() as u32);
+        return TokenizedRecords { text, ..table };
+    }
     let mut table = table_for(&text);
     for_each_window(&text, |offset, window| {
         let line_ends = window.mask_of(b'\n');
@@ -18,13 +24,36 @@ pub fn plain(text: Vec<u8>, delimiter: u8) -> TokenizedRecords {
 }
 
 /// Locates the fields in whole lines whose quotes only enclose entire fields, which all dialects
-/// read alike. Any other text is returned as the error, for the slower parser.
-pub fn quoted(text: Vec<u8>, syntax: TextSyntax) -> Result<TokenizedRecords, Vec<u8>> {
+/// read alike. Returns them with the number of lines. Any other text is returned as the error, for
+/// the slower parser.
+pub fn quoted(text: Vec<u8>, syntax: TextSyntax) -> Result<(TokenizedRecords, usize), Vec<u8>> {
     let mut table = table_for(&text);
+    let found = |offset, field_ends, row_ends| add(&mut table, offset, field_ends, row_ends);
+    let Some(inner_lines) = scan_quoted(&text, syntax, found) else { return Err(text) };
+    let lines = table.len() + inner_lines;
+    Ok((TokenizedRecords { text, quoted: true, has_line_breaks: inner_lines > 0, ..table }, lines))
+}
+
+/// Returns the number of lines in text that [`quoted`] would accept, without locating its fields.
+pub fn count_quoted_lines(text: &[u8], syntax: TextSyntax) -> Option<usize> {
+    let mut rows = 0;
+    let found = |_, _, row_ends: u64| rows += row_ends.count_ones() as usize;
+    scan_quoted(text, syntax, found).map(|inner_lines| rows + inner_lines)
+}
+
+/// Calls `found` with the offset of each window, and the ends of fields and of rows in it. Returns
+/// the number of line breaks inside quotes, or `None` if some quote does not enclose a whole field.
+#[inline]
+fn scan_quoted(
+    text: &[u8],
+    syntax: TextSyntax,
+    mut found: impl FnMut(u32, u64, u64),
+) -> Option<usize> {
+    let mut inner_lines = 0;
     // Flags for the previous window's last byte, in bit 0: it was inside quotes, ended a field, or
     // was a closing quote.
     let (mut was_inside, mut was_end, mut was_closing) = (0u64, 1u64, 0u64);
-    let regular = for_each_window(&text, |offset, window| {
+    let regular = for_each_window(text, |offset, window| {
         let (quotes, line_feeds) = (window.mask_of(b'"'), window.mask_of(b'\n'));
         let inside = prefix_parity(quotes) ^ was_inside.wrapping_neg();
         let (opening, closing) = (quotes & inside, quotes & !inside);
@@ -37,14 +66,13 @@ pub fn quoted(text: Vec<u8>, syntax: TextSyntax) -> Result<TokenizedRecords, Vec
             _ => 0,
         };
         (was_inside, was_end, was_closing) = (inside >> 63, ends >> 63, closing >> 63);
-        add(&mut table, offset, ends, line_feeds & !inside);
+        if line_feeds & inside != 0 {
+            inner_lines += (line_feeds & inside).count_ones() as usize;
+        }
+        found(offset, ends, line_feeds & !inside);
         odd == 0
     });
-    if regular && was_inside == 0 {
-        Ok(TokenizedRecords { text, quoted: true, ..table })
-    } else {
-        Err(text)
-    }
+    (regular && was_inside == 0).then_some(inner_lines)
 }
 
 fn table_for(text: &[u8]) -> TokenizedRecords {
@@ -83,7 +111,7 @@ fn for_each_window(text: &[u8], mut visit: impl FnMut(u32, SimdWindow) -> bool) 
     true
 }
 
-#[inline]
+#[inline(always)]
 fn add(table: &mut TokenizedRecords, offset: u32, field_ends: u64, mut row_ends: u64) {
     let known = table.starts.len();
     while row_ends != 0 {

@@ -63,20 +63,20 @@ impl RecordScanner {
             let Some(block) = self.lines.raw_block(self.block_bytes)? else { return Ok(None) };
             text = self.settings.without_long_lines(block, self.lines.env());
         }
-        let keeps_returns = self.keeps_returns(&text)?;
-        let text = if keeps_returns { text } else { with_line_feeds(text) };
+        let (text, is_plain) = self.prepare(text)?;
         let length = text.len();
         let indexed = match self.syntax.quoting {
-            Quoting::None => Ok(index::plain(text, self.syntax.delimiter)),
-            Quoting::Single => Err(text),
-            _ if keeps_returns => Err(text),
-            Quoting::Backslash if text.contains(&b'\\') => Err(text),
-            _ => index::quoted(text, self.syntax),
+            Quoting::None => {
+                let table = index::plain(text, self.syntax.delimiter);
+                let lines = table.len();
+                Ok((table, lines))
+            }
+            _ if is_plain => index::quoted(text, self.syntax),
+            _ => Err(text),
         };
         let mut misquoted = Vec::new();
         let (lines, table, unclosed) = match indexed {
-            Ok(table) if self.syntax.spans_lines() => (count_lines(&table.text), table, None),
-            Ok(table) => (table.len(), table, None),
+            Ok((table, lines)) => (lines, table, None),
             Err(text) => {
                 let mut unquoter = self.unquote(text)?;
                 misquoted = unquoter.take_misquoted();
@@ -94,6 +94,34 @@ impl RecordScanner {
         self.line += lines as u64;
         let bytes = self.lines.take_bytes_read();
         Ok(Some(UnpositionedTextBlock { table, first_line, bytes, unclosed, misquoted, lines }))
+    }
+
+    /// Passes over a block of records, and returns whether there was one. The settings are ignored.
+    pub fn skip(&mut self) -> Result<bool> {
+        let Some(text) = self.lines.raw_block(self.block_bytes)? else { return Ok(false) };
+        let (text, is_plain) = self.prepare(text)?;
+        let lines = match self.syntax.quoting {
+            Quoting::None => Some(count_lines(&text)),
+            _ => is_plain.then(|| index::count_quoted_lines(&text, self.syntax)).flatten(),
+        };
+        self.line += match lines {
+            Some(lines) => lines,
+            None => self.unquote(text)?.lines(),
+        } as u64;
+        Ok(true)
+    }
+
+    /// Converts the line ends of a block, and returns whether SIMD may be able to read its quotes.
+    fn prepare(&mut self, text: Vec<u8>) -> Result<(Vec<u8>, bool)> {
+        if self.keeps_returns(&text)? {
+            return Ok((text, false));
+        }
+        let is_plain = match self.syntax.quoting {
+            Quoting::Single => false,
+            Quoting::Backslash => !text.contains(&b'\\'),
+            _ => true,
+        };
+        Ok((with_line_feeds(text), is_plain))
     }
 
     /// Reads records that end in the settings' delimiter. Each counts as one line.

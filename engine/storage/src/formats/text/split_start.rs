@@ -78,7 +78,7 @@ impl SplitLineNumbering {
         let (&start, &before) = marks.range(..=self.offset).next_back().unwrap_or((&0, &0));
         let lines = LineReader::open(&self.file, start..self.offset, None, &self.env)?;
         let mut records = RecordScanner::new(lines, self.syntax, usize::MAX);
-        while records.read()?.is_some() {
+        while records.skip()? {
             let (offset, lines) = records.progress();
             marks.insert(offset, before + lines);
         }

@@ -14,10 +14,12 @@ pub struct TokenizedRecords {
     pub(super) rows: Vec<u32>,
     /// Whether quoted fields still have their enclosing quotes in `text`.
     pub(super) quoted: bool,
+    /// Whether some field that still has its quotes contains a line break.
+    pub(super) has_line_breaks: bool,
     /// The line number of each row, counted from zero. It is empty if the numbers can be derived
     /// from `text`.
     pub(super) lines: Vec<u32>,
-    /// The line numbers derived from `text` when quoted fields may contain line breaks. They are
+    /// The line numbers derived from `text` when quoted fields contain line breaks. They are
     /// computed on first use.
     pub(super) counted_lines: OnceLock<Vec<u32>>,
 }
@@ -29,6 +31,7 @@ impl Default for TokenizedRecords {
             starts: vec![0],
             rows: vec![0],
             quoted: false,
+            has_line_breaks: false,
             lines: Vec::new(),
             counted_lines: OnceLock::new(),
         }
@@ -57,9 +60,25 @@ impl TokenizedRecords {
         (differences == 0).then_some(width as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, row: usize, index: usize) -> Option<&[u8]> {
         self.span(row, index).map(|span| &self.text[span])
+    }
+
+    /// Returns an unquoted field. A quoted one either keeps its quotes or gives no bytes, as a
+    /// missing one does. This is the cheapest way to look for an unquoted number or date.
+    #[inline(always)]
+    pub fn bare_field(&self, row: usize, index: usize) -> &[u8] {
+        let bytes = || {
+            let &[first, next] = self.rows.get(row..)?.first_chunk()?;
+            let &[start, end] =
+                self.starts.get(first as usize + index..=next as usize)?.first_chunk()?;
+            self.text.get(start as usize..end as usize)?.split_last()
+        };
+        match bytes() {
+            Some((&after, text)) if after != b'"' => text,
+            _ => &[],
+        }
     }
 
     pub fn fields(&self, row: usize) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
@@ -78,16 +97,23 @@ impl TokenizedRecords {
     }
 
     /// Returns a row's raw text, including the separators.
+    #[inline]
     pub fn record(&self, row: usize) -> &[u8] {
         let start_of = |row: usize| self.starts[self.rows[row] as usize] as usize;
         self.text[start_of(row)..start_of(row + 1)].split_last().map_or(&[], |(_, text)| text)
+    }
+
+    /// Returns the raw text from the start of a row to the end of the block.
+    #[inline]
+    pub fn text_from(&self, row: usize) -> &[u8] {
+        &self.text[self.starts[self.rows[row] as usize] as usize..]
     }
 
     /// Returns the line on which a row starts, counted from zero.
     pub fn line(&self, row: usize) -> usize {
         match self.lines.get(row) {
             Some(&line) => line as usize,
-            None if self.quoted => {
+            None if self.has_line_breaks => {
                 self.counted_lines.get_or_init(|| self.count_lines())[row] as usize
             }
             None => row,
@@ -103,7 +129,7 @@ impl TokenizedRecords {
     }
 
     /// Returns whether a field was quoted in the file.
-    #[inline]
+    #[inline(always)]
     pub fn is_quoted(&self, row: usize, index: usize) -> bool {
         self.span(row, index).is_some_and(|span| self.text[span.end] == b'"')
     }
@@ -125,7 +151,9 @@ impl TokenizedRecords {
     }
 
     pub fn first_row_not_utf8(&self) -> Option<usize> {
-        str::from_utf8(&self.text).err()?;
+        if self.text.is_ascii() || str::from_utf8(&self.text).is_ok() {
+            return None;
+        }
         (0..self.len()).find(|&row| self.fields(row).any(|field| str::from_utf8(field).is_err()))
     }
 
