@@ -1,6 +1,6 @@
 """Times the Python package beside DuckDB on generated data, and checks the answers.
 
-Each run has a new connection, so that no cache helps it.
+Each run has a new connection, so that no cache helps it unless that is what is measured.
 """
 
 from __future__ import annotations
@@ -117,6 +117,28 @@ def compare_group(frame: Any, key: str, runs: int, times_registering: bool) -> N
     compare(f"{name} by {key}", ours, theirs, runs, in_order=False)
 
 
+def compare_second_question(data: Path, key: str, runs: int) -> None:
+    """Times a GROUP on columns that an earlier one has cached, beside a DuckDB table in memory."""
+
+    def ours() -> Callable[[], pl.DataFrame]:
+        pig = pigbook.connect()
+        pig.run(LOAD.replace("views =", "frame ="), params={"path": data / "views.tsv"})
+        pig.run(GROUP.format(key=key).replace("SUM", "MAX"))
+        pig["totals"].to_polars()
+
+        def work() -> pl.DataFrame:
+            pig.run(GROUP.format(key=key))
+            return pig["totals"].to_polars()
+
+        return work
+
+    db = database()
+    db.sql(f'CREATE TABLE frame AS SELECT "{key}", seconds FROM {view("views", data)}')
+    question = GROUP_SQL.format(key=key)
+    name = f"a second GROUP by {key}, on cached columns"
+    compare(name, ours, lambda: lambda: db.sql(question).pl(), runs, in_order=False)
+
+
 def python(*words: str) -> list[float]:
     variables = {**os.environ, "PYTHONPATH": str(PACKAGE)}
     printed = subprocess.check_output([sys.executable, "-c", *words], env=variables)
@@ -142,6 +164,8 @@ def main() -> None:
     frame = compare_load(data, options.runs)
     for key, times_registering in [("day", False), ("user", False), ("day", True)]:
         compare_group(frame, key, options.runs, times_registering)
+    for key in ["day", "user"]:
+        compare_second_question(data, key, options.runs)
 
 
 if __name__ == "__main__":

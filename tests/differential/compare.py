@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from reference import PIG, ROOT, runner
+from shapes import JoinScript
 
 from scripts import Script
 
@@ -23,16 +24,16 @@ ANSWERS = ROOT / "target/reference/answers"
 # inline operator.
 SERIAL = re.compile(r"(org\.apache\.pig\.[\w.:]*?)_\d+\b|\b\d+-\d+(?=: |::)")
 
-EXPLAINED = re.findall(r"seed-\d+", (Path(__file__).parent / "explained.md").read_text())
+EXPLAINED = re.findall(r"(?:joins-)?seed-\d+", (Path(__file__).parent / "explained.md").read_text())
 
 Answer = tuple[int, list[str], str]
 
 
-def as_case(seed: int) -> Any:
-    script = Script(seed)
+def as_case(seed: int, joins: bool = False) -> Any:
+    script = JoinScript(seed) if joins else Script(seed)
     files = [(f"file {path}", lines) for path, lines in script.files.items()]
     sections = [*files, ("script", script.statements), ("expect unordered", [])]
-    return runner.Case(f"seed-{seed}", Path(), sections)
+    return runner.Case(f"{'joins-' * joins}seed-{seed}", Path(), sections)
 
 
 def ask_pig(case: Any, flags: list[str]) -> Answer:
@@ -78,12 +79,13 @@ def main() -> int:
     parser.add_argument(
         "--cases", type=Path, help="write the scripts that differ to this case file"
     )
+    parser.add_argument("--joins", action="store_true", help="use the generator in shapes.py")
     options = parser.parse_args()
     engine = [*shlex.split(options.engine), "-x", "local"]
     verdicts: Counter[str] = Counter()
     differing = []
     while verdicts.total() - verdicts["refused by Pig"] < options.count:
-        case = as_case(options.seed + verdicts.total())
+        case = as_case(options.seed + verdicts.total(), options.joins)
         verdict, difference = judge(case, engine)
         verdicts[verdict] += 1
         if difference:

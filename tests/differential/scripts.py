@@ -37,16 +37,22 @@ class Script:
         self.statements: list[str] = []
         self.scalars: list[Field] = []
         self.count = 0
-        operators: list[Callable[[Relation], Relation | None]] = [
+        relation, operators = self.load(), self.operators()
+        for _ in range(self.random.randint(2, 5)):
+            relation = self.random.choice(operators)(relation) or relation
+        relation = self.finish(relation)
+        self.statements += [f"DESCRIBE {relation.alias};", f"DUMP {relation.alias};"]
+
+    def operators(self) -> list[Callable[[Relation], Relation | None]]:
+        return [
             *[self.foreach] * 5,
             *[self.filter, self.group, self.group, self.join] * 2,
             *[self.block, self.block, self.cogroup, self.cross, self.union, self.union],
             *[self.distinct, self.top, self.rank, self.cube, self.split, self.scalar],
         ]
-        relation = self.load()
-        for _ in range(self.random.randint(2, 5)):
-            relation = self.random.choice(operators)(relation) or relation
-        self.statements += [f"DESCRIBE {relation.alias};", f"DUMP {relation.alias};"]
+
+    def finish(self, relation: Relation) -> Relation:
+        return relation
 
     def name(self, prefix: str) -> str:
         self.count += 1

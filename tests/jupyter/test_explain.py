@@ -106,6 +106,28 @@ def test_a_filter_that_moved_beneath_a_join_leaves_the_join_uncounted(shop):
     assert steps["gold"][:3] == ["800 → 200 rows", "600 dropped as false", "loses the most rows"]
 
 
+@pytest.mark.parametrize("ending", ["DUMP flat", "DUMP total", "DUMP both"])
+def test_rows_that_a_join_filter_drops_make_no_count_wrong(shop, ending):
+    script = """SET pigbook.split.bytes 16; SET pigbook.cache off;
+        first = FILTER customers BY id == 1;
+        groups = COGROUP orders BY customer, first BY id;
+        busy = FILTER groups BY COUNT(orders) > 5;
+        flat = FOREACH busy GENERATE FLATTEN(first), COUNT(orders) AS n;
+        total = FOREACH (GROUP flat ALL) GENERATE SUM(flat.n);
+        sums = FOREACH (GROUP orders BY customer) GENERATE group, SUM(orders.qty);
+        both = JOIN sums BY group, first BY id;"""
+    counts = {"orders": 1000, "customers": 8, "first": 1, "groups": 10, "busy": 10, "sums": 10}
+    run(shop, f"{script} {ending}")
+    alias = ending.split()[1]
+    assert "keep the keys that" in run(shop, f"EXPLAIN {alias}").shown("text/plain")
+    shown = flows(explain(shop, alias)[0])
+    assert re.search(r"\b1 row$", shown[alias])
+    for name, flow in shown.items():
+        assert re.search(rf"(^| )(\?|{counts.get(name, 1)}) rows?$", flow), name
+    for name, flow in flows(explain(shop, f"-analyze {alias}")[0]).items():
+        assert re.search(rf"(^| ){counts.get(name, 1)} rows?$", flow), name
+
+
 def test_a_file_that_an_empty_join_never_read_is_not_shown_as_empty(shop):
     run(shop, "none = FILTER lines BY tier == 'z'; DUMP none")
     assert flows(explain(shop, "none")[0])["orders"] in ["? rows", "1000 rows"]

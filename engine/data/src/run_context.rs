@@ -31,6 +31,11 @@ pub struct RunContext {
 }
 
 impl RunContext {
+    /// Returns a context whose warnings are discarded, for work that the run itself repeats.
+    pub fn without_warnings(&self) -> Self {
+        Self { warnings: Arc::default(), ..self.clone() }
+    }
+
     /// Returns the local path of a file that a built-in function reads. `written` is the path as it
     /// appears in the script.
     pub fn side_file<'a>(&'a self, written: &'a str) -> &'a Path {

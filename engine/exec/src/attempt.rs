@@ -50,10 +50,6 @@ impl RunAttempt<'_> {
             (ReplanReason::Bag, Some(group)) if hints.skewed_groups.insert(group.clone()) => {
                 "one key's bag does not fit in memory, so the new plan avoids building it if it can"
             }
-            (ReplanReason::WideJoinRows { rows }, Some(join)) => {
-                hints.join_batch_rows.insert(join.clone(), rows);
-                "a JOIN's rows are very wide, so the new plan uses smaller batches"
-            }
             _ if self.planner.info.has_unspillable_operator => {
                 hints.must_spill = true;
                 "memory ran out, so the new plan's sorts and joins spill to disk"

@@ -27,10 +27,6 @@ pub(crate) enum ReplanReason {
     Rows,
     Bag,
     JoinKey,
-    /// A JOIN's output batch, because its rows are very wide. A batch of `rows` rows would fit.
-    WideJoinRows {
-        rows: usize,
-    },
 }
 
 impl ExecError {
@@ -69,7 +65,7 @@ pub(crate) fn unreachable_path(path: impl fmt::Display) -> Error {
 impl From<ReplanReason> for ExecError {
     fn from(reason: ReplanReason) -> Self {
         let cause = match reason {
-            ReplanReason::Rows | ReplanReason::WideJoinRows { .. } => "this work",
+            ReplanReason::Rows => "this work",
             ReplanReason::Bag => "a single bag",
             ReplanReason::JoinKey => "a single key with many rows on both sides",
         };

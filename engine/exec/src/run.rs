@@ -191,7 +191,14 @@ impl PlanRunner<'_> {
         if self.engine.options.optimise {
             let mut disabled = self.engine.options.disabled_rules.clone();
             if hints.counts_every_statement {
-                disabled.extend([OptimiserRule::PushUpFilter, OptimiserRule::MergeUnions]);
+                use OptimiserRule::*;
+                disabled.extend([
+                    PushUpFilter,
+                    MergeUnions,
+                    MergeForEach,
+                    FlattenByJoins,
+                    ImplyFilters,
+                ]);
             }
             optimise(roots, &hints.skewed_groups, &disabled)
         } else {
@@ -283,9 +290,6 @@ impl PlanRunner<'_> {
                 self.env.reporter.take_counters();
                 hints = new_hints;
                 continue;
-            }
-            for (plan, meter) in &attempt.planner.info.timed {
-                meter.add_time_of(&**plan);
             }
             for (node, meter) in &attempt.planner.info.meters {
                 let (alias, rows) = (&node.label.alias, meter.rows.get());

@@ -29,7 +29,7 @@ impl Relation {
             RelationOp::Accumulate { keys, call } => {
                 format!("accumulate {} by {}", text(call, rows(0)), list(keys, rows(0)))
             }
-            RelationOp::Join { left, right, kind } => {
+            RelationOp::Join { left, right, kind, .. } => {
                 let kind = match kind {
                     EquiJoinKind::Inner => "inner",
                     EquiJoinKind::Left => "left outer",

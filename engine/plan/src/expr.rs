@@ -309,6 +309,12 @@ impl Expr {
         Self { kind, ..self.with_operands(self.operands.iter().map(within)) }
     }
 
+    /// Returns whether the expression is cheap enough to evaluate twice.
+    pub(crate) fn is_trivial(&self) -> bool {
+        use ExprKind::*;
+        !self.any(&mut |part| !matches!(part.kind, Column(_) | Literal(_) | Field(_) | Tuple))
+    }
+
     pub(crate) fn is_bag(&self) -> bool {
         matches!(self.ty, Type::Bag(_))
     }
@@ -332,6 +338,41 @@ impl Expr {
         !self.is_random() && !self.calls_udf()
     }
 
+    /// Returns whether the expression may be evaluated on more rows, or fewer, than the script gives it.
+    pub fn is_pure(&self) -> bool {
+        self.is_deterministic() && !self.can_fail()
+    }
+
+    /// Like [`Self::is_pure`], and the number of warnings does not change either.
+    pub fn is_silent(&self) -> bool {
+        self.is_pure() && !self.can_warn()
+    }
+
+    /// Returns whether two simple expressions are certain to give the same values.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        use ExprKind::*;
+        let is_same_kind = match (&self.kind, &other.kind) {
+            (Column(a), Column(b)) | (Field(a), Field(b)) => a == b,
+            (Literal(a), Literal(b)) => {
+                a == b && (a.is_null() || pigbook_data::key::is_plain(&self.ty))
+            }
+            (Cast { required: a, .. }, Cast { required: b, .. }) => a == b,
+            (Compare(a), Compare(b)) => a == b,
+            (Call(a), Call(b)) => a.name() == "MATCHES" && b.name() == a.name(),
+            (InList(_), InList(_))
+            | (Case, Case)
+            | (And, And)
+            | (Or, Or)
+            | (Not, Not)
+            | (IsNull, IsNull) => true,
+            _ => false,
+        };
+        let mut pairs = self.operands.iter().zip(&*other.operands);
+        is_same_kind
+            && (self.ty == other.ty && self.operands.len() == other.operands.len())
+            && pairs.all(|(a, b)| a.is_same_as(b))
+    }
+
     pub fn is_random(&self) -> bool {
         self.any(&mut |part| matches!(&part.kind, ExprKind::Call(f) if !f.is_deterministic()))
     }
@@ -347,12 +388,16 @@ impl Expr {
     }
 
     /// Returns whether evaluating the expression can produce a warning.
-    pub(crate) fn can_warn(&self) -> bool {
+    pub fn can_warn(&self) -> bool {
         use ExprKind::*;
-        self.any(&mut |part| match part.kind {
+        self.any(&mut |part| match &part.kind {
             Arithmetic(ArithmeticOp::Divide | ArithmeticOp::Remainder) => true,
             Cast { .. } => !part.operands[0].ty.is_number(),
-            Call(_) | UserCall(_) | LookupInText(_) | WarnOfNulls(_) => true,
+            Call(function) => {
+                !(part.is_bag_size()
+                    || ["MATCHES", "STARTSWITH", "ENDSWITH"].contains(&function.name()))
+            }
+            UserCall(_) | LookupInText(_) | WarnOfNulls(_) => true,
             _ => false,
         })
     }

@@ -8,6 +8,7 @@ mod expr;
 mod key;
 mod lineage;
 mod optimise;
+mod order;
 mod relation;
 mod rewrite;
 mod row_op;
@@ -19,7 +20,8 @@ pub use bind::{
 };
 pub use expr::{BagOp, Expr, ExprKind, SortExpr};
 pub use key::GroupKeyColumns;
-pub use optimise::{OptimiserRule, optimise};
+pub use optimise::{InnerInputs, OptimiserRule, inner_inputs, optimise};
+pub use order::ordered_nodes;
 pub use pigbook_syntax::ast::{ArithmeticOp, ComparisonOp};
 pub use relation::{
     BoundLoad, EquiJoinKind, NestedAlias, Relation, RelationId, RelationNode, RelationOp,

@@ -76,11 +76,13 @@ pub enum RelationOp {
         keys: Vec<Expr>,
         call: Expr,
     },
-    /// An equi-join. Outputs the left input's columns, then the right's. Null keys match nothing.
+    /// An equi-join. Outputs the left input's columns, then the right's.
     Join {
         left: Vec<Expr>,
         right: Vec<Expr>,
         kind: EquiJoinKind,
+        /// Whether null keys match each other, as within a GROUP. In a JOIN they match nothing.
+        null_equals_null: bool,
     },
     Cross,
     /// Concatenates inputs that all have the same layout.
@@ -239,6 +241,11 @@ impl Relation {
 }
 
 impl RelationOp {
+    /// Returns a join in which null keys match nothing.
+    pub fn join(left: Vec<Expr>, right: Vec<Expr>, kind: EquiJoinKind) -> Self {
+        Self::Join { left, right, kind, null_equals_null: false }
+    }
+
     /// Returns whether the operator, apart from its expressions, gives the same rows in every run.
     pub fn is_repeatable(&self) -> bool {
         !matches!(self, Self::Stream(_))
@@ -295,8 +302,8 @@ impl RelationOp {
     pub fn map(&self, mut change: impl FnMut(usize, &Expr) -> Expr) -> Self {
         let mut each = |input, exprs: &[Expr]| exprs.iter().map(|e| change(input, e)).collect();
         match self {
-            Self::Join { left, right, kind } => {
-                Self::Join { left: each(0, left), right: each(1, right), kind: *kind }
+            &Self::Join { ref left, ref right, kind, null_equals_null } => {
+                Self::Join { left: each(0, left), right: each(1, right), kind, null_equals_null }
             }
             Self::Rank { ties, dense } => Self::Rank { ties: each(0, ties), dense: *dense },
             Self::Accumulate { keys, call } => {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow::array::UInt32Array;
 use pigbook_data::{Column, Result, Schema};
 
 /// The chunks of one byte range of a file, in order.
@@ -15,6 +16,18 @@ pub trait LazyRecordChunk: Send + Sync {
     fn bytes(&self) -> u64;
     /// Parses one column, for all rows or only for the ascending `rows`.
     fn column(&self, index: usize, rows: Option<&[u32]>) -> Result<Column>;
+    /// Like [`Self::column`], but returns `None` unless the file holds the column as a dictionary.
+    fn dictionary(&self, _index: usize, _rows: Option<&[u32]>) -> Result<Option<DictionaryColumn>> {
+        Ok(None)
+    }
+}
+
+/// A column in which each row is an index into a list of values. Many chunks share one list, so a
+/// condition is decided once for each value.
+pub struct DictionaryColumn {
+    pub values: Column,
+    /// The indexes, none of which is null.
+    pub keys: UInt32Array,
 }
 
 /// A record batch of any size that can produce its columns. [`chunks`] cuts it into [`Chunk`]s.
@@ -31,7 +44,12 @@ pub(crate) struct SelectedRows<'a> {
     picked: Option<&'a [u32]>,
 }
 
-impl SelectedRows<'_> {
+impl<'a> SelectedRows<'a> {
+    /// Selects all of `rows`, or those that `picked` counts from their start.
+    pub fn new(rows: Range<usize>, picked: Option<&'a [u32]>) -> Self {
+        Self { first: rows.start, count: picked.map_or(rows.len(), <[u32]>::len), picked }
+    }
+
     pub fn len(self) -> usize {
         self.count
     }
@@ -100,8 +118,7 @@ impl<C: ColumnSource> LazyRecordChunk for ChunkSlice<C> {
     }
 
     fn column(&self, index: usize, picked: Option<&[u32]>) -> Result<Column> {
-        let count = picked.map_or(self.rows.len(), <[u32]>::len);
-        self.columns.column(index, SelectedRows { first: self.rows.start, count, picked })
+        self.columns.column(index, SelectedRows::new(self.rows.clone(), picked))
     }
 }
 

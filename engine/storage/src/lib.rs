@@ -21,7 +21,7 @@ mod storer;
 mod typed;
 
 pub use auto::exact::{ExactInput, is_namesake};
-pub use chunk::{Chunks, LazyRecordChunk, describe_field};
+pub use chunk::{Chunks, DictionaryColumn, LazyRecordChunk, describe_field};
 pub use classes::format_help;
 pub use declared::parse as declared_schema;
 pub use formats::binary::mock::MockStorage;

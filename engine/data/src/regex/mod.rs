@@ -4,6 +4,7 @@
 mod brics;
 mod class;
 mod escape;
+mod literals;
 mod replacement;
 mod translate;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
+use literals::LiteralAlternatives;
 pub use replacement::{RegexReplaceError, RegexReplacement};
 use translate::{InputLineCount, RegexFlags, translate};
 
@@ -43,7 +45,7 @@ struct CompiledRegex {
     /// look-ahead.
     single_line_engine: Option<RegexEngine>,
     /// A substring test that replaces the engine for patterns such as `.*text.*`.
-    fast_path: Option<LiteralFastPath>,
+    fast_path: Option<LiteralAlternatives>,
     group_names: Vec<(String, usize)>,
 }
 
@@ -53,14 +55,6 @@ enum RegexEngine {
     Literal(Box<Finder<'static>>),
     Automaton(regex::Regex),
     Backtracking(fancy_regex::Regex),
-}
-
-/// A fast path for a whole-text pattern of the form `.*text.*`, where each `.*` is optional.
-#[derive(Clone)]
-struct LiteralFastPath {
-    text: Finder<'static>,
-    any_before: bool,
-    any_after: bool,
 }
 
 impl JavaRegex {
@@ -87,7 +81,7 @@ impl JavaRegex {
             single_line_engine: (single_line.regex != general.regex)
                 .then(|| RegexEngine::new(&single_line, extent).map_err(invalid))
                 .transpose()?,
-            fast_path: LiteralFastPath::of(source).filter(|_| extent == MatchScope::Whole),
+            fast_path: LiteralAlternatives::of(source).filter(|_| extent == MatchScope::Whole),
             group_names: general.group_names,
         };
         Ok(Self { compiled, groups: vec![None; general.groups + 1], slots: None })
@@ -286,34 +280,6 @@ impl RegexEngine {
     }
 }
 
-impl LiteralFastPath {
-    fn of(source: &str) -> Option<Self> {
-        let tail = source.strip_prefix(".*");
-        let middle = tail.unwrap_or(source).strip_suffix(".*");
-        let literal = middle.or(tail).unwrap_or(source);
-        let text = translate(literal, RegexFlags::default(), InputLineCount::Many).ok()?.literal?;
-        // After an unclosed `\Q`, the final `.*` is literal text, so the fast path does not apply.
-        (!source.contains(r"\Q")).then(|| Self {
-            text: Finder::new(&text).into_owned(),
-            any_before: tail.is_some(),
-            any_after: middle.is_some(),
-        })
-    }
-
-    /// Returns whether `text` matches, or `None` if that depends on whether `.` matches a line
-    /// terminator.
-    fn try_match(&self, text: &str) -> Option<bool> {
-        let (bytes, needle) = (text.as_bytes(), self.text.needle());
-        let found = match (self.any_before, self.any_after) {
-            (true, true) => self.text.find(bytes).is_some(),
-            (true, false) => bytes.ends_with(needle),
-            (false, true) => bytes.starts_with(needle),
-            (false, false) => return Some(bytes == needle),
-        };
-        (!found || is_single_line(text)).then_some(found)
-    }
-}
-
 fn is_single_line(text: &str) -> bool {
     memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_none()
         && (text.is_ascii() || !text.contains(['\u{85}', '\u{2028}', '\u{2029}']))
@@ -329,14 +295,28 @@ mod tests {
 
     #[test]
     fn the_shortcut_agrees_with_the_engine() {
-        for pattern in
-            [".*ab.*", "ab.*", ".*ab", "ab", ".*", r"ab\.*", r"\Qab.*", ".*.*", ".*a|b.*"]
-        {
-            for text in ["", "ab", "xaby", "ab\n", "\u{2028}ab", "ab..", "ab.*", "b"] {
-                let ungrouped = matches_whole(pattern, text);
+        let patterns = r".*ab.* ab.* .*ab ab .* ab\.* \Qab.* .*.* .*a|b.* ab|b| a.*b.*b ab.*b a\|b a.*?b a\\.* .*a\.b|a+ a{1|b}";
+        for pattern in patterns.split(' ') {
+            for text in [
+                "",
+                "ab",
+                "xaby",
+                "ab\n",
+                "\u{2028}ab",
+                "ab..",
+                "ab.*",
+                "b",
+                "abb",
+                "a\nbb",
+                "a|b",
+                "a\\",
+                "a.b",
+                "aa",
+            ] {
+                let ungrouped = matches_whole(pattern, text).ok();
                 assert_eq!(
                     ungrouped,
-                    matches_whole(&format!("(?:){pattern}"), text),
+                    matches_whole(&format!("(?:){pattern}"), text).ok(),
                     "{pattern} on {text:?}"
                 );
             }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray};
+use arrow::array::{Array, BooleanArray, BooleanBufferBuilder};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use pigbook_data::{Column, Value};
 use pigbook_plan::{ArithmeticOp, Expr, ExprKind};
@@ -103,10 +103,15 @@ fn evaluate_where(
         return Ok(eval.one(condition, batch)?.booleans().clone());
     }
     let rows: Vec<u32> = wanted.set_indices_u32().collect();
-    let mut flags = vec![None; batch.rows()];
     let found = eval.one(condition, &batch.branch(rows.clone()))?;
-    rows.iter().zip(found.booleans()).for_each(|(&row, flag)| flags[row as usize] = flag);
-    Ok(flags.into())
+    let spread = |bits: &BooleanBuffer| {
+        let mut all = BooleanBufferBuilder::new(batch.rows());
+        all.append_n(batch.rows(), false);
+        bits.set_indices().for_each(|at| all.set_bit(rows[at] as usize, true));
+        all.finish()
+    };
+    let nulls = found.null_buffer().map(|nulls| NullBuffer::new(!&spread(&!nulls.inner())));
+    Ok(BooleanArray::new(spread(found.booleans().values()), nulls))
 }
 
 /// Returns whether `expr` can be evaluated on all rows instead of a subset: it is cheap, and cannot

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray, LargeBinaryArray, UInt32Array};
+use arrow::array::{
+    Array, BooleanArray, Float64Array, Int32Array, Int64Array, LargeBinaryArray, UInt32Array,
+};
 use arrow::compute;
 use pigbook_data::cast::{self, CastFailures};
 use pigbook_data::{Column, Error, RunContext, Type, Value, Warning, canonical, text};
@@ -28,6 +30,12 @@ fn compute(expr: &Expr, batch: &Arc<LazyBatch>, env: &RunContext) -> Result<Colu
         ExprKind::Column(index) => batch.column(*index)?,
         ExprKind::Literal(value) => repeated(ty, value, rows)?,
         ExprKind::Scalar(..) => return Err(Error::bug("a scalar has not been computed").into()),
+        // A constant is cast once. A cast of a number cannot warn, so no count is lost.
+        ExprKind::Cast { .. }
+            if rows > 1 && ty.is_number() && is_constant_number(&expr.operands[0]) =>
+        {
+            repeated(ty, &eval.constant(expr)?.value(0), rows)?
+        }
         ExprKind::Cast { subject, required: false } => cast::cast(&operand(0)?, ty, subject, env)?,
         ExprKind::Cast { subject, required: true } => {
             required_cast(&operand(0)?, ty, subject, env)?
@@ -99,10 +107,23 @@ fn booleans(flags: BooleanArray) -> Column {
     Column::from_array(Type::Boolean, flags)
 }
 
+fn is_constant_number(expr: &Expr) -> bool {
+    expr.ty.is_number() && matches!(expr.kind, ExprKind::Literal(_))
+}
+
 fn repeated(ty: &Type, value: &Value, rows: usize) -> Result<Column> {
     match value {
         Value::Null => Ok(Column::nulls(ty.clone(), rows)),
         Value::Boolean(flag) if *ty == Type::Boolean => Ok(booleans(branch::all(*flag, rows))),
+        Value::Int(number) if *ty == Type::Int => {
+            Ok(Column::from_array(Type::Int, Int32Array::from_value(*number, rows)))
+        }
+        Value::Long(number) if *ty == Type::Long => {
+            Ok(Column::from_array(Type::Long, Int64Array::from_value(*number, rows)))
+        }
+        Value::Double(number) if *ty == Type::Double => {
+            Ok(Column::from_array(Type::Double, Float64Array::from_value(*number, rows)))
+        }
         _ => Ok(Column::from_values(ty, [value])?.repeat(&UInt32Array::from(vec![0; rows]))?),
     }
 }

@@ -4,11 +4,16 @@ use std::sync::{Arc, OnceLock};
 
 use arrow::array::UInt32Array;
 use pigbook_data::{Column, Error};
+use pigbook_storage::DictionaryColumn;
 
 use crate::error::Result;
 
 /// A function that parses the column with an index, for the given rows or else for all of them.
 type ColumnParser = dyn Fn(usize, Option<&[u32]>) -> Result<Column> + Send + Sync;
+
+/// A function like a [`ColumnParser`], for a column that the file may hold as a dictionary.
+type DictionaryReader =
+    dyn Fn(usize, Option<&[u32]>) -> Result<Option<DictionaryColumn>> + Send + Sync;
 
 /// A batch of rows whose columns are parsed or selected only when an expression first reads them.
 pub(crate) struct LazyBatch {
@@ -22,7 +27,7 @@ enum LazyBatchSource {
     /// All the columns were given at the start.
     Complete,
     /// A chunk of a file.
-    Unparsed(Box<ColumnParser>),
+    Unparsed(Box<ColumnParser>, Box<DictionaryReader>),
     /// The parent's rows that passed a filter. The others are never needed, so never parsed.
     Filtered(Arc<LazyBatch>, UInt32Array),
     /// The parent's rows that take one branch of a condition. Other branches may need the same
@@ -42,7 +47,20 @@ impl LazyBatch {
         width: usize,
         parse: impl Fn(usize, Option<&[u32]>) -> Result<Column> + Send + Sync + 'static,
     ) -> Arc<Self> {
-        Self::lazy(rows, width, LazyBatchSource::Unparsed(Box::new(parse)))
+        Self::with_dictionaries(rows, width, parse, |_, _| Ok(None))
+    }
+
+    /// Like [`Self::parsing`], for a file that may hold some columns as dictionaries.
+    pub fn with_dictionaries(
+        rows: usize,
+        width: usize,
+        parse: impl Fn(usize, Option<&[u32]>) -> Result<Column> + Send + Sync + 'static,
+        dictionary: impl Fn(usize, Option<&[u32]>) -> Result<Option<DictionaryColumn>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Arc<Self> {
+        Self::lazy(rows, width, LazyBatchSource::Unparsed(Box::new(parse), Box::new(dictionary)))
     }
 
     fn lazy(rows: usize, width: usize, source: LazyBatchSource) -> Arc<Self> {
@@ -87,19 +105,45 @@ impl LazyBatch {
         Ok(slot.get_or_init(|| column).clone())
     }
 
+    /// Returns a column as a dictionary and its keys, if the file holds it so.
+    pub fn dictionary(&self, index: usize) -> Result<Option<DictionaryColumn>> {
+        self.dictionary_of(index, None)
+    }
+
+    fn dictionary_of(
+        &self,
+        index: usize,
+        rows: Option<&UInt32Array>,
+    ) -> Result<Option<DictionaryColumn>> {
+        match &self.source {
+            LazyBatchSource::Unparsed(_, read) => read(index, rows.map(|rows| &rows.values()[..])),
+            LazyBatchSource::Filtered(parent, own) => {
+                parent.dictionary_of(index, Some(&within(own, rows)))
+            }
+            LazyBatchSource::Complete | LazyBatchSource::Branch(..) => Ok(None),
+        }
+    }
+
     fn compute(&self, index: usize, rows: Option<&UInt32Array>) -> Result<Column> {
         if let (Some(column), Some(rows)) = (self.columns[index].get(), rows) {
             return Ok(column.take(rows)?);
         }
-        let within = |own: &UInt32Array| match rows {
-            Some(rows) => rows.unary(|row| own.value(row as usize)),
-            None => own.clone(),
-        };
         match &self.source {
             LazyBatchSource::Complete => Err(Error::bug("a column is missing").into()),
-            LazyBatchSource::Unparsed(parse) => parse(index, rows.map(|rows| &rows.values()[..])),
-            LazyBatchSource::Filtered(parent, own) => parent.compute(index, Some(&within(own))),
-            LazyBatchSource::Branch(parent, own) => Ok(parent.column(index)?.take(&within(own))?),
+            LazyBatchSource::Unparsed(parse, _) => {
+                parse(index, rows.map(|rows| &rows.values()[..]))
+            }
+            LazyBatchSource::Filtered(parent, own) => {
+                parent.compute(index, Some(&within(own, rows)))
+            }
+            LazyBatchSource::Branch(parent, own) => {
+                Ok(parent.column(index)?.take(&within(own, rows))?)
+            }
         }
     }
+}
+
+/// Returns the numbers in the parent of some `rows` of a subset, whose own rows there are `own`.
+fn within(own: &UInt32Array, rows: Option<&UInt32Array>) -> UInt32Array {
+    rows.map_or_else(|| own.clone(), |rows| rows.unary(|row| own.value(row as usize)))
 }

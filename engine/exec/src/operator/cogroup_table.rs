@@ -19,7 +19,7 @@ const BYTES_PER_ROW: usize = 16;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CoGroupInputLayout {
     /// The input's columns: those of `items`, then any that only the key needs, and last the row
-    /// number.
+    /// number. If every column of `items` is pruned, they are the key and the rows that it stands for.
     pub schema: Schema,
     pub key: Vec<usize>,
     pub items: Schema,
@@ -106,12 +106,21 @@ impl<'a> CoGroupTable<'a> {
     /// each bag keeps the input's order even if repartitioning has shuffled the batches.
     fn members(&self, input: usize) -> RowsByGroup {
         let mut ends = vec![0; self.first_rows.len() + 1];
-        let mut runs = Vec::new();
+        let (mut runs, is_counted) =
+            (Vec::new(), self.inputs[input].items.columns().iter().all(|ty| *ty == Type::Null));
         for (at, batch) in self.batches.iter().enumerate().filter(|(_, batch)| batch.input == input)
         {
-            batch.groups.iter().for_each(|&group| ends[group as usize + 1] += 1);
             let last = batch.rows.column(batch.rows.num_columns() - 1);
             let numbers = last.as_primitive::<Int64Type>().values();
+            if is_counted {
+                batch
+                    .groups
+                    .iter()
+                    .zip(numbers)
+                    .for_each(|(&group, &count)| ends[group as usize + 1] += count as usize);
+                continue;
+            }
+            batch.groups.iter().for_each(|&group| ends[group as usize + 1] += 1);
             let mut start = 0;
             for run in numbers.chunk_by(|a, b| a >> POSITION_BITS == b >> POSITION_BITS) {
                 runs.push((run[0], at, start..start + run.len()));
@@ -119,7 +128,7 @@ impl<'a> CoGroupTable<'a> {
             }
         }
         let mut total = 0;
-        if self.inputs[input].items.columns().iter().all(|ty| *ty == Type::Null) {
+        if is_counted {
             ends.iter_mut().for_each(|end| (*end, total) = (total + *end, total + *end));
             return RowsByGroup { offsets: ends, positions: Vec::new() };
         }

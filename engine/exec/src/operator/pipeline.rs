@@ -10,9 +10,10 @@ use pigbook_data::{Column, InputPassId, RunContext, Schema, Type, layout, size, 
 use pigbook_plan::{Expr, ExprKind, RowOp};
 use serde::{Deserialize, Serialize};
 
-use super::{BatchEmitter, OperatorTask, PhysicalOperator, WideRowGuard};
+use super::filters::{FilterEvaluator, JoinFilter, JoinFilterEvaluator};
+use super::{BatchEmitter, OperatorTask, PhysicalOperator};
 use crate::error::Result;
-use crate::eval::{BagFlattener, LazyBatch, evaluate, evaluate_all, true_rows};
+use crate::eval::{BagFlattener, LazyBatch, evaluate_all};
 use crate::metrics::OperatorMetrics;
 
 /// The low bits of a row number, which hold the row's position in its partition. The bits above
@@ -23,12 +24,14 @@ pub(crate) const POSITION_BITS: u32 = 44;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Pipeline {
     pub steps: Vec<PipelineStep>,
+    /// Only a local run has any.
+    #[serde(skip)]
+    pub join_filters: Vec<JoinFilter>,
     /// The columns after the last step.
     pub output: Schema,
     /// Whether to append a row number column, from which the order can be restored after a shuffle.
     pub numbered: bool,
     pub batch_rows: usize,
-    pub wide_row_guard: Option<WideRowGuard>,
     /// The metrics of the scan that feeds this pipeline, if there is one.
     pub scan: Option<Arc<OperatorMetrics>>,
     /// The task number that UDFs see in a local run, where each UNION input has its own. It is `None`
@@ -48,7 +51,7 @@ pub(crate) struct PipelineStep {
 
 impl Pipeline {
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty() && !self.numbered
+        self.steps.is_empty() && self.join_filters.is_empty() && !self.numbered
     }
 
     /// Returns the output schema, including any row number column.
@@ -112,7 +115,7 @@ impl Pipeline {
 impl PhysicalOperator for Pipeline {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
         let input = self.steps.first().map_or(&self.output, |stage| &stage.input);
-        let mut state = PipelineState::new(&self, task.partition, &task.env);
+        let mut state = PipelineState::new(&self, &task).await?;
         let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             out.send(
@@ -130,8 +133,11 @@ impl PhysicalOperator for Pipeline {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let steps: Vec<String> =
+        let mut steps: Vec<String> =
             self.steps.iter().map(|stage| stage.step.describe(&stage.input)).collect();
+        for filter in self.join_filters.iter().rev() {
+            steps.insert(filter.before, "keep the keys that another input has".to_owned());
+        }
         let numbering = self.numbered.then(|| "number the rows".to_owned());
         write!(f, "Pipeline: {}", [steps, Vec::from_iter(numbering)].concat().join("; "))
     }
@@ -142,6 +148,10 @@ pub(crate) struct PipelineState<'a> {
     pipeline: &'a Pipeline,
     /// The pipeline's operators, with RANDOM and UniqueID bound to this partition.
     steps: Arc<[(RowOp, RunContext)]>,
+    /// The state of each step, if it is a filter.
+    filters: Vec<FilterEvaluator>,
+    join_filters: Vec<JoinFilterEvaluator>,
+    silent_env: RunContext,
     /// The most rows to process at once. It is below the batch size if a large constant is copied
     /// into every row.
     max_rows: usize,
@@ -159,7 +169,18 @@ enum PendingInput {
 }
 
 impl<'a> PipelineState<'a> {
-    pub fn new(pipeline: &'a Pipeline, partition: usize, env: &RunContext) -> Self {
+    /// Starts a partition, once the inputs of its join filters have been computed.
+    pub async fn new(pipeline: &'a Pipeline, task: &OperatorTask) -> Result<Self> {
+        let (partition, env, mut join_filters) = (task.partition, &*task.env, Vec::new());
+        for filter in pipeline.join_filters.iter().cloned() {
+            let set = filter.keys.set(&task.context).await?;
+            join_filters.push(JoinFilterEvaluator { filter, set, paused_batches: 0 });
+        }
+        let condition = |stage: &'a PipelineStep| match &stage.step {
+            RowOp::Filter(condition) => Some(&**condition),
+            _ => None,
+        };
+        let filters = pipeline.steps.iter().map(condition).map(FilterEvaluator::new).collect();
         let max_rows = size::rows_that_fit(pipeline.widest_constant(), usize::MAX);
         let next_number = (partition as i64) << POSITION_BITS;
         let own = |expr: &Expr| {
@@ -168,7 +189,17 @@ impl<'a> PipelineState<'a> {
         let steps = pipeline.steps.iter().map(|stage| stage.step.map(own));
         let steps = steps.zip(pipeline.envs(env).skip(1)).collect();
         pipeline.counted().for_each(|meter| meter.started_partitions.add(1));
-        Self { pipeline, steps, max_rows, pending: Vec::new(), next_number }
+        let (silent_env, pending) = (env.without_warnings(), Vec::new());
+        Ok(Self {
+            pipeline,
+            steps,
+            filters,
+            join_filters,
+            silent_env,
+            max_rows,
+            pending,
+            next_number,
+        })
     }
 
     /// Records that the partition's input has ended.
@@ -204,6 +235,7 @@ impl<'a> PipelineState<'a> {
     fn run(&mut self, first: usize, mut batch: Arc<LazyBatch>) -> Result<RecordBatch> {
         let (pipeline, steps) = (self.pipeline, self.steps.clone());
         for (at, stage) in pipeline.steps.iter().enumerate().skip(first) {
+            batch = self.apply_join_filters(at, batch)?;
             let (meter, rows) = (&stage.meter, batch.rows());
             let (step, env) = &steps[at];
             batch = match step {
@@ -212,9 +244,9 @@ impl<'a> PipelineState<'a> {
                     rows,
                 ),
                 RowOp::Filter(condition) => pipeline.timed(stage, || {
-                    let flags = evaluate(condition, &batch, env)?;
-                    meter.lost_to_nulls.add(flags.array().null_count());
-                    Ok(batch.filter(true_rows(&flags)))
+                    let (passed, nulls) = self.filters[at].apply(condition, &batch, env)?;
+                    meter.lost_to_nulls.add(nulls);
+                    Ok(batch.filter(passed))
                 })?,
                 RowOp::Unnest(bags) => {
                     let unnest = pipeline.timed(stage, || {
@@ -229,14 +261,12 @@ impl<'a> PipelineState<'a> {
             };
             stage.count(&batch);
         }
+        let batch = self.apply_join_filters(pipeline.steps.len(), batch)?;
         let finished = || columns(&batch, &pipeline.output);
         let mut columns = match pipeline.steps.last() {
             Some(stage) => pipeline.timed(stage, finished)?,
             None => finished()?,
         };
-        if let Some(join) = &pipeline.wide_row_guard {
-            join.check(&columns)?;
-        }
         if pipeline.numbered {
             let first = self.next_number;
             self.next_number += batch.rows() as i64;
@@ -244,6 +274,17 @@ impl<'a> PipelineState<'a> {
             columns.push(Column::from_array(Type::Long, numbers));
         }
         Ok(layout::batch(columns.into_iter().map(Column::into_array).collect(), batch.rows())?)
+    }
+
+    fn apply_join_filters(&mut self, step: usize, batch: Arc<LazyBatch>) -> Result<Arc<LazyBatch>> {
+        let mut filters = self.join_filters.iter_mut().filter(|it| it.filter.before == step);
+        filters.try_fold(batch, |batch, filter| {
+            let apply = || filter.apply(batch, &self.silent_env);
+            match &self.pipeline.scan {
+                Some(scan) => scan.timed_eval(apply),
+                None => apply(),
+            }
+        })
     }
 
     fn next_flattened(

@@ -1,7 +1,5 @@
 //! Finds the filter conditions that a loader can use to skip parts of a file.
 
-use std::sync::Arc;
-
 use pigbook_data::RunContext;
 use pigbook_plan::{ComparisonOp, Expr, ExprKind, RowOp};
 use pigbook_storage::{PruningComparisonOp, PruningPredicate};
@@ -14,7 +12,7 @@ use crate::eval::{LazyBatch, evaluate};
 /// that can fail, such as an ASSERT.
 pub(super) fn pruning_predicates(pipeline: &Pipeline, env: &RunContext) -> Vec<PruningPredicate> {
     // Discard warnings from evaluating constants here, since the filter will raise them itself.
-    let env = RunContext { warnings: Arc::default(), ..env.clone() };
+    let env = env.without_warnings();
     let conditions = pipeline.steps.iter().map_while(|stage| match &stage.step {
         RowOp::Filter(condition) if !(condition.can_fail() || condition.counts_calls()) => {
             Some(condition)

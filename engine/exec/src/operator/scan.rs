@@ -179,7 +179,7 @@ impl PhysicalOperator for ScanExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
         let meter = &self.config.meter;
         // One state serves all the splits, since it numbers the partition's rows.
-        let mut state = PipelineState::new(&self.pipeline, task.partition, &task.env);
+        let mut state = PipelineState::new(&self.pipeline, &task).await?;
         let (env, batch_rows) = (self.pipeline.scan_env(&task.env), task.batch_rows());
         let mut splits = self.config.open(task.partition, self.pipeline.batch_rows, &env);
         while let Some(mut chunks) = meter.timed(|| splits.next().transpose())? {
@@ -213,9 +213,20 @@ impl ScanExec {
         let (scan, config) = (self.clone(), &self.config);
         config.meter.rows.add(chunk.rows());
         config.meter.bytes.add(chunk.bytes() as usize);
-        let batch = LazyBatch::parsing(chunk.rows(), config.schema.width(), move |index, rows| {
-            chunk.column(index, rows).map_err(|error| scan.config.field_error(index, error))
-        });
+        let chunk: Arc<dyn LazyRecordChunk> = chunk.into();
+        let (other_scan, other_chunk) = (scan.clone(), chunk.clone());
+        let batch = LazyBatch::with_dictionaries(
+            chunk.rows(),
+            config.schema.width(),
+            move |at, rows| {
+                chunk.column(at, rows).map_err(|error| scan.config.field_error(at, error))
+            },
+            move |at, rows| {
+                other_chunk
+                    .dictionary(at, rows)
+                    .map_err(|error| other_scan.config.field_error(at, error))
+            },
+        );
         config.eager_fields.iter().try_for_each(|&at| batch.column(at).map(drop))?;
         Ok(batch)
     }

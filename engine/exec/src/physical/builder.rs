@@ -6,17 +6,17 @@ use pigbook_data::{RunContext, Schema, Type};
 use pigbook_plan::{Expr, ExprKind, RowOp};
 
 use crate::metrics::OperatorMetrics;
-use crate::operator::{self, ExecutionPlanRef, Pipeline, PipelineStep, ScanConfig, WideRowGuard};
+use crate::operator::{self, ExecutionPlanRef, JoinFilter, Pipeline, PipelineStep, ScanConfig};
 
 /// A physical plan under construction: a source, and the row-wise steps after it that can still be
 /// fused with later ones.
 pub(super) struct PlanBuilder {
     source: PipelineSource,
     steps: Vec<PipelineStep>,
+    join_filters: Vec<JoinFilter>,
     /// The columns that the plan outputs so far.
     pub schema: Schema,
     pub size: SizeEstimate,
-    pub wide_row_guard: Option<WideRowGuard>,
 }
 
 /// What a [`PlanBuilder`]'s steps read from.
@@ -68,7 +68,7 @@ impl PlanBuilder {
     }
 
     fn new(schema: Schema, source: PipelineSource, size: SizeEstimate) -> Self {
-        Self { source, steps: Vec::new(), schema, size, wide_row_guard: None }
+        Self { source, steps: Vec::new(), join_filters: Vec::new(), schema, size }
     }
 
     pub fn partitions(&self) -> usize {
@@ -103,6 +103,12 @@ impl PlanBuilder {
     /// Adds the step that produces a plan node's output. Its rows count in the node's metrics.
     pub fn step(self, step: RowOp, meter: &Arc<OperatorMetrics>) -> Self {
         self.then(step, meter, true)
+    }
+
+    /// Applies a join filter to the rows that the plan outputs so far.
+    pub fn with_join_filter(mut self, filter: JoinFilter) -> Self {
+        self.join_filters.push(JoinFilter { before: self.steps.len(), ..filter });
+        self
     }
 
     /// Adds an internal projection, whose rows are not counted in the node's metrics.
@@ -153,10 +159,10 @@ impl PlanBuilder {
         let partitions = self.partitions();
         let pipeline = Pipeline {
             steps: self.steps,
+            join_filters: self.join_filters,
             output: self.schema,
             numbered,
             batch_rows,
-            wide_row_guard: self.wide_row_guard,
             scan: None,
             task,
         };

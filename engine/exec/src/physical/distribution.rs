@@ -5,7 +5,7 @@ use std::sync::Arc;
 use datafusion_physical_expr::Partitioning;
 use datafusion_physical_plan::repartition::RepartitionExec;
 use pigbook_data::{Schema, Type};
-use pigbook_plan::{Expr, StatementRef};
+use pigbook_plan::{Expr, Relation, StatementRef};
 
 use super::builder::SizeEstimate;
 use super::planner::{MAX_SORTED_BYTES, PhysicalPlanner, materialize};
@@ -27,9 +27,10 @@ impl PhysicalPlanner<'_> {
     /// Returns the number of partitions to use for an input of this size.
     pub(super) fn partitions(&self, size: SizeEstimate) -> usize {
         let limit = match self.cluster {
-            Some(cluster) => {
-                cluster.slots.max((size.processed_bytes / BYTES_PER_TASK) as usize).min(MAX_TASKS)
-            }
+            Some(cluster) => cluster
+                .slots
+                .max((size.processed_bytes / BYTES_PER_TASK).ceil() as usize)
+                .min(MAX_TASKS),
             None => self.options.threads,
         };
         ((size.processed_bytes / self.options.split_bytes as f64) as usize).clamp(1, limit.max(1))
@@ -171,13 +172,17 @@ impl PhysicalPlanner<'_> {
         mut plan: ExecutionPlanRef,
         schema: &Schema,
         keys: Vec<Expr>,
-        (label, size): (&StatementRef, SizeEstimate),
+        (relation, size): (&Relation, SizeEstimate),
     ) -> ExecutionPlanRef {
+        // A small input is sorted even so, since the order decides the last digits of a sum.
+        if !self.ordered.contains(relation) && size.processed_bytes > MAX_SORTED_BYTES as f64 {
+            return plan;
+        }
         let coalesce = CoalesceSmallResultExec::new(schema, keys, MAX_SORTED_BYTES);
         if self.cluster.is_none() || operator::partitions(&plan) == 1 {
             return operator::unary(coalesce, plan, schema);
         }
-        if size.processed_bytes <= BYTES_PER_REDUCER && self.parallel(label).is_none() {
+        if size.processed_bytes <= BYTES_PER_REDUCER && self.parallel(&relation.label).is_none() {
             plan =
                 self.stage_boundary(ExchangeKind::CoalesceIfSmall(MAX_SORTED_BYTES), plan, schema);
         }

@@ -8,12 +8,17 @@ use pigbook_plan::{Expr, GroupKeyColumns, Relation, RowOp};
 
 use super::PhysicalPlanner;
 use super::builder::{PlanBuilder, SizeEstimate, projection};
+use super::join_filters::matching_share;
+use super::planner::materialize;
 use crate::error::Result;
 use crate::metrics::OperatorMetrics;
 use crate::operator::{
-    self, AccumulateExec, AggregateMode, CoGroupExec, CoGroupInputLayout, HashAggregateExec,
-    OutOfMemoryPolicy,
+    self, AccumulateExec, AggregateMode, CoGroupExec, CoGroupInputLayout, ExecutionPlanRef,
+    HashAggregateExec, JoinKeys, OutOfMemoryPolicy,
 };
+
+/// The plan of one input of a GROUP, its size and its columns.
+type PlannedGroupInput = (ExecutionPlanRef, SizeEstimate, CoGroupInputLayout);
 
 impl PhysicalPlanner<'_> {
     pub(super) fn group(
@@ -25,26 +30,59 @@ impl PhysicalPlanner<'_> {
     ) -> Result<PlanBuilder> {
         const PARTIAL_BAG_SELECTIVITY: f64 = 0.05;
         let GroupKeyColumns { inputs: parts, whole } = GroupKeyColumns::new(keys);
-        let builders =
-            relation.inputs.iter().map(|input| self.builder(input)).collect::<Result<Vec<_>>>()?;
-        let size =
-            builders.iter().fold(SizeEstimate::default(), |size, builder| size.plus(builder.size));
-        // Pieces of one input's bags need no exchange, so each partition makes its own.
-        let is_local = in_pieces && builders.len() == 1;
-        let partitions =
-            if is_local { builders[0].partitions() } else { self.reducers(&relation.label, size) };
-        let (mut plans, mut inputs) = (Vec::new(), Vec::new());
-        for (at, (builder, parts)) in builders.into_iter().zip(&parts).enumerate() {
+        let order = self.cogroup_order(relation);
+        let mut planned: Vec<Option<PlannedGroupInput>> =
+            relation.inputs.iter().map(|_| None).collect();
+        for (at, shares) in order {
+            let builder = self.builder(&relation.inputs[at])?;
             let bag = relation.schema.column(at + 1);
             let items = bag.schema().cloned().unwrap_or_else(|| builder.schema.clone());
-            let (builder, key) = builder.with_keys(&items.columns(), parts, meter);
-            let (plan, schema) = self.numbered(builder);
+            let (size, is_counted) =
+                (builder.size, items.columns().iter().all(|ty| *ty == Type::Null));
+            let (mut plan, schema, key) = if is_counted {
+                self.counted_by_key(builder, &parts[at], meter)
+            } else {
+                let (builder, key) = builder.with_keys(&items.columns(), &parts[at], meter);
+                let (plan, schema) = self.numbered(builder);
+                (plan, schema, key)
+            };
+            if !shares.is_empty() {
+                plan = materialize(plan, &schema);
+            }
+            // The last column of a COGROUP's key tells which input has a null, and is never equal.
+            for (part, &column) in key[..key.len() - 1].iter().enumerate() {
+                let keys = JoinKeys::new(plan.clone(), column);
+                for &(other, share) in &shares {
+                    self.place_join_filter(
+                        (&relation.inputs[other], &parts[other][part]),
+                        &keys,
+                        share,
+                        true,
+                    );
+                }
+                for node in self.inner_inputs.get(relation).iter().flat_map(|it| &it.nodes) {
+                    self.join_filters.add_beneath(node, &keys);
+                }
+            }
+            planned[at] = Some((plan, size, CoGroupInputLayout { schema, key, items }));
+        }
+        let planned = Vec::from_iter(planned.into_iter().flatten());
+        let size = planned.iter().fold(SizeEstimate::default(), |size, input| size.plus(input.1));
+        // Pieces of one input's bags need no exchange, so each partition makes its own.
+        let is_local = in_pieces && planned.len() == 1;
+        let partitions = if is_local {
+            operator::partitions(&planned[0].0)
+        } else {
+            self.reducers(&relation.label, size)
+        };
+        let (mut plans, mut inputs) = (Vec::new(), Vec::new());
+        for (plan, _, layout) in planned {
             plans.push(if is_local {
                 plan
             } else {
-                self.exchange(plan, &schema, &key, partitions)?
+                self.exchange(plan, &layout.schema, &layout.key, partitions)?
             });
-            inputs.push(CoGroupInputLayout { schema, key, items });
+            inputs.push(layout);
         }
         let key: Vec<Type> = parts[0].iter().map(|part| part.ty.clone()).collect();
         let schema =
@@ -60,10 +98,47 @@ impl PhysicalPlanner<'_> {
         let cogroup = CoGroupExec { key, inputs, overflow, meter: meter.clone() };
         let mut plan = operator::node(cogroup, plans, &schema, partitions);
         if !is_local {
-            plan = self.sorted_if_small(plan, &schema, columns, (&relation.label, size));
+            plan = self.sorted_if_small(plan, &schema, columns, (relation, size));
         }
         Ok(PlanBuilder::of_plan(plan, schema, size)
             .step(RowOp::Project([vec![whole], bags].concat()), meter))
+    }
+
+    /// Plans an input of which only the bags' sizes are read, as keys with counts that add up to them.
+    fn counted_by_key(
+        &self,
+        builder: PlanBuilder,
+        keys: &[Expr],
+        meter: &Arc<OperatorMetrics>,
+    ) -> (ExecutionPlanRef, Schema, Vec<usize>) {
+        let builder = builder.prepare([keys, &[Expr::boolean(true)]].concat(), meter);
+        let (input, folds, mode) =
+            (builder.schema.clone(), vec![AggregateKind::Count], AggregateMode::Partial);
+        let count =
+            HashAggregateExec { input, keys: keys.len(), folds, mode, meter: meter.clone() };
+        let schema = count.state_schema();
+        (operator::unary(count, self.finish(builder), &schema), schema, (0..keys.len()).collect())
+    }
+
+    /// Returns the inputs of a COGROUP in the order in which to plan them. The smallest whose bag must
+    /// not be empty is first. It comes with the inputs that it filters, and the share that each keeps.
+    fn cogroup_order(&mut self, relation: &Relation) -> Vec<(usize, Vec<(usize, f64)>)> {
+        let mut order = Vec::from_iter((0..relation.inputs.len()).map(|at| (at, Vec::new())));
+        if order.len() > 1
+            && self.may_filter_joins()
+            && let Some(inner) = self.inner_inputs.get(relation).map(|it| it.inputs.clone())
+            && let Some(estimates) = self.estimate_inputs(relation)
+            && let Some(first) =
+                inner.into_iter().min_by(|&a, &b| estimates[a].rows.total_cmp(&estimates[b].rows))
+            && self.fits_in_memory(estimates[first].bytes(&relation.inputs[first].schema))
+            && estimates.iter().any(|other| other.rows > estimates[first].rows)
+        {
+            let others = (0..order.len()).filter(|&at| at != first);
+            order[first].1 =
+                others.map(|at| (at, matching_share(&estimates[first], &estimates[at]))).collect();
+            order[..=first].rotate_right(1);
+        }
+        order
     }
 
     /// Plans an Accumulator on sorted rows. It has one partition, since a sort may divide the rows
@@ -120,7 +195,7 @@ impl PhysicalPlanner<'_> {
             .step(projection(&results, &results, |at| at), meter);
         let order = Expr::columns(&results).into_iter().take(keys).collect();
         let plan = self.finish(builder);
-        let plan = self.sorted_if_small(plan, &relation.schema, order, (&relation.label, size));
+        let plan = self.sorted_if_small(plan, &relation.schema, order, (relation, size));
         Ok(PlanBuilder::of_plan(plan, relation.schema.clone(), size.times(SELECTIVITY)))
     }
 }

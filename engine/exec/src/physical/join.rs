@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use datafusion_physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use pigbook_data::{Schema, Type};
 use pigbook_plan::{EquiJoinKind, Expr, ExprKind, Relation};
 
 use super::PhysicalPlanner;
 use super::builder::{PlanBuilder, SizeEstimate, projection};
+use super::estimate::RowEstimate;
+use super::join_filters::{first_input, matching_share};
+use super::planner::materialize;
 use crate::error::Result;
 use crate::metrics::OperatorMetrics;
 use crate::operator::{
-    self, CrossJoinExec, ExecutionPlanRef, GraceHashJoinExec, JoinInputLayout, WideRowGuard,
+    self, CrossJoinExec, ExecutionPlanRef, GraceHashJoinExec, HashJoin, JoinInputLayout, JoinKeys,
+    SharedHashJoinExec,
 };
 
 /// The approximate ratio of a hash table's memory to the size of its rows as text.
@@ -42,11 +45,12 @@ impl PhysicalPlanner<'_> {
         relation: &Relation,
         keys: [&[Expr]; 2],
         kind: EquiJoinKind,
+        null_equals_null: bool,
         meter: &Arc<OperatorMetrics>,
     ) -> Result<PlanBuilder> {
-        let [left, right] = self.sides(relation, keys, meter)?;
+        let [left, right] = self.sides(relation, keys, kind, meter)?;
         let size = left.size.plus(right.size);
-        // DataFusion builds the hash table from its first input, so put the smaller side first.
+        // The hash table is built from the first input, so put the smaller side first.
         let swapped = right.size.output_bytes <= left.size.output_bytes;
         let starts = if swapped { [right.schema.width(), 0] } else { [0, left.schema.width()] };
         let key_pairs = left.keys.iter().zip(&right.keys);
@@ -69,7 +73,14 @@ impl PhysicalPlanner<'_> {
         let mut kept: Vec<usize> = wanted.chain(keys).chain(numbers.iter().copied()).collect();
         kept.sort_unstable();
         kept.dedup();
-        let builder = self.hash_join(small, large, kind, &kept, meter)?;
+        // A batch needs at least one column, even if only its row count is used.
+        let columns = if kept.is_empty() { vec![0] } else { kept.clone() };
+        let schema = Schema::of_types(columns.iter().map(|&at| both.column(at)));
+        let sides = [&small, &large]
+            .map(|side| JoinInputLayout { schema: side.schema.clone(), keys: side.keys.clone() });
+        let join =
+            HashJoin { sides, kind, null_equals_null, projection: columns, meter: meter.clone() };
+        let builder = self.hash_join(join, [small, large], schema)?;
         let restore = |at| {
             kept.binary_search(&at)
                 .map_or(Expr::null(Type::Null), |nth| Expr::column(&builder.schema, nth))
@@ -77,7 +88,7 @@ impl PhysicalPlanner<'_> {
         let restored = (0..both.width()).map(restore).collect();
         let builder = builder.prepare(restored, meter);
         let builder = if is_sorted {
-            self.in_key_order(builder, &key_positions, &numbers, meter)
+            self.in_key_order(relation, builder, &key_positions, &numbers, meter)
         } else {
             builder
         };
@@ -85,78 +96,99 @@ impl PhysicalPlanner<'_> {
         Ok(builder.step(step, meter))
     }
 
+    /// Plans both inputs. If they are large, the keys of the smaller one filter the other.
     fn sides(
         &mut self,
         relation: &Relation,
         keys: [&[Expr]; 2],
+        kind: EquiJoinKind,
         meter: &Arc<OperatorMetrics>,
     ) -> Result<[PlannedJoinSide; 2]> {
-        let mut left = relation.schema.columns();
-        let right = left.split_off(relation.inputs[0].schema.width());
-        let mut side = |input: usize, carried: &[Type]| -> Result<PlannedJoinSide> {
-            let (mut builder, keys) =
-                self.builder(&relation.inputs[input])?.with_keys(carried, keys[input], meter);
-            let (label, batch_rows) = (meter.label.clone(), self.join_batch_rows(meter));
-            builder.wide_row_guard =
-                (!keys.is_empty()).then_some(WideRowGuard { label, batch_rows });
-            let (size, is_numbered) = (builder.size, self.determinism.ordered.contains(relation));
-            let (plan, schema) = self.finish_with(builder, is_numbered);
-            Ok(PlannedJoinSide { plan, schema, keys, size, is_numbered })
-        };
-        Ok([side(0, &left)?, side(1, &right)?])
+        let estimates = (!keys[0].is_empty()).then(|| self.estimate_inputs(relation)).flatten();
+        let bytes =
+            |estimates: &[RowEstimate], at: usize| estimates[at].bytes(&relation.inputs[at].schema);
+        let first = estimates.as_deref().map_or(0, first_input);
+        let second = 1 - first;
+        let mut planned = self.side(relation, first, keys[first], meter)?;
+        let keeps_unmatched =
+            [EquiJoinKind::Full, [EquiJoinKind::Left, EquiJoinKind::Right][second]].contains(&kind);
+        let mut share = 1.0;
+        if let Some(estimates) = &estimates
+            && self.may_filter_joins()
+            && !keeps_unmatched
+            && self.fits_in_memory(bytes(estimates, first) * TABLE_OVERHEAD)
+        {
+            planned.plan = materialize(planned.plan, &planned.schema);
+            share = matching_share(&estimates[first], &estimates[second]);
+            let each_share = share.powf(1.0 / planned.keys.len() as f64);
+            for (&column, key) in planned.keys.iter().zip(keys[second]) {
+                let keys = JoinKeys::new(planned.plan.clone(), column);
+                self.place_join_filter((&relation.inputs[second], key), &keys, each_share, false);
+            }
+        }
+        let mut other = self.side(relation, second, keys[second], meter)?;
+        if let Some(estimates) = &estimates {
+            planned.size.output_bytes = bytes(estimates, first);
+            other.size.output_bytes = bytes(estimates, second) * share;
+        }
+        Ok(if first == 0 { [planned, other] } else { [other, planned] })
     }
 
-    fn join_batch_rows(&self, meter: &OperatorMetrics) -> usize {
-        self.hints.join_batch_rows.get(&meter.label).copied().unwrap_or(self.options.batch_rows)
+    fn side(
+        &mut self,
+        relation: &Relation,
+        input: usize,
+        keys: &[Expr],
+        meter: &Arc<OperatorMetrics>,
+    ) -> Result<PlannedJoinSide> {
+        let columns = relation.schema.columns();
+        let (left, right) = columns.split_at(relation.inputs[0].schema.width());
+        let (builder, keys) =
+            self.builder(&relation.inputs[input])?.with_keys([left, right][input], keys, meter);
+        let (size, is_numbered) = (builder.size, self.determinism.ordered.contains(relation));
+        let (plan, schema) = self.finish_with(builder, is_numbered);
+        Ok(PlannedJoinSide { plan, schema, keys, size, is_numbered })
     }
 
-    /// Plans a hash join. `kept` lists the output columns, as indexes into the columns of both
-    /// sides together.
+    /// Chooses the operator for a hash join of a smaller and a larger side.
     fn hash_join(
         &mut self,
-        small: PlannedJoinSide,
-        large: PlannedJoinSide,
-        kind: EquiJoinKind,
-        kept: &[usize],
-        meter: &Arc<OperatorMetrics>,
+        join: HashJoin,
+        [small, large]: [PlannedJoinSide; 2],
+        schema: Schema,
     ) -> Result<PlanBuilder> {
-        let size = small.size.plus(large.size);
-        let partitions = self.reducers(&meter.label, size);
-        // A batch needs at least one column, even if only its row count is used.
-        let kept = if kept.is_empty() { vec![0] } else { kept.to_vec() };
-        let both = [small.schema.columns(), large.schema.columns()].concat();
-        let schema = Schema::of_types(kept.iter().map(|&at| both[at].clone()));
-        let sides = [&small, &large]
-            .map(|side| JoinInputLayout { schema: side.schema.clone(), keys: side.keys.clone() });
-        let batch_rows = self.join_batch_rows(meter);
-        let join =
-            GraceHashJoinExec { sides, kind, projection: kept, batch_rows, meter: meter.clone() };
+        let (size, label) = (small.size.plus(large.size), join.meter.label.clone());
+        let partitions = self.reducers(&label, size);
         let is_small = small.size.output_bytes < BROADCAST_BYTES
-            && self.fits_in_memory(small.size.output_bytes * TABLE_OVERHEAD)
-            && batch_rows == self.options.batch_rows;
+            && self.fits_in_memory(small.size.output_bytes * TABLE_OVERHEAD);
         let plan = if is_small && self.cluster.is_none() {
             self.info.has_unspillable_operator = true;
-            let small = match partitions {
-                1 => self.concatenated(small.plan, &small.schema),
-                _ => Arc::new(CoalescePartitionsExec::new(small.plan)),
-            };
-            let plan: ExecutionPlanRef = Arc::new(join.in_memory(small, large.plan)?);
-            self.info.timed.push((plan.clone(), meter.clone()));
-            plan
+            let tasks = operator::partitions(&large.plan);
+            operator::node(
+                SharedHashJoinExec::new(join),
+                vec![small.plan, large.plan],
+                &schema,
+                tasks,
+            )
         } else if is_small
             // With a broadcast side, no single task knows which of its rows are unmatched, so that
             // side cannot be outer.
-            && matches!(kind, EquiJoinKind::Inner | EquiJoinKind::Right)
-            && self.parallel(&meter.label).is_none()
+            && matches!(join.kind, EquiJoinKind::Inner | EquiJoinKind::Right)
+            && self.parallel(&label).is_none()
         {
             let tasks = operator::partitions(&large.plan);
             let small = self.replicated(small.plan, &small.schema, tasks);
-            operator::node(join, vec![small, large.plan], &schema, tasks)
+            operator::node(GraceHashJoinExec(join), vec![small, large.plan], &schema, tasks)
         } else {
             let exchange = |side: PlannedJoinSide| {
                 self.exchange(side.plan, &side.schema, &side.keys, partitions)
             };
-            operator::node(join, vec![exchange(small)?, exchange(large)?], &schema, partitions)
+            operator::node(
+                GraceHashJoinExec(join),
+                vec![exchange(small)?, exchange(large)?],
+                &schema,
+                partitions,
+            )
         };
         Ok(PlanBuilder::of_plan(plan, schema, size))
     }
@@ -165,6 +197,7 @@ impl PhysicalPlanner<'_> {
     /// `numbers`, only a small result is sorted. With them, any result is, and they break ties.
     fn in_key_order(
         &mut self,
+        relation: &Relation,
         builder: PlanBuilder,
         keys: &[[usize; 2]],
         numbers: &[usize],
@@ -181,7 +214,7 @@ impl PhysicalPlanner<'_> {
             return self.ascending(builder, keys, meter);
         }
         let plan = self.finish(builder);
-        let plan = self.sorted_if_small(plan, &schema, keys, (&meter.label, size));
+        let plan = self.sorted_if_small(plan, &schema, keys, (relation, size));
         PlanBuilder::of_plan(plan, schema, size)
     }
 
@@ -191,7 +224,7 @@ impl PhysicalPlanner<'_> {
         meter: &Arc<OperatorMetrics>,
     ) -> Result<PlanBuilder> {
         const BYTES_PER_ROW: f64 = 50.0;
-        let [left, right] = self.sides(relation, [&[], &[]], meter)?;
+        let [left, right] = self.sides(relation, [&[], &[]], EquiJoinKind::Full, meter)?;
         let (width, swapped) =
             (relation.inputs[0].schema.width(), left.size.output_bytes < right.size.output_bytes);
         let starts = if swapped { [right.schema.width(), 0] } else { [0, left.schema.width()] };
@@ -210,7 +243,7 @@ impl PhysicalPlanner<'_> {
         let builder = if numbers.is_empty() {
             builder
         } else {
-            self.in_key_order(builder, &[], &numbers, meter)
+            self.in_key_order(relation, builder, &[], &numbers, meter)
         };
         Ok(builder.step(step, meter))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pigbook_data::Type;
 use pigbook_plan::{BoundLoad, Relation};
-use pigbook_storage::{ExternalSplit, SplitPlan};
+use pigbook_storage::{ExternalSplit, InputFile, SplitPlan};
 
 use super::builder::{PlanBuilder, SizeEstimate};
 use super::planner::{COMPRESSION_RATIO, PhysicalPlanner};
@@ -25,7 +25,7 @@ impl PhysicalPlanner<'_> {
         let is_external = relation.op.is_external_load();
         let listed = match is_external {
             true => self.external_splits(relation, load).map(|splits| (Vec::new(), splits)),
-            false => self.files.list(&load.location, self.env).map(|it| (it, SplitPlan::default())),
+            false => self.list(relation, load).map(|it| (it, SplitPlan::default())),
         };
         let (files, external) = if self.is_dry_run { listed.unwrap_or_default() } else { listed? };
         let unpacked = |file| if load.loader.is_splittable(file) { 1.0 } else { COMPRESSION_RATIO };
@@ -76,6 +76,18 @@ impl PhysicalPlanner<'_> {
             scan.split_as_pig(settings);
         }
         Ok(PlanBuilder::of_scan(scan, size))
+    }
+
+    /// Lists the files of a LOAD, once for both its estimate and its scan.
+    pub(super) fn list(
+        &mut self,
+        relation: &Relation,
+        load: &BoundLoad,
+    ) -> pigbook_data::Result<Vec<InputFile>> {
+        if !self.listings.contains_key(relation) {
+            self.listings.insert(relation.clone(), self.files.list(&load.location, self.env)?);
+        }
+        Ok(self.listings[relation].clone())
     }
 
     fn external_splits(

@@ -4,8 +4,10 @@
 
 mod builder;
 mod distribution;
+mod estimate;
 mod group;
 mod join;
+mod join_filters;
 mod load;
 mod order;
 mod planner;

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use datafusion_physical_plan::union::UnionExec;
 use pigbook_data::{RunContext, Schema, Type, Value};
-use pigbook_plan::{Expr, PigOperator, Relation, RelationOp, RowOp, StatementRef, consumer_counts};
-use pigbook_storage::FileSystem;
+use pigbook_plan::{
+    Expr, InnerInputs, PigOperator, Relation, RelationOp, RowOp, StatementRef, consumer_counts,
+};
+use pigbook_storage::{FileSystem, InputFile};
 use pigbook_udf::SplitSettings;
 
 use super::builder::{PlanBuilder, SizeEstimate, projection};
+use super::estimate::RowEstimate;
+use super::join_filters::PlacedJoinFilters;
 use crate::cache::ScanCache;
 use crate::determinism::DeterminismRequirements;
 use crate::error::Result;
@@ -41,6 +45,14 @@ pub(crate) struct PhysicalPlanner<'a> {
     pub cache: Option<Arc<ScanCache>>,
     pub(super) consumers: HashMap<Relation, usize>,
     shared: HashMap<Relation, (ExecutionPlanRef, SizeEstimate)>,
+    /// The nodes whose order of rows can show in a result.
+    pub(super) ordered: HashSet<Relation>,
+    /// The inputs of each COGROUP whose bags must not be empty, if there are any.
+    pub(super) inner_inputs: HashMap<Relation, InnerInputs>,
+    pub(super) listings: HashMap<Relation, Vec<InputFile>>,
+    pub(super) input_bytes: HashMap<Relation, u64>,
+    pub(super) estimates: HashMap<Relation, Option<RowEstimate>>,
+    pub(super) join_filters: PlacedJoinFilters,
     pub(super) determinism: DeterminismRequirements,
     /// The nodes whose partitions are Apache Pig's splits, since a STREAM follows.
     pub(super) by_split: HashMap<Relation, SplitSettings>,
@@ -69,8 +81,6 @@ pub(crate) struct ReplanHints {
     pub must_spill: bool,
     /// The GROUP statements that ran out of memory because most of their rows have one key.
     pub skewed_groups: HashSet<StatementRef>,
-    /// The JOIN statements with very wide rows, each with the batch size that fits.
-    pub join_batch_rows: HashMap<StatementRef, usize>,
     /// The number of attempts in which a cluster lost intermediate results.
     pub lost_results: usize,
     /// Whether every statement must see all its rows, so that no filter moves and no result comes
@@ -84,8 +94,6 @@ pub(crate) struct ReplanHints {
 #[derive(Default)]
 pub(crate) struct PlanInfo {
     pub meters: Vec<(Relation, Arc<OperatorMetrics>)>,
-    /// DataFusion's own operators, whose compute time is added to our metrics after the run.
-    pub timed: Vec<(ExecutionPlanRef, Arc<OperatorMetrics>)>,
     /// The algorithm chosen for some of the nodes, as text for EXPLAIN.
     pub methods: Vec<(Relation, String)>,
     /// The input, 0 or 1, from which each join builds its hash table.
@@ -108,7 +116,15 @@ impl<'a> PhysicalPlanner<'a> {
             (consumers.keys().filter(|it| matches!(it.op, RelationOp::Load(_))), HashSet::new());
         let repeated = loads.map(|load| &load.label).filter(|label| !seen.insert(*label));
         let repeated_loads = repeated.map(|label| (label.clone(), HashSet::new())).collect();
+        let inner_inputs = pigbook_plan::inner_inputs(&consumers);
+        let (listings, input_bytes, estimates, join_filters) = Default::default();
         Self {
+            ordered: pigbook_plan::ordered_nodes(roots),
+            inner_inputs,
+            listings,
+            input_bytes,
+            estimates,
+            join_filters,
             repeated_loads,
             options,
             files,
@@ -199,8 +215,8 @@ impl<'a> PhysicalPlanner<'a> {
             RelationOp::Distinct => {
                 self.aggregate(relation, relation.schema.width(), &[], meter)?
             }
-            RelationOp::Join { left, right, kind } => {
-                self.join(relation, [&left, &right], kind, meter)?
+            RelationOp::Join { left, right, kind, null_equals_null } => {
+                self.join(relation, [&left, &right], kind, null_equals_null, meter)?
             }
             RelationOp::Cross => self.cross(relation, meter)?,
             RelationOp::Stream(stream) => self.stream(relation, stream, meter)?,
@@ -226,7 +242,7 @@ impl<'a> PhysicalPlanner<'a> {
         }
         // Restore the field names, which EXPLAIN shows.
         builder.schema = relation.schema.clone();
-        Ok(builder)
+        Ok(self.join_filters.apply(relation, builder, meter))
     }
 
     pub(super) fn meter(&mut self, relation: &Relation) -> Arc<OperatorMetrics> {

@@ -1,7 +1,5 @@
 //! Describes the FILTERs after a LOAD to a user's loader, which may skip partitions by them.
 
-use std::sync::Arc;
-
 use pigbook_data::{RunContext, Schema, Type};
 use pigbook_plan::{ComparisonOp, Expr, ExprKind, Relation, RelationOp, RowOp, inputs_first};
 use pigbook_storage::ScanCondition;
@@ -14,7 +12,7 @@ impl PhysicalPlanner<'_> {
     /// must see every row: a SAMPLE or an ASSERT.
     pub(super) fn scan_condition(&self, load: &Relation) -> ScanCondition {
         // Discard warnings from evaluating constants here, since the filter will raise them itself.
-        let env = RunContext { warnings: Arc::default(), ..self.env.clone() };
+        let env = self.env.without_warnings();
         let nodes = inputs_first(&Vec::from_iter(self.consumers.keys().cloned()));
         let (mut node, mut parts) = (load, Vec::new());
         while !self.hints.counts_every_statement

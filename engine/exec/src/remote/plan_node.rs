@@ -191,7 +191,7 @@ operator_nodes! {
     SelectPartitionExec,
     CoGroupExec: |it, task| task.report(&it.meter),
     ExternalSortExec: |it, task| task.report(&it.sorter.meter),
-    GraceHashJoinExec: |it, task| task.report(&it.meter),
+    GraceHashJoinExec: |it, task| task.report(&it.0.meter),
     HashAggregateExec: |it, task| task.report(&it.meter),
     InMemorySortExec: |it, task| task.report(&it.sorter.meter),
     Pipeline: |it, task| task.attach_pipeline(it),

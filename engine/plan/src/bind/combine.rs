@@ -35,7 +35,7 @@ impl Binder<'_> {
         }
         let keys: Vec<Vec<Expr>> = keys.into_iter().map(join_keys).collect();
         let joined = (1..relations.len()).fold(relations[0].clone(), |left, side| {
-            let op = RelationOp::Join { left: keys[0].clone(), right: keys[side].clone(), kind };
+            let op = RelationOp::join(keys[0].clone(), keys[side].clone(), kind);
             Relation::new(op, vec![left, relations[side].clone()], label)
         });
         prefix_fields(&joined, &relations, label)

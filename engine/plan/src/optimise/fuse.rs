@@ -2,11 +2,14 @@
 //! aggregation that builds no bags.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use pigbook_functions::aggregate::AggregateKind;
 use pigbook_udf::BagInterface;
 
-use super::groups::{BagAsFilterSortProject, GroupProjectPattern, as_count};
+use super::groups::{
+    BagAsFilterSortProject, GroupProjectPattern, as_count, without_inner_projections,
+};
 use super::{accumulate, order_statistics, rebuilt, rewrite};
 use crate::{
     BagOp, Expr, ExprKind, GroupKeyColumns, Relation, RelationOp, RowOp, SortExpr, StatementRef,
@@ -16,16 +19,23 @@ use crate::{
 /// is quadratic.
 const MAX_INPUTS: usize = 64;
 
-pub(super) fn fuse_groups(roots: &[Relation], skewed: &HashSet<StatementRef>) -> Vec<Relation> {
+pub(super) fn fuse_groups(
+    roots: &[Relation],
+    skewed: &HashSet<StatementRef>,
+    merges_projections: bool,
+) -> Vec<Relation> {
     rewrite(roots, |old, op, inputs| {
         let node = rebuilt(old, op, inputs);
-        fuse(&node, skewed).unwrap_or(node)
+        let merged =
+            if merges_projections { without_inner_projections(&node) } else { node.clone() };
+        fuse(&merged, skewed).unwrap_or(node)
     })
 }
 
 fn fuse(projection: &Relation, skewed: &HashSet<StatementRef>) -> Option<Relation> {
     let GroupProjectPattern { group, keys, filters, exprs } = GroupProjectPattern::of(projection)?;
-    let mut fusion = AggregationBuilder::new(group, keys, skewed.contains(&group.label));
+    let mut fusion =
+        AggregationBuilder::new(&group.inputs, keys, &group.label, skewed.contains(&group.label));
     let conditions =
         filters.iter().map(|(condition, node)| Some((fusion.rewrite(condition)?, *node)));
     let conditions = conditions.collect::<Option<Vec<_>>>()?;
@@ -50,6 +60,10 @@ pub(super) struct AggregationBuilder<'a> {
     /// The GROUP's inputs, followed by a relation for each aggregate that needs a pass of its own.
     branches: Vec<AggregationInput>,
     measures: Vec<AggregateCall>,
+    /// The group's column that holds the bag of the first input.
+    first_bag: usize,
+    /// The operands of each aggregate so far, with what it became. Its copies share the operands.
+    rewritten: Vec<(Arc<[Expr]>, Expr)>,
     /// Whether one group's values are known not to fit in memory.
     is_skewed: bool,
     is_cogroup: bool,
@@ -73,21 +87,28 @@ struct AggregateCall {
 }
 
 impl<'a> AggregationBuilder<'a> {
-    pub fn new(group: &'a Relation, keys: &[Expr], is_skewed: bool) -> Self {
-        let GroupKeyColumns { inputs, whole: key } = GroupKeyColumns::new(keys);
+    pub fn new(
+        inputs: &[Relation],
+        keys: &[Expr],
+        label: &'a StatementRef,
+        is_skewed: bool,
+    ) -> Self {
+        let GroupKeyColumns { inputs: parts, whole: key } = GroupKeyColumns::new(keys);
         let branch = |(input, keys): (&Relation, _)| AggregationInput {
             relation: input.clone(),
             keys,
             has_keys_elsewhere: false,
         };
-        let branches = group.inputs.iter().zip(inputs).map(branch).collect();
+        let branches = inputs.iter().zip(parts).map(branch).collect();
         Self {
-            label: &group.label,
+            label,
+            first_bag: 1,
+            rewritten: Vec::new(),
             key,
             branches,
             measures: Vec::new(),
             is_skewed,
-            is_cogroup: group.inputs.len() > 1,
+            is_cogroup: inputs.len() > 1,
             can_fail: false,
         }
     }
@@ -95,11 +116,38 @@ impl<'a> AggregationBuilder<'a> {
     /// Rewrites an expression to read the aggregation's output. Returns `None` if it needs an
     /// actual bag.
     pub fn rewrite(&mut self, expr: &Expr) -> Option<Expr> {
+        if !matches!(expr.kind, ExprKind::Fold(_)) {
+            return self.rewrite_anew(expr);
+        }
+        if let Some((_, known)) =
+            self.rewritten.iter().find(|it| Arc::ptr_eq(&it.0, &expr.operands))
+        {
+            return Some(known.clone());
+        }
+        let new = self.rewrite_anew(expr)?;
+        self.rewritten.push((expr.operands.clone(), new.clone()));
+        Some(new)
+    }
+
+    /// Like [`Self::rewrite`], for a builder of one input of a COGROUP, whose bag is the column `bag`.
+    pub fn rewrite_for_bag(&mut self, expr: &Expr, bag: usize) -> Option<Expr> {
+        self.first_bag = bag;
+        self.rewrite(expr)
+    }
+
+    pub fn has_aggregates(&self) -> bool {
+        !self.measures.is_empty()
+    }
+
+    fn rewrite_anew(&mut self, expr: &Expr) -> Option<Expr> {
         match &expr.kind {
             ExprKind::Column(0) => Some(self.key.clone()),
             ExprKind::Column(_) => None,
             ExprKind::Fold(fold) if !expr.reads_only(|at| at == 0) => {
-                let items = self.items(&expr.operands[0])?;
+                let mut items = self.items(&expr.operands[0])?;
+                if *fold == AggregateKind::Count {
+                    items.columns[0] = with_same_nulls(&items.columns[0]);
+                }
                 let (branch, value) = (items.input, self.value(items));
                 if let (AggregateKind::Quantile(fraction), true) = (*fold, self.is_skewed) {
                     let rows = self.keyed(branch, vec![value])?;
@@ -164,13 +212,25 @@ impl<'a> AggregationBuilder<'a> {
     fn items(&mut self, bag: &Expr) -> Option<BagAsFilterSortProject> {
         match &bag.kind {
             ExprKind::Column(at) => {
-                let branch = at.checked_sub(1)?;
+                let branch = at.checked_sub(self.first_bag)?;
                 Some(BagAsFilterSortProject::new(
                     branch,
                     Expr::columns(&self.branches[branch].relation.schema),
                 ))
             }
             ExprKind::OrEmpty => self.items(&bag.operands[0]),
+            // The function's result has open rows, whatever its argument has.
+            ExprKind::Call(function) if function.name() == "Distinct" => {
+                let closed = Some(&bag.operands[0]).filter(|it| it.schema().element().is_none())?;
+                let items = self.items(closed).filter(|_| bag.schema().element().is_some())?;
+                let items = self.distinct(items)?;
+                let row = Expr::new(
+                    bag.schema().column(0),
+                    ExprKind::Splice,
+                    [Expr::tuple(items.columns)],
+                );
+                Some(BagAsFilterSortProject { columns: vec![row], ..items })
+            }
             ExprKind::Bag(op) if bag.is_deterministic() => {
                 let items = self.items(&bag.operands[0])?;
                 match op {
@@ -234,9 +294,13 @@ impl<'a> AggregationBuilder<'a> {
 
     /// Adds an aggregate, and returns a reference to its output column.
     fn measure(&mut self, fold: AggregateKind, branch: usize, value: Expr) -> Expr {
-        let (at, ty) = (self.key_count() + self.measures.len(), fold.result_type(&value.ty));
-        self.measures.push(AggregateCall { branch, fold, value });
-        Expr::new(ty, ExprKind::Column(at), [])
+        let is_same = |it: &AggregateCall| {
+            (it.branch, it.fold) == (branch, fold) && it.value.is_same_as(&value)
+        };
+        let same = self.measures.iter().position(is_same).filter(|_| !value.can_warn());
+        let (at, ty) = (same.unwrap_or(self.measures.len()), fold.result_type(&value.ty));
+        self.measures.extend(same.is_none().then_some(AggregateCall { branch, fold, value }));
+        Expr::new(ty, ExprKind::Column(self.key_count() + at), [])
     }
 
     pub fn aggregation(&self) -> Relation {
@@ -260,5 +324,22 @@ impl<'a> AggregationBuilder<'a> {
         };
         let folds = self.measures.iter().map(|measure| measure.fold).collect();
         input.then(RelationOp::Aggregate { keys: self.key_count(), folds }, self.label)
+    }
+}
+
+/// Returns an expression that is null where `value` is, and that builds no open tuple to pick from.
+fn with_same_nulls(value: &Expr) -> Expr {
+    match (&value.kind, &*value.operands) {
+        (ExprKind::WarnOfNulls(_), [inner]) => {
+            let inner = with_same_nulls(inner);
+            Expr { ty: inner.ty.clone(), ..value.with_operands([inner]) }
+        }
+        (ExprKind::Field(0), [Expr { kind: ExprKind::Splice, operands, .. }])
+            if let [Expr { kind: ExprKind::Tuple, operands: fields, .. }] = &**operands
+                && let Some(first) = fields.first() =>
+        {
+            first.clone()
+        }
+        _ => value.clone(),
     }
 }

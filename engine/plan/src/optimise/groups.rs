@@ -4,6 +4,7 @@
 use pigbook_data::{Type, Value};
 use pigbook_functions::aggregate::AggregateKind;
 
+use super::rebuilt;
 use crate::{BagOp, ComparisonOp, Expr, ExprKind, Relation, RelationOp, RowOp, SortExpr};
 
 /// A matched pattern: a GROUP, then any number of filters, then a projection.
@@ -31,6 +32,63 @@ impl<'a> GroupProjectPattern<'a> {
     }
 }
 
+/// Returns the projection that makes the bags of a FLATTEN, and the filters that have been pushed
+/// between the two, in the order in which they apply. They read none of the bags.
+pub(super) fn beneath_unnest<'a>(
+    unnest: &'a Relation,
+    bags: &[usize],
+) -> (&'a Relation, Vec<(&'a Expr, &'a Relation)>) {
+    let (mut node, mut filters) = (&unnest.inputs[0], Vec::new());
+    while let RelationOp::Row(RowOp::Filter(condition)) = &node.op
+        && condition.is_pure()
+        && condition.reads_only(|at| !bags.contains(&at))
+    {
+        filters.insert(0, (&**condition, node));
+        node = &node.inputs[0];
+    }
+    (node, filters)
+}
+
+/// Returns an equivalent projection that reads its GROUP through filters only. Other projections may
+/// lie between them, as when one FOREACH counts a bag and passes it on, and a later one reads both.
+pub(super) fn without_inner_projections(projection: &Relation) -> Relation {
+    const MAX_STEPS: usize = 8;
+    let steps = std::iter::successors(Some(projection), |node| match &node.op {
+        RelationOp::Row(RowOp::Project(_) | RowOp::Filter(_)) => Some(&node.inputs[0]),
+        _ => None,
+    });
+    let mut steps = Vec::from_iter(steps.take(MAX_STEPS));
+    let Some(group) = steps.pop().filter(|it| matches!(it.op, RelationOp::Group { .. })) else {
+        return projection.clone();
+    };
+    let (mut rows, mut columns) = (group.clone(), None::<Vec<Expr>>);
+    for step in steps.into_iter().rev() {
+        let inlined = |expr: &Expr| match &columns {
+            Some(columns) => expr.substitute(&|at| columns[at].clone()),
+            None => expr.clone(),
+        };
+        // An expression is copied for each use. An aggregate's copies share one accumulator.
+        let can_copy = |expr: &Expr| match columns {
+            Some(_) => expr.is_trivial(),
+            None => expr.is_pure() && (matches!(expr.kind, ExprKind::Fold(_)) || !expr.can_warn()),
+        };
+        match &step.op {
+            RelationOp::Row(RowOp::Project(exprs)) if step == projection => {
+                let op = RelationOp::Row(RowOp::Project(exprs.iter().map(inlined).collect()));
+                return rebuilt(step, op, vec![rows]);
+            }
+            RelationOp::Row(RowOp::Project(exprs)) if exprs.iter().all(can_copy) => {
+                columns = Some(exprs.iter().map(inlined).collect());
+            }
+            RelationOp::Row(RowOp::Filter(condition)) => {
+                rows = rows.filter(inlined(condition), &step.label).equivalent_to(step);
+            }
+            _ => break,
+        }
+    }
+    projection.clone()
+}
+
 /// The tuples of a group's bag, expressed as a filter, sort and projection of one input's rows.
 pub(super) struct BagAsFilterSortProject {
     pub input: usize,
@@ -42,6 +100,20 @@ pub(super) struct BagAsFilterSortProject {
 impl BagAsFilterSortProject {
     pub fn new(input: usize, columns: Vec<Expr>) -> Self {
         Self { input, columns, conditions: Vec::new(), order: Vec::new() }
+    }
+
+    /// Matches an expression on a group of `inputs` that only filters, sorts and projects one bag.
+    pub fn of(bag: &Expr, inputs: &[Relation]) -> Option<Self> {
+        match &bag.kind {
+            ExprKind::Column(at @ 1..) => {
+                Some(Self::new(at - 1, Expr::columns(&inputs[at - 1].schema)))
+            }
+            ExprKind::OrEmpty => Self::of(&bag.operands[0], inputs),
+            ExprKind::Bag(op) if bag.is_deterministic() => {
+                Self::of(&bag.operands[0], inputs)?.after(op)
+            }
+            _ => None,
+        }
     }
 
     /// Applies a nested operator. Returns `None` unless it is a projection, filter or sort.

@@ -1,7 +1,9 @@
 //! The optimiser: rules that make a logical plan cheaper without changing its result.
 
 mod accumulate;
+mod empty_bags;
 mod filters;
+mod flatten;
 mod fuse;
 mod groups;
 mod order_statistics;
@@ -13,6 +15,7 @@ mod unions;
 
 use std::collections::HashSet;
 
+pub use empty_bags::{InnerInputs, inner_inputs};
 pub use rule::OptimiserRule;
 
 use crate::rewrite::{rebuilt, rewrite};
@@ -31,13 +34,16 @@ pub fn optimise(
         MergeUnions => unions::flatten(&roots),
         UnshareScans => unshare_scans(&roots),
         SplitFilter | PushUpFilter => filters::push_down(&roots, !disabled.contains(&SplitFilter)),
-        FuseAggregates => fuse::fuse_groups(&roots, skewed),
+        FuseAggregates => fuse::fuse_groups(&roots, skewed, !disabled.contains(&MergeForEach)),
+        FlattenByJoins => flatten::flatten_by_joins(&roots, skewed),
+        ImplyFilters => filters::add_implied(&roots),
         ColumnMapKeyPrune => prune::prune(&roots),
+        // The one is a part of other rules, and the other of the physical planner.
+        MergeForEach | JoinFilters => roots,
     };
-    let apply_all =
-        |rules: [_; 4], roots| rules.into_iter().fold(roots, |it, rule| apply(rule, it));
-    let mut roots =
-        apply_all([MergeUnions, UnshareScans, PushUpFilter, FuseAggregates], roots.to_vec());
+    let apply_all = |rules: &[_], roots| rules.iter().fold(roots, |it, &rule| apply(rule, it));
+    let rules = [MergeUnions, UnshareScans, PushUpFilter, FuseAggregates, FlattenByJoins];
+    let mut roots = apply_all(&rules, roots.to_vec());
     // A run may fail without this rewrite, so it cannot be disabled. It leaves the types of its
     // bags for pruning to complete.
     if !skewed.is_empty() || inputs_first(&roots).iter().any(skew::calls_algebraic) {
@@ -47,7 +53,10 @@ pub fn optimise(
         }
     }
     // Pruning turns a load with no schema into columns, which lets filters be pushed further down.
-    apply_all([UnshareScans, ColumnMapKeyPrune, PushUpFilter, ColumnMapKeyPrune], roots)
+    apply_all(
+        &[UnshareScans, ColumnMapKeyPrune, PushUpFilter, ImplyFilters, ColumnMapKeyPrune],
+        roots,
+    )
 }
 
 /// Gives each reader of a shared LOAD its own copy. Scanning the file again for only the fields and

@@ -56,7 +56,7 @@ pub(super) fn sorted_quantile(
 
     let with_value = |left: Relation, rank: Expr| {
         let right = vec![Expr::column(&values.schema, 0)];
-        let join = RelationOp::Join { left: vec![rank], right, kind: EquiJoinKind::Inner };
+        let join = RelationOp::join(vec![rank], right, EquiJoinKind::Inner);
         Relation::new(join, vec![left, values.clone()], label)
     };
     let joined = with_value(with_value(ranges, low), high);

@@ -14,17 +14,29 @@ pub enum OptimiserRule {
     PushUpFilter,
     /// Turns a GROUP and the aggregates after it into a hash aggregation.
     FuseAggregates,
+    /// Lets that rule look past a FOREACH that passes a bag on.
+    MergeForEach,
+    /// Turns a GROUP, the FLATTEN of one bag and the aggregates of any into joins.
+    FlattenByJoins,
+    /// Filters each side of a join by what a condition on both sides implies for it.
+    ImplyFilters,
+    /// Filters one input of a large JOIN or COGROUP by the keys of another, as it is scanned.
+    JoinFilters,
     /// Drops the fields that nothing reads.
     ColumnMapKeyPrune,
 }
 
 impl OptimiserRule {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 10] = [
         Self::MergeUnions,
         Self::UnshareScans,
         Self::SplitFilter,
         Self::PushUpFilter,
         Self::FuseAggregates,
+        Self::MergeForEach,
+        Self::FlattenByJoins,
+        Self::ImplyFilters,
+        Self::JoinFilters,
         Self::ColumnMapKeyPrune,
     ];
 
@@ -39,7 +51,7 @@ impl OptimiserRule {
 #[test]
 fn a_list_ignores_case_spaces_and_unknown_names() {
     use OptimiserRule::*;
-    let rules = OptimiserRule::parse_list("columnmapkeyprune, MergeForEach,PushUpFilter");
+    let rules = OptimiserRule::parse_list("columnmapkeyprune, LimitOptimizer,PushUpFilter");
     assert_eq!(rules, [PushUpFilter, ColumnMapKeyPrune]);
     assert_eq!(OptimiserRule::parse_list("all"), OptimiserRule::ALL);
     assert_eq!(OptimiserRule::parse_list(""), []);

@@ -71,7 +71,7 @@ impl<'a> TwoPhaseGroupBuilder<'a> {
         let GroupProjectPattern { group, keys, filters, exprs } =
             GroupProjectPattern::of(projection)?;
         let is_skewed = skewed.contains(&group.label);
-        let unmerged = AggregationBuilder::new(group, keys, is_skewed);
+        let unmerged = AggregationBuilder::new(&group.inputs, keys, &group.label, is_skewed);
         let GroupKeyColumns { inputs: parts, whole } = GroupKeyColumns::new(keys);
         let keys: Vec<Expr> = parts.into_iter().map(Expr::tuple).collect();
         let tuple = Expr::new(keys[0].ty.clone(), ExprKind::Column(0), []);
@@ -101,7 +101,7 @@ impl<'a> TwoPhaseGroupBuilder<'a> {
                 return None;
             }
             let right = vec![Expr::tuple(Expr::columns(&others.schema).into_iter().take(keys))];
-            let join = RelationOp::Join { left: vec![tuple], right, kind: EquiJoinKind::Left };
+            let join = RelationOp::join(vec![tuple], right, EquiJoinKind::Left);
             groups = Relation::new(join, vec![groups, others], group);
         }
         let filter = |rows: Relation, (test, old): (Expr, &Relation)| {
@@ -231,7 +231,8 @@ fn rewrite_flatten(
 ) -> Option<Relation> {
     let (mut pieces, exprs) = TwoPhaseGroupBuilder::of(&unnest.inputs[0], skewed)?;
     let inputs = &pieces.group.inputs;
-    let (&large, items) = bags.iter().find_map(|at| Some((at, items(&exprs[*at], inputs)?)))?;
+    let (&large, items) =
+        bags.iter().find_map(|at| Some((at, BagAsFilterSortProject::of(&exprs[*at], inputs)?)))?;
     let (rows, key) = (inputs[items.input].clone(), pieces.keys[items.input].clone());
     // The key tuple takes the place of the large bag, to serve as the join key.
     let tuple = pieces.partials[0].clone();
@@ -243,7 +244,7 @@ fn rewrite_flatten(
     // A left outer join always streams its left side, so the large input is never held in memory.
     let (label, width) = (&unnest.label, rows.schema.width());
     let (left, right) = (vec![key], vec![Expr::column(&groups.schema, large)]);
-    let join = RelationOp::Join { left, right, kind: EquiJoinKind::Left };
+    let join = RelationOp::join(left, right, EquiJoinKind::Left);
     let joined = Relation::new(join, vec![rows, groups], label);
     let mut columns = Expr::columns(&joined.schema).split_off(width);
     let group = std::mem::replace(&mut columns[large], Expr::tuple(items.columns));
@@ -259,15 +260,4 @@ fn rewrite_flatten(
         return Some(flat);
     }
     Some(flat.then(RelationOp::Row(RowOp::Unnest(others)), label))
-}
-
-fn items(bag: &Expr, inputs: &[Relation]) -> Option<BagAsFilterSortProject> {
-    match &bag.kind {
-        ExprKind::Column(at @ 1..) => {
-            Some(BagAsFilterSortProject::new(at - 1, Expr::columns(&inputs[at - 1].schema)))
-        }
-        ExprKind::OrEmpty => items(&bag.operands[0], inputs),
-        ExprKind::Bag(op) if bag.is_deterministic() => items(&bag.operands[0], inputs)?.after(op),
-        _ => None,
-    }
 }

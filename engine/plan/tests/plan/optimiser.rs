@@ -62,6 +62,19 @@ const JOIN_THEN_FILTER: &str = "
     out = FILTER joined BY amount > 1 AND size > 100 AND amount < size;";
 const AGGREGATES: &str = "
     out = FOREACH (GROUP sales BY shop) GENERATE group, COUNT_STAR(sales), AVG(sales.price);";
+const BAG_PASSED_ON: &str = "
+    counted = FOREACH (GROUP sales BY shop) GENERATE sales, COUNT(sales) AS n;
+    out = FOREACH (FILTER counted BY n > 1) GENERATE n, SUM(sales.amount);";
+
+const ANTI_JOIN: &str = "
+    unplaced = FILTER (COGROUP sales BY shop, towns BY shop) BY IsEmpty(towns);
+    out = DISTINCT (FOREACH unplaced GENERATE FLATTEN(sales.item));";
+
+const EITHER_SIDE: &str = "
+    out = FILTER (JOIN sales BY shop, towns BY shop)
+        BY (amount > 0 AND item == 'pen' AND town == 'Oslo')
+        OR (amount > 0 AND item == 'ink' AND town == 'Rome');";
+
 const TWO_READERS: &str = "
     out = FOREACH sales GENERATE item;
     out2 = FOREACH sales GENERATE price;";
@@ -97,6 +110,14 @@ snapshots! {
         rows = LOAD 'plain';
         out = FOREACH (FILTER rows BY $2 == 'x') GENERATE $0;",
 
+    a_bag_that_is_passed_on_and_only_aggregated_is_not_built: BAG_PASSED_ON,
+    a_cogroup_with_a_test_of_a_bag_becomes_a_join: ANTI_JOIN,
+    an_aggregate_beside_a_flatten_becomes_a_join: "
+        each = FOREACH (GROUP sales BY shop) GENERATE FLATTEN(sales.amount), MAX(sales.amount);
+        out = DISTINCT (FILTER each BY $0 == $1);",
+    a_flatten_whose_order_shows_keeps_its_group: "
+        out = FOREACH (GROUP sales BY shop) GENERATE FLATTEN(sales.amount), MAX(sales.amount);",
+    an_or_over_a_join_filters_each_side: EITHER_SIDE,
     each_reader_gets_its_own_scan: TWO_READERS,
     a_shared_sort_is_computed_once_and_no_filter_passes_it: "
         sorted = ORDER sales BY price;
@@ -125,6 +146,11 @@ fn each_rule_can_be_disabled_and_with_all_disabled_the_plan_is_unchanged() {
             FuseAggregates => AGGREGATES,
             ColumnMapKeyPrune | UnshareScans => TWO_READERS,
             MergeUnions => &unions,
+            MergeForEach => BAG_PASSED_ON,
+            FlattenByJoins => ANTI_JOIN,
+            ImplyFilters => EITHER_SIDE,
+            // It changes only the physical plan.
+            JoinFilters => continue,
         });
         let without = |disabled: &[OptimiserRule]| tree(&optimise(&roots, &skewed, disabled));
         assert_ne!(without(&[rule]), without(&[]), "{rule:?}");

@@ -42,7 +42,12 @@ pub(super) fn optimiser_notes(
         _ => {}
     }
     if has(&step.nodes, |op| matches!(op, RelationOp::Group { .. })) {
-        if has(now, |op| matches!(op, RelationOp::Aggregate { .. })) {
+        let builds_bags = has(now, |op| matches!(op, RelationOp::Group { .. }));
+        if !builds_bags && has(now, |op| matches!(op, RelationOp::Join { .. })) {
+            notes.push(
+                "rows joined to their group's aggregates, so that no bags are built".to_owned(),
+            );
+        } else if has(now, |op| matches!(op, RelationOp::Aggregate { .. })) {
             notes.push(
                 "group fused with the aggregates that follow it, so they need no bags".to_owned(),
             );

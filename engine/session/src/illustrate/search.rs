@@ -91,7 +91,7 @@ impl InputRowSearch<'_, '_> {
             }
             (CoverageCondition::Match, RelationOp::Join { left, right, .. }) => {
                 let (left, right) = (left.clone(), right.clone());
-                let inner = RelationOp::Join { left, right, kind: EquiJoinKind::Inner };
+                let inner = RelationOp::join(left, right, EquiJoinKind::Inner);
                 self.find(&Relation::new(inner, node.inputs.clone(), none), Vec::new(), 1)
             }
             (CoverageCondition::Pair, RelationOp::Distinct) => {
@@ -109,7 +109,7 @@ impl InputRowSearch<'_, '_> {
         let (none, (input, keys)) = (&StatementRef::none(), sides[0]);
         let inputs = sides.map(|(input, keys)| input.project(keys.to_vec(), none));
         let [left, right] = inputs.each_ref().map(|input| Expr::columns(&input.schema));
-        let op = RelationOp::Join { left, right, kind: EquiJoinKind::Left };
+        let op = RelationOp::join(left, right, EquiJoinKind::Left);
         let joined = Relation::new(op, inputs.into(), none);
         let is_padded =
             Expr::predicate(ExprKind::IsNull, [Expr::column(&joined.schema, keys.len())]);

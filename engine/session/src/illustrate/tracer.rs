@@ -104,7 +104,7 @@ impl Tracer<'_, '_> {
         let (rows, first_new) = (self.lineage.of(input).to_vec(), self.lineage.rows.len());
         let mut traced = match &node.op {
             RelationOp::Row(step) => self.row_op(Some(input), &rows, step, schema)?,
-            RelationOp::Join { left, right, kind } => self.join(node, [left, right], *kind)?,
+            RelationOp::Join { left, right, kind, .. } => self.join(node, [left, right], *kind)?,
             RelationOp::Cross => self.cross(node)?,
             RelationOp::Group { keys, .. } => self.group(node, keys)?,
             RelationOp::Union => self.union(node),

@@ -135,8 +135,9 @@ pub(crate) const SETTINGS: &[SettingDefinition] = &[
         key: "pig.optimizer.rules.disabled",
         default: "",
         help: "The optimiser's rules to turn off, with commas between them, as `-t` does: `All`, \
-               Pig's `SplitFilter`, `PushUpFilter` and `ColumnMapKeyPrune`, and Pigbook's \
-               `FuseAggregates`, `MergeUnions` and `UnshareScans`. Other names have no effect.",
+               Pig's `MergeForEach`, `SplitFilter`, `PushUpFilter` and `ColumnMapKeyPrune`, and Pigbook's \
+               `FlattenByJoins`, `FuseAggregates`, `ImplyFilters`, `JoinFilters`, `MergeUnions` and \
+               `UnshareScans`. Other names have no effect.",
         apply: |to, text| {
             to.disabled_rules = OptimiserRule::parse_list(text);
             Ok(())

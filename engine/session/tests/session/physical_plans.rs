@@ -63,6 +63,9 @@ snapshots! { local_plan;
     join_that_can_spill: "
         other = LOAD 'huge' AS (shop:chararray);
         out = JOIN huge BY shop, other BY shop;",
+    join_filter_beneath_an_aggregation: "
+        totals = FOREACH (GROUP sales BY shop) GENERATE group, SUM(sales.amount);
+        out = JOIN totals BY group, (FILTER towns BY town == 'Oslo') BY shop;",
     cross: "out = CROSS sales, towns;",
     sort_in_memory: "out = ORDER sales BY amount DESC;",
     sort_that_spills: "out = ORDER huge BY item;",

@@ -40,7 +40,9 @@ impl Translator<'_> {
             RelationOp::Row(step) => self.step(node, step),
             RelationOp::Group { keys, .. } => self.group(node, keys),
             RelationOp::Distinct => self.distinct_rows(node),
-            RelationOp::Join { left, right, kind } => self.join(node, Some((left, right, *kind))),
+            RelationOp::Join { left, right, kind, .. } => {
+                self.join(node, Some((left, right, *kind)))
+            }
             RelationOp::Cross => self.join(node, None),
             RelationOp::Union => self.union(node),
             RelationOp::Order(keys) => self.order(node, keys),

@@ -134,6 +134,18 @@ impl LazyRecordChunk for ChunkWithConstants {
         self.own.bytes()
     }
 
+    fn dictionary(
+        &self,
+        index: usize,
+        rows: Option<&[u32]>,
+    ) -> Result<Option<crate::DictionaryColumn>> {
+        if self.constants.contains_key(&index) {
+            Ok(None)
+        } else {
+            self.own.dictionary(index, rows)
+        }
+    }
+
     fn column(&self, index: usize, rows: Option<&[u32]>) -> Result<Column> {
         let Some((ty, value)) = self.constants.get(&index) else {
             return self.own.column(index, rows);

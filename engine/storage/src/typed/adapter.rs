@@ -61,6 +61,12 @@ impl SchemaAdapter {
         adapter
     }
 
+    /// Returns whether field `index` has the type `ty` both in the LOAD and in the file.
+    pub fn has_type(&self, index: usize, ty: &Type) -> bool {
+        let own = self.column_indexes[index].map(|place| self.file_schema.column(place));
+        own.as_ref() == Some(ty) && self.expected.fields()[index].ty == *ty
+    }
+
     /// Returns field `index` of the LOAD, or `None` if the file lacks it or it was not read. `read`
     /// looks up an array by its column index in the file.
     pub fn column<'a>(

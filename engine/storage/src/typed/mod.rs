@@ -9,7 +9,7 @@ pub mod losses;
 pub mod merge;
 pub mod names;
 pub mod observed;
-mod panics;
+pub mod panics;
 
 use arrow::array::UInt64Array;
 use pigbook_data::cast::{self, CastFailures};

@@ -8,6 +8,7 @@ use arrow::array::RecordBatch;
 use datafusion_execution::SendableRecordBatchStream;
 use datafusion_execution::memory_pool::MemoryReservation;
 use futures::TryStreamExt;
+use parking_lot::Mutex;
 use pigbook_data::Error;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
@@ -32,15 +33,18 @@ pub(crate) struct InMemorySortExec {
 
 /// The buffered input, and its sort entries, indexed first by the task that built them and then by
 /// output partition.
-type RangePartitionedRows = (Arc<SortBuffer>, Vec<Vec<Vec<SortEntry>>>);
+type RangePartitionedRows = (Arc<SortBuffer>, Mutex<Vec<Vec<Vec<SortEntry>>>>);
 
 impl PhysicalOperator for InMemorySortExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
         let (buffer, by_task) =
             &*self.partitioned.get(self.clone().partition_by_range(task.clone())).await?;
-        let own: Vec<&[SortEntry]> =
-            by_task.iter().map(|ranges| &ranges[task.partition][..]).collect();
-        for batch in self.sorter.sorted(buffer, own.concat(), task.batch_rows(), &task.env)? {
+        let own = Vec::from_iter(
+            by_task.lock().iter_mut().map(|it| std::mem::take(&mut it[task.partition])),
+        );
+        let entries = own.concat();
+        drop(own);
+        for batch in self.sorter.sorted(buffer, entries, task.batch_rows(), &task.env)? {
             out.send(batch?).await;
         }
         Ok(())
@@ -64,7 +68,11 @@ impl InMemorySortExec {
         for first in 0..self.partitions {
             let (buffer, bounds, partitions) = (buffer.clone(), bounds.clone(), self.partitions);
             tasks.spawn(async move {
-                let mut entries = vec![Vec::new(); partitions];
+                // With room for a range's share and a little more, few of them are copied to grow.
+                let rows = buffer.batches.iter().map(RecordBatch::num_rows).sum::<usize>()
+                    / partitions.pow(2);
+                let mut entries =
+                    Vec::from_iter((0..partitions).map(|_| Vec::with_capacity(rows + rows / 8)));
                 for (batch, keys) in buffer.keys.iter().enumerate().skip(first).step_by(partitions)
                 {
                     for row in 0..buffer.batches[batch].num_rows() {
@@ -80,7 +88,7 @@ impl InMemorySortExec {
         while let Some(entries) = tasks.join_next().await {
             by_task.push(entries.map_err(Error::bug)?);
         }
-        Ok((buffer, by_task))
+        Ok((buffer, by_task.into()))
     }
 
     async fn buffer(

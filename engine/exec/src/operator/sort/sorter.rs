@@ -1,19 +1,17 @@
 //! The part that the in-memory and external sorts share: encoding keys, and sorting buffered rows.
 
-use std::hint::black_box;
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, LargeBinaryArray, LargeBinaryBuilder, LargeStringArray, RecordBatch,
-};
+use arrow::array::RecordBatch;
 use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
-use pigbook_data::{Column, RunContext, Schema, Type, layout};
+use pigbook_data::{Column, RunContext, Schema, layout};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::eval::{EncodedKeys, SortEntry, sort_entries};
 use crate::metrics::OperatorMetrics;
+use crate::operator::gather::BatchedColumn;
 
 /// The overhead per row. Its [`SortEntry`] is stored twice: once as read, and once for sorting.
 const BYTES_PER_ROW: usize = 2 * size_of::<SortEntry>();
@@ -55,22 +53,16 @@ impl InMemoryBatchSorter {
         env: &RunContext,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
         self.meter.timed(|| sort_entries(&mut entries, &buffer.keys, env))?;
-        let sources = |at| {
-            buffer.batches.iter().map(|batch| &**batch.column(at)).collect::<Vec<&dyn Array>>()
+        let column = |(at, ty)| {
+            BatchedColumn::new(ty, buffer.batches.iter().map(|batch| &**batch.column(at)).collect())
         };
-        let types = self.output.columns().into_iter();
-        let columns: Vec<_> = types.enumerate().map(|(at, ty)| (ty, sources(at))).collect();
+        let columns: Vec<_> = self.output.columns().into_iter().enumerate().map(column).collect();
         Ok((0..entries.len()).step_by(batch_rows).map(move |start| {
             let picks: Vec<_> =
                 entries[start..].iter().take(batch_rows).map(|entry| entry.position()).collect();
-            let pick = |(ty, sources): &(Type, Vec<&dyn Array>)| match ty {
-                Type::Null => Ok(Column::nulls(Type::Null, picks.len()).into_array()),
-                Type::Chararray | Type::Raw => interleave_strings(ty, sources, &picks),
-                _ => Ok(Column::interleave(ty, sources, &picks)?.into_array()),
-            };
             self.meter.timed(|| {
-                let arrays = columns.iter().map(pick).collect::<pigbook_data::Result<_>>()?;
-                layout::batch(arrays, picks.len())
+                let arrays = columns.iter().map(|column| column.gather(&picks));
+                layout::batch(arrays.collect::<pigbook_data::Result<_>>()?, picks.len())
             })
         }))
     }
@@ -89,34 +81,4 @@ impl InMemoryBatchSorter {
         buffer.batches.push(batch);
         Ok(bytes)
     }
-}
-
-/// Gathers strings or bytes like Arrow's `interleave`, but prefetches many values at once so that
-/// their cache misses overlap.
-fn interleave_strings(
-    ty: &Type,
-    sources: &[&dyn Array],
-    picks: &[(usize, usize)],
-) -> pigbook_data::Result<ArrayRef> {
-    const AT_ONCE: usize = 256;
-    let as_bytes = |source: &&dyn Array| match source.as_string_opt::<i64>() {
-        Some(texts) => LargeBinaryArray::from(texts.clone()),
-        None => source.as_binary().clone(),
-    };
-    let sources: Vec<LargeBinaryArray> = sources.iter().map(as_bytes).collect();
-    let texts: Vec<_> = picks
-        .iter()
-        .map(|&(at, row)| sources[at].is_valid(row).then(|| sources[at].value(row)))
-        .collect();
-    let bytes = texts.iter().flatten().map(|text| text.len()).sum();
-    let mut joined = LargeBinaryBuilder::with_capacity(picks.len(), bytes);
-    for texts in texts.chunks(AT_ONCE) {
-        let ends = texts.iter().flatten().filter_map(|text| Some(text.first()? ^ text.last()?));
-        black_box(ends.fold(0, |all, byte| all ^ byte));
-        joined.extend(texts.iter().copied());
-    }
-    Ok(match ty {
-        Type::Raw => Arc::new(joined.finish()),
-        _ => Arc::new(LargeStringArray::try_from_binary(joined.finish())?),
-    })
 }

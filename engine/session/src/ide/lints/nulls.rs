@@ -186,7 +186,7 @@ fn may_be_null(relation: &Relation, column: usize) -> bool {
                 pending.extend(relation.inputs.iter().map(|input| (input, column)));
             }
             RelationOp::Rank { .. } => pending.extend(column.checked_sub(1).map(|it| (input, it))),
-            RelationOp::Join { left, right, kind } => {
+            RelationOp::Join { left, right, kind, .. } => {
                 let side = usize::from(column >= input.schema.width());
                 let column = column - side * input.schema.width();
                 let is_key = [left, right][side].iter().any(|key| column_of(key) == Some(column));

@@ -1,4 +1,4 @@
-//! Decodes Parquet row groups into record batches, reducing the batch size if rows prove large.
+//! Decodes a Parquet row group into record batches, reducing the batch size if rows prove large.
 
 use std::sync::Arc;
 
@@ -9,26 +9,24 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::ChunkReader;
 use pigbook_data::Result;
 
-use super::budget::{BatchBudget, BudgetExceeded};
+use super::budget::BatchBudget;
 use super::footer::FORMAT;
-use super::pages::BudgetedRowGroups;
-use crate::interface::ScanRequest;
+use super::pages::BudgetedRowGroup;
 use crate::typed::{ScanCastContext, decode};
 
 pub type ParquetBatchIter = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 pub fn batches(
-    source: impl ChunkReader + 'static,
-    footer: ArrowReaderMetadata,
+    source: Arc<impl ChunkReader + 'static>,
+    footer: &ArrowReaderMetadata,
     mask: ProjectionMask,
-    wanted: Vec<usize>,
-    scan: &ScanRequest,
+    group: usize,
+    batch_rows: usize,
+    target: &Arc<ScanCastContext>,
 ) -> ParquetBatchIter {
-    let budget = BatchBudget::new(scan.chunk_rows, footer.parquet_schema().num_columns()).into();
-    let metadata = footer.metadata().clone();
-    let groups =
-        BudgetedRowGroups { source: source.into(), metadata, wanted: wanted.into(), budget };
-    let target = ScanCastContext::of(scan);
+    let budget = BatchBudget::new(batch_rows, footer.parquet_schema().num_columns()).into();
+    let groups = BudgetedRowGroup { source, metadata: footer.metadata().clone(), group, budget };
+    let (footer, target) = (footer.clone(), target.clone());
     let mut decoder = ParquetBatchDecoder {
         groups,
         footer,
@@ -41,13 +39,13 @@ pub fn batches(
     Box::new(std::iter::from_fn(move || decoder.next().transpose()))
 }
 
-/// Reads record batches from row groups, and restarts with smaller batches when one exceeds the
+/// Reads record batches from a row group, and restarts with smaller batches when one exceeds the
 /// memory budget.
 struct ParquetBatchDecoder<S> {
-    groups: BudgetedRowGroups<S>,
+    groups: BudgetedRowGroup<S>,
     footer: ArrowReaderMetadata,
     mask: ProjectionMask,
-    target: ScanCastContext,
+    target: Arc<ScanCastContext>,
     reader: Option<ParquetRecordBatchReader>,
     /// The number of rows of `groups` already returned. `seen` counts those that the current reader
     /// has decoded, so that a restart can skip the difference.
@@ -61,13 +59,9 @@ impl<S: ChunkReader + 'static> ParquetBatchDecoder<S> {
         loop {
             self.target.env.check_interrupt()?;
             let batch = decode(&file, FORMAT, || self.read());
+            self.groups.budget.limit_error(&file).map_or(Ok(()), Err)?;
             match self.groups.budget.exceeded() {
-                Some(BudgetExceeded::Batch) => self.restart_with_smaller_batches(),
-                Some(BudgetExceeded::Page) => {
-                    let cause = "it has a page or a row of more than 512 MiB, which is the limit";
-                    let hint = "write it again with smaller row groups, or read fewer columns";
-                    return Err(file.unreadable(cause).hint(hint));
-                }
+                Some(_) => self.restart_with_smaller_batches(),
                 None => {
                     let Some(batch) = batch? else { return Ok(None) };
                     self.seen += batch.num_rows();
@@ -95,18 +89,9 @@ impl<S: ChunkReader + 'static> ParquetBatchDecoder<S> {
         Ok(self.reader.as_mut().and_then(Iterator::next).transpose()?)
     }
 
-    /// Restarts at the unfinished row group with an eighth of the batch size, since a reader's
-    /// batch size is fixed.
+    /// Restarts with an eighth of the batch size, since a reader's batch size is fixed.
     fn restart_with_smaller_batches(&mut self) {
         let groups = &mut self.groups;
-        let mut finished = 0;
-        for group in groups.row_groups() {
-            let Some(left) = self.returned_rows.checked_sub(group.num_rows() as usize) else {
-                break;
-            };
-            (self.returned_rows, finished) = (left, finished + 1);
-        }
-        groups.wanted = groups.wanted[finished..].into();
         let columns = self.footer.parquet_schema().num_columns();
         groups.budget = Arc::new(BatchBudget::new(groups.budget.batch_rows.div_ceil(8), columns));
         (self.reader, self.seen) = (None, 0);

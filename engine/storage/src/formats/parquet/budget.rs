@@ -3,8 +3,10 @@
 
 use parking_lot::Mutex;
 use parquet::errors::{ParquetError, Result};
+use pigbook_data::Error;
 
 use super::page_size::PageSizeEstimate;
+use crate::InputFile;
 
 pub const MAX_PAGE_BYTES: u64 = 512 << 20;
 /// The target decoded size of a batch that has more than one row.
@@ -55,6 +57,20 @@ impl BatchBudget {
     /// Returns the reason why decoding was stopped, if it exceeded the budget.
     pub fn exceeded(&self) -> Option<BudgetExceeded> {
         self.usage.lock().exceeded
+    }
+
+    /// Returns the error to report if decoding was stopped and a smaller batch cannot help.
+    pub fn limit_error(&self, file: &InputFile) -> Option<Error> {
+        let cause = "it has a page or a row of more than 512 MiB, which is the limit";
+        let hint = "write it again with smaller row groups, or read fewer columns";
+        (self.exceeded() == Some(BudgetExceeded::Page)).then(|| file.unreadable(cause).hint(hint))
+    }
+
+    /// Counts a page that stays in memory as it is. Returns an error if the pages so far are too large.
+    pub fn add_undecoded_page(&self, bytes: u64) -> Result<()> {
+        let mut usage = self.usage.lock();
+        usage.taken += bytes;
+        if usage.taken > 2 * MAX_PAGE_BYTES { usage.stop(BudgetExceeded::Page) } else { Ok(()) }
     }
 
     pub fn check_page(&self, bytes: u64) -> Result<()> {

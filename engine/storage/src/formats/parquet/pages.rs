@@ -5,9 +5,9 @@
 
 use std::io::Read;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use parquet::arrow::arrow_reader::RowGroups;
 use parquet::basic::Compression;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
@@ -20,31 +20,29 @@ use pigbook_filesystem::compression::CompressionCodec;
 use super::budget::{BatchBudget, MAX_PAGE_BYTES};
 use super::page_size::PageSizeEstimator;
 
-/// The selected row groups of a file, whose page readers enforce the memory budget.
-pub struct BudgetedRowGroups<S> {
+/// A row group whose page readers enforce the memory budget.
+pub struct BudgetedRowGroup<S> {
     pub source: Arc<S>,
     pub metadata: Arc<ParquetMetaData>,
-    pub wanted: Arc<[usize]>,
+    pub group: usize,
     pub budget: Arc<BatchBudget>,
 }
 
-impl<S: ChunkReader + 'static> RowGroups for BudgetedRowGroups<S> {
+impl<S: ChunkReader + 'static> RowGroups for BudgetedRowGroup<S> {
     fn num_rows(&self) -> usize {
-        self.row_groups().fold(0, |sum, group| sum.saturating_add(group.num_rows() as usize))
+        self.metadata.row_group(self.group).num_rows() as usize
     }
 
     fn column_chunks(&self, column: usize) -> Result<Box<dyn PageIterator>> {
-        let (source, metadata) = (self.source.clone(), self.metadata.clone());
-        let (wanted, budget) = (self.wanted.clone(), self.budget.clone());
-        let open = move |at: usize| {
-            let group = metadata.row_group(wanted[at]);
-            BudgetedPageReader::open(source.clone(), group, column, budget.clone())
-        };
-        Ok(Box::new(ColumnChunkIter((0..self.wanted.len()).map(open))))
+        let group = self.metadata.row_group(self.group);
+        let mut pages =
+            BudgetedPageReader::open(self.source.clone(), group, column, self.budget.clone())?;
+        pages.estimator = Some(PageSizeEstimator::new(group.column(column).column_descr_ptr()));
+        Ok(Box::new(ColumnChunkIter(std::iter::once(Ok(Box::new(pages) as Box<dyn PageReader>)))))
     }
 
     fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
-        Box::new(self.wanted.iter().map(|&at| self.metadata.row_group(at)))
+        Box::new(std::iter::once(self.metadata.row_group(self.group)))
     }
 
     fn metadata(&self) -> &ParquetMetaData {
@@ -66,22 +64,34 @@ impl<I: Iterator> Iterator for ColumnChunkIter<I> {
 impl<I: Iterator<Item = Result<Box<dyn PageReader>>> + Send> PageIterator for ColumnChunkIter<I> {}
 
 /// A page reader for one column chunk that charges each page to the memory budget.
-struct BudgetedPageReader {
+pub struct BudgetedPageReader {
     inner: Box<dyn PageReader>,
     /// The codec, if this reader decompresses the pages in place of the `parquet` crate.
     codec: Option<CompressionCodec>,
     column: usize,
-    estimator: PageSizeEstimator,
+    /// It is `None` if the pages' reader does not expand a page's values all at once.
+    estimator: Option<PageSizeEstimator>,
+    header_start: Arc<Mutex<Option<u64>>>,
     budget: Arc<BatchBudget>,
 }
 
 impl BudgetedPageReader {
-    fn open(
+    /// Returns the pages of a column for a [`FlatColumnReader`](super::flat_column::FlatColumnReader).
+    pub fn for_flat_column(
         source: Arc<impl ChunkReader + 'static>,
         group: &RowGroupMetaData,
         column: usize,
         budget: Arc<BatchBudget>,
     ) -> Result<Box<dyn PageReader>> {
+        Ok(Box::new(Self::open(source, group, column, budget)?))
+    }
+
+    fn open(
+        source: Arc<impl ChunkReader + 'static>,
+        group: &RowGroupMetaData,
+        column: usize,
+        budget: Arc<BatchBudget>,
+    ) -> Result<Self> {
         let chunk = group.column(column);
         // The `parquet` crate limits most codecs to the size in the page header. It does not limit
         // gzip and brotli, so we decompress those ourselves.
@@ -94,14 +104,14 @@ impl BudgetedPageReader {
             .set_compression(codec.map_or(chunk.compression(), |_| Compression::UNCOMPRESSED))
             .set_dictionary_page_offset(Some(super::footer::chunk_start(chunk)))
             .build()?;
+        let header_start = Arc::<Mutex<_>>::default();
         let source = BudgetedChunkReader {
             source,
-            next: chunk.byte_range().0.into(),
+            header_start: header_start.clone(),
             budget: budget.clone(),
         };
         let inner = SerializedPageReader::new(source.into(), &chunk, group.num_rows() as _, None)?;
-        let estimator = PageSizeEstimator::new(chunk.column_descr_ptr());
-        Ok(Box::new(Self { inner: Box::new(inner), codec, column, estimator, budget }))
+        Ok(Self { inner: Box::new(inner), codec, column, estimator: None, header_start, budget })
     }
 
     fn decompress(&self, codec: CompressionCodec, page: &mut Page) -> Result<()> {
@@ -130,8 +140,11 @@ impl PageReader for BudgetedPageReader {
         if let Some(codec) = self.codec {
             self.decompress(codec, &mut page)?;
         }
-        self.budget
-            .add_page(self.column, self.estimator.estimate(&page, self.budget.batch_rows)?)?;
+        let budget = &self.budget;
+        match &mut self.estimator {
+            Some(it) => budget.add_page(self.column, it.estimate(&page, budget.batch_rows)?)?,
+            None => budget.add_undecoded_page(page.buffer().len() as u64)?,
+        }
         Ok(Some(page))
     }
 
@@ -140,7 +153,10 @@ impl PageReader for BudgetedPageReader {
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.get_next_page().map(drop)
+        if self.estimator.is_some() {
+            return self.get_next_page().map(drop);
+        }
+        self.inner.skip_next_page().inspect(|()| *self.header_start.lock() = None)
     }
 }
 
@@ -156,8 +172,8 @@ impl Iterator for BudgetedPageReader {
 /// since the `parquet` crate does not expose headers.
 struct BudgetedChunkReader<S> {
     source: Arc<S>,
-    /// The offset at which the previous page ended, and so at which the next page header starts.
-    next: AtomicU64,
+    /// The offset of the current page's header, which is the first thing read after a page has ended.
+    header_start: Arc<Mutex<Option<u64>>>,
     budget: Arc<BatchBudget>,
 }
 
@@ -171,11 +187,12 @@ impl<S: ChunkReader> ChunkReader for BudgetedChunkReader<S> {
     type T = S::T;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
+        self.header_start.lock().get_or_insert(start);
         self.source.get_read(start)
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        let header = self.next.swap(start + length as u64, Ordering::Relaxed).min(start);
+        let header = self.header_start.lock().take().unwrap_or(start).min(start);
         let skipped = (start - header) as usize;
         let bytes = self.source.get_bytes(header, skipped + length)?;
         self.budget.check_page(uncompressed_size(&bytes).unwrap_or(0))?;

@@ -4,17 +4,17 @@ use parquet::arrow::ProjectionMask;
 use pigbook_data::{OpenSchemaFieldType, Result, Schema};
 use pigbook_filesystem::disk;
 
-use super::batches::batches;
 use super::footer;
-use super::footer::FORMAT;
+use super::lazy_column::FlatColumn;
 use super::pig_schema::metadata_value;
+use super::pruning::PagePruner;
 use super::remote::PrefetchingChunkReader;
-use crate::chunk::chunks;
+use super::row_group::RowGroupReader;
 use crate::interface::{
     InputCapabilities, InputFormat, PruningPredicate, ScanRequest, SchemaRequest,
 };
 use crate::typed::adapter::{FieldMatching, SchemaAdapter};
-use crate::typed::{ColumnMajorBatch, ScanCastContext, corrupt_file_error, losses, merge};
+use crate::typed::{ScanCastContext, losses, merge};
 use crate::{Chunks, InputFile, declared};
 
 #[derive(Clone, Debug, Default)]
@@ -85,42 +85,36 @@ impl InputFormat for ParquetLoader {
         };
         let groups: Vec<usize> =
             (0..all.len()).filter(is_wanted).take_while(is_within_limit).collect();
-        let mut rows_left: i128 = groups.iter().map(|&at| i128::from(all[at].num_rows())).sum();
-        let mut bytes_left = groups.len() as u64 * share;
 
-        let mask = ProjectionMask::roots(footer.parquet_schema(), roots.iter().copied());
-        let mut reader = match &scan.file.remote_file {
-            None => batches(disk::open(&scan.file.path)?, footer, mask, groups, &scan),
-            Some(object) => {
-                let chunks = |&at: &usize| {
-                    let columns = all[at].columns().iter().enumerate();
-                    let wanted = columns.filter(|(leaf, _)| mask.leaf_included(*leaf));
-                    let starts = wanted
-                        .map(|(_, it)| (footer::chunk_start(it) as u64, it.compressed_size()));
-                    starts.map(|(at, size)| at..at + size as u64).collect()
-                };
-                let ranges =
-                    PrefetchingChunkReader::new(object, groups.iter().map(chunks).collect());
-                batches(ranges, footer, mask, groups, &scan)
-            }
+        let flat = |at: usize, place| {
+            let ty = scan.schema.column(at);
+            let is_uncast = scan.schema.element().is_none() && adapter.has_type(at, &ty);
+            FlatColumn::of(&footer, place, ty).filter(|_| is_uncast)
         };
-        let mut next = move || {
-            let file = &target.file;
-            let batch = reader.next().transpose()?;
-            let rows = batch.as_ref().map_or(0, |batch| batch.num_rows());
-            if rows as i128 > rows_left || (batch.is_none() && rows_left != 0) {
-                let reason = "it does not hold the rows that its footer counts";
-                return Err(corrupt_file_error(file, FORMAT, reason));
-            }
-            let Some(batch) = batch else { return Ok(None) };
-            let bytes = (i128::from(bytes_left) * rows as i128 / rows_left.max(1)) as u64;
-            (rows_left, bytes_left) = (rows_left - rows as i128, bytes_left - bytes);
-            let array = |place| batch.columns().get(roots.binary_search(&place).ok()?);
-            let columns = (0..adapter.column_indexes.len()).map(|at| adapter.column(at, array));
-            let columns = columns.collect::<Result<_>>()?;
-            Ok(Some((ColumnMajorBatch { columns, rows, target: target.clone() }, bytes)))
+        let field = |(at, place): (usize, &Option<usize>)| {
+            place.filter(|_| target.is_projected(at)).map(|place| (place, flat(at, place)))
         };
-        Ok(chunks(std::iter::from_fn(move || next().transpose()), scan.chunk_rows))
+        let fields = places.iter().enumerate().map(field).collect();
+        let predicates = scan.filters.iter();
+        let predicates =
+            predicates.filter_map(|it| Some((it.clone(), (*places.get(it.field)?)?))).collect();
+        let (adapter, target, chunk_rows) = (adapter.into(), target.into(), scan.chunk_rows);
+        let reader = RowGroupReader { footer: footer.clone(), adapter, target, fields, chunk_rows };
+        let Some(object) = &scan.file.remote_file else {
+            let file = disk::open(&scan.file.path)?;
+            let pages = PagePruner::new(&footer, &file, predicates);
+            return Ok(reader.read(file, groups, pages, share));
+        };
+        let mask = ProjectionMask::roots(footer.parquet_schema(), roots);
+        let ranges = |&at: &usize| {
+            let columns = all[at].columns().iter().enumerate();
+            let wanted = columns.filter(|(leaf, _)| mask.leaf_included(*leaf));
+            let starts =
+                wanted.map(|(_, it)| (footer::chunk_start(it) as u64, it.compressed_size()));
+            starts.map(|(at, size)| at..at + size as u64).collect()
+        };
+        let source = PrefetchingChunkReader::new(object, groups.iter().map(ranges).collect());
+        Ok(reader.read(source, groups, None, share))
     }
 
     fn is_splittable(&self, _: &InputFile) -> bool {

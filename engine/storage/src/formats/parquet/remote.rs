@@ -49,7 +49,7 @@ impl PrefetchingChunkReader {
 
     fn chunk(&self, at: usize) -> RangeFetch {
         let mut fetches = self.fetches.lock();
-        at.checked_sub(self.columns).and_then(|finished| fetches.remove(&finished));
+        *fetches = fetches.split_off(&(at - at % self.columns));
         let mut fetch = |at: usize| {
             fetches.entry(at).or_insert_with(|| self.file.fetch(self.chunks[at].clone())).clone()
         };
