@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from shapes import JoinScript
 
 from scripts import Script
 
@@ -15,7 +16,7 @@ STEP = r"(?ms)^(?:(\w+) = |SPLIT [^\n]* branch (\w+)).*?\n    - (?:[^\n]* → )?
 def check(pigbook, folder, seeds, flags):
     checked = 0
     for seed in seeds:
-        script = Script(seed)
+        script = (JoinScript if seed % 4 == 3 else Script)(seed)
         for name, lines in script.files.items():
             (folder / name).write_text("".join(f"{line}\n" for line in lines))
         *statements, _, dump = script.statements

@@ -8,11 +8,29 @@ import pytest
 
 ROWS = "1\n2\n3\n"
 LOAD = "a = LOAD '/dev/stdin' AS (k:int);"
+BY_KEY = f"{LOAD} g = GROUP a BY k;"
+# Scripts in which one run has several readers of the LOAD, with the rows that they print.
+SHARED = {
+    "a union": (f"{LOAD} DUMP (UNION a, a);", "(1) (1) (2) (2) (3) (3)"),
+    "two stores": (
+        f"{LOAD} STORE a INTO 'a'; STORE (FILTER a BY k > 2) INTO 'b'; DUMP (LOAD '{{a,b}}');",
+        "(1) (2) (3) (3)",
+    ),
+    "a scalar": (
+        f"{LOAD} n = FOREACH (GROUP a ALL) GENERATE COUNT(a); DUMP (FOREACH a GENERATE n.$0);",
+        "(3) (3) (3)",
+    ),
+    "a distinct count": (
+        f"{BY_KEY} r = FOREACH g {{ d = DISTINCT a.k; GENERATE COUNT(d), SUM(a.k); }}; DUMP r;",
+        "(1,1) (1,2) (1,3)",
+    ),
+    "an aggregate beside a flatten": (
+        f"{BY_KEY} DUMP (DISTINCT (FOREACH g GENERATE FLATTEN(a), COUNT(a)));",
+        "(1,1) (2,1) (3,1)",
+    ),
+}
 TWICE = {
-    "a union": f"{LOAD} DUMP (UNION a, a);",
-    "two stores": f"{LOAD} b = FILTER a BY k > 1; STORE a INTO 'a'; STORE b INTO 'b';",
-    "a scalar": f"""{LOAD} n = FOREACH (GROUP a ALL) GENERATE COUNT(a);
-        DUMP (FOREACH a GENERATE n.$0);""",
+    "two loads": f"{LOAD} DUMP (UNION a, (LOAD '/dev/stdin'));",
     "two dumps": f"{LOAD} DUMP a; DUMP a;",
     "a guess of the format": "DUMP (LOAD '/dev/stdin' USING AutoStorage());",
 }
@@ -23,6 +41,12 @@ def test_a_pipe_is_read_once(capped, loader):
     loader = loader.replace("CSV", "org.apache.pig.piggybank.storage.CSV")
     done = capped.run(f"DUMP (LOAD '/dev/stdin' USING {loader});", piped=ROWS * 50_000)
     assert done.stdout == "(1)\n(2)\n(3)\n" * 50_000, done.stderr
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_the_readers_in_one_run_share_a_pipe(capped, name):
+    done = capped.run(SHARED[name][0], piped=ROWS)
+    assert " ".join(sorted(done.stdout.split())) == SHARED[name][1], done.stderr
 
 
 @pytest.mark.parametrize("name", TWICE)

@@ -26,8 +26,12 @@ pub(super) fn fuse_groups(
 ) -> Vec<Relation> {
     rewrite(roots, |old, op, inputs| {
         let node = rebuilt(old, op, inputs);
-        let merged =
-            if merges_projections { without_inner_projections(&node) } else { node.clone() };
+        let is_pure = node.op.expressions().into_iter().all(Expr::is_pure);
+        let merged = if merges_projections && is_pure {
+            without_inner_projections(&node)
+        } else {
+            node.clone()
+        };
         fuse(&merged, skewed).unwrap_or(node)
     })
 }
@@ -41,8 +45,8 @@ fn fuse(projection: &Relation, skewed: &HashSet<StatementRef>) -> Option<Relatio
     let conditions = conditions.collect::<Option<Vec<_>>>()?;
     let exprs = exprs.iter().map(|expr| fusion.rewrite(expr)).collect::<Option<Vec<_>>>()?;
     // Fusing computes each aggregate for every group, so it could fail on a group that a filter
-    // would have dropped.
-    if !filters.is_empty() && fusion.can_fail {
+    // would have dropped. Beside the function Distinct, Pig computes only those that are used.
+    if (!filters.is_empty() || fusion.calls_distinct) && fusion.can_fail {
         return None;
     }
     let filter = |relation: Relation, (condition, old): (Expr, &Relation)| {
@@ -67,6 +71,7 @@ pub(super) struct AggregationBuilder<'a> {
     /// Whether one group's values are known not to fit in memory.
     is_skewed: bool,
     is_cogroup: bool,
+    calls_distinct: bool,
     /// Whether computing the aggregates can raise an error.
     pub can_fail: bool,
 }
@@ -109,6 +114,7 @@ impl<'a> AggregationBuilder<'a> {
             measures: Vec::new(),
             is_skewed,
             is_cogroup: inputs.len() > 1,
+            calls_distinct: false,
             can_fail: false,
         }
     }
@@ -221,6 +227,7 @@ impl<'a> AggregationBuilder<'a> {
             ExprKind::OrEmpty => self.items(&bag.operands[0]),
             // The function's result has open rows, whatever its argument has.
             ExprKind::Call(function) if function.name() == "Distinct" => {
+                self.calls_distinct = true;
                 let closed = Some(&bag.operands[0]).filter(|it| it.schema().element().is_none())?;
                 let items = self.items(closed).filter(|_| bag.schema().element().is_some())?;
                 let items = self.distinct(items)?;

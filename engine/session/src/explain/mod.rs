@@ -9,7 +9,7 @@ use std::collections::HashMap;
 pub(crate) use counts::add_counts;
 pub(crate) use files::{as_dot, as_text};
 use pigbook_exec::ExplainedPlans;
-use pigbook_plan::{Relation, StatementRef, inputs_first};
+use pigbook_plan::{Relation, RelationOp, StatementRef, inputs_first};
 use pigbook_syntax::SourceMap;
 
 use crate::outline::{StatementPlanNodes, shown_alias, statement};
@@ -35,9 +35,8 @@ pub(crate) fn plan(
         let methods = explanation.methods.iter().filter(|(node, _)| node.label == *label);
         notes.extend(methods.map(|(_, method)| method.clone()));
         let sides = explanation.build_sides.iter().filter(|(join, _)| join == label);
-        notes.extend(
-            step.nodes.iter().zip(sides).map(|(join, (_, side))| notes::hash_join(join, *side)),
-        );
+        let joins = step.nodes.iter().filter(|node| matches!(node.op, RelationOp::Join { .. }));
+        notes.extend(joins.zip(sides).map(|(join, (_, side))| notes::hash_join(join, *side)));
         notes.dedup();
         let read = step.nodes.iter().flat_map(|node| &node.inputs).map(|input| &input.label);
         PlanStep {
