@@ -37,6 +37,7 @@ def make_files(views: Path, folder: Path) -> None:
     (folder / "a.tsv").symlink_to(views)
     changed = "* REPLACE (seconds + (ip % 1000 = 0)::INT AS seconds)"
     duckdb.sql(f"""
+        SET enable_progress_bar = false;
         COPY (FROM {source(views)}) TO '{folder}/a.parquet';
         COPY (SELECT {changed} FROM {source(views)} ORDER BY ip) TO '{folder}/b.parquet';
         COPY (FROM '{folder}/b.parquet') TO '{folder}/b.tsv' {TSV};
