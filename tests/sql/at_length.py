@@ -1,8 +1,9 @@
 """The long runs of the judge, which `make test-sql` starts and CI leaves out."""
 
+import duckdb
 import engines
 import pytest
-from judge import judge, share
+from judge import judge, share, translate
 from suites import awkward, conformance, generated, workloads
 
 
@@ -28,3 +29,18 @@ def test_duckdb(suite, floor, pigbook, tmp_path):
 )
 def test_spark(suite, floor, spark, pigbook, tmp_path):
     check(judge(suite(), pigbook, spark, tmp_path), floor)
+
+
+def test_spark_reads_a_folder_as_pigbook_does(spark, pigbook, tmp_path):
+    for folder in ("text", "parquet"):
+        (tmp_path / folder).mkdir()
+    for at, name in enumerate(["a b", "a!", "a+", "a0", "a[1]"]):
+        (tmp_path / "text" / name).write_text(f"{at + 1}\n")
+    for at, columns in enumerate(["1 AS a", "2 AS a, 'new' AS b"]):
+        duckdb.sql(f"SELECT {columns}").write_parquet(str(tmp_path / f"parquet/{at}.parquet"))
+    script = "a = RANK (LOAD 'text'); b = LOAD 'parquet' USING parquet.pig.ParquetLoader();"
+    (tmp_path / "script.pig").write_text(f"{script} DUMP a; DUMP b;")
+    statements = translate(pigbook, "spark", ["script.pig"], tmp_path)[0]["statements"]
+    ranked, merged = map(sorted, spark.run(statements, tmp_path))
+    assert ranked == [f"({at},{at})" for at in range(1, 6)]
+    assert merged == ["(1,)", "(2,new)"]

@@ -157,6 +157,7 @@ def functions() -> Iterator[Edge]:
     maps = [
         "[zz#1,a#2,😀#1,b#,Aa#3,BB#4]",
         "[]",
+        "[Aa#1,BB#2,Aa#3]",
         "",
         str([f"k{it}#1" for it in range(20)]).replace("'", ""),
     ]

@@ -17,7 +17,8 @@ ROOT = HERE.parents[1]
 sys.path.append(str(ROOT / "tests/differential"))
 
 import reference  # noqa: E402
-from edges import edges  # noqa: E402
+from edges import Edge, edges  # noqa: E402
+from rare_edges import rare_edges  # noqa: E402
 
 from scripts import Script  # noqa: E402
 
@@ -81,18 +82,19 @@ def workloads() -> list[Any]:
     return [case(path) for folder in folders for path in sorted(folder.glob("*.pig"))]
 
 
-def awkward() -> list[Any]:
+def awkward(scripts: Callable[[], list[Edge]] = edges) -> list[Any]:
     def case(name: str, rows: list[str], script: str) -> Any:
         statements = ("script", [script, "STORE out INTO 'out';"])
         sections = [("file in", rows), statements, ("stored out", []), ("expect pigbook bytes", [])]
         return runner.Case(name, Path("edges"), sections)
 
-    return [case(*edge) for edge in edges()]
+    return [case(*edge) for edge in scripts()]
 
 
 SUITES: dict[str, Callable[[], list[Any]]] = {
     "conformance": conformance,
     "edges": awkward,
     "generated": generated,
+    "rare": lambda: awkward(rare_edges),
     "workloads": workloads,
 }

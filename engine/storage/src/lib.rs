@@ -21,13 +21,15 @@ mod storer;
 mod typed;
 
 pub use auto::exact::{ExactInput, is_namesake};
+pub use auto::{DateOrder, DecimalMark, FileColumnMapping, TableDialect, TextTables, ValueFormat};
 pub use chunk::{Chunks, DictionaryColumn, LazyRecordChunk, describe_field};
 pub use classes::format_help;
 pub use declared::parse as declared_schema;
 pub use formats::binary::mock::MockStorage;
 pub use formats::json::pig_names as json_storage_keys;
+pub use formats::piggybank::fixed_width::fixed_width_columns;
 pub use formats::piggybank::regex::RegexLoader;
-pub use formats::text::LineReaderSettings;
+pub use formats::text::{LineReaderSettings, Quoting};
 pub use interface::{
     ConvertPartsRequest, ExternalJob, ExternalLoader, ExternalOutput, ExternalSplit,
     ExternalStorer, FileWriter, FileWriterFactory, InferenceScope, InputCapabilities, InputFormat,

@@ -74,6 +74,11 @@ impl Loader {
         self.fields.as_ref()
     }
 
+    /// See [`InputFormat::text_tables`].
+    pub fn text_tables(&self) -> Option<crate::TextTables<'_>> {
+        self.handle.built_in().ok()?.text_tables()
+    }
+
     pub fn line_settings(&self) -> &LineReaderSettings {
         &self.line_settings
     }

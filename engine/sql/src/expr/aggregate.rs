@@ -210,7 +210,9 @@ impl Translator<'_> {
 
     pub(super) fn mean(&mut self, expr: &Expr, scope: &[Binding]) -> Result<Sql> {
         if expr.ty != Type::Double {
-            return Err(self.refusal("AVG of big numbers"));
+            let arguments =
+                vec![self.sql(&expr.operands[0], scope)?, self.sql(&expr.operands[1], scope)?];
+            return self.call_for("AVG of big numbers", "mean_bigdecimal", arguments);
         }
         let [sum, count] = [0, 1].map(|at| self.sql(&expr.operands[at], scope));
         Ok(match sum? {

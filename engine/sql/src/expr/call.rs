@@ -8,7 +8,7 @@ use sqlparser::ast::BinaryOperator;
 use super::cast::constant;
 use super::{Binding, Value};
 use crate::Result;
-use crate::syntax::{Sql, call, chain, number, template};
+use crate::syntax::{Sql, call, case, chain, number, template};
 use crate::translator::Translator;
 
 /// The functions that are one definition of the library each. A row has the functions' names, the
@@ -39,7 +39,12 @@ const DEFINED: &[(&str, &str, &str)] = &[
     ("MAX", "int int", "greatest"),
     ("MAX", "long long", "greatest"),
     ("MAX", "double double", "greatest_double"),
-    ("POW", "double double", "*"),
+    ("POW ATAN2 HYPOT IEEEremainder", "double double", "*"),
+    ("RINT SIGNUM toDegrees toRadians", "double", "*"),
+    ("HashFNV ExtractHour ToLower NonURLDetector NGramGenerator", "chararray", "*"),
+    ("HashFNV", "chararray int", "hashfnv_bucket"),
+    ("Stuff", "chararray int int chararray", "*"),
+    ("IsNumeric IsInt IsLong IsFloat IsDouble", "bytearray", "is_bytearray_a_number"),
     ("UnixToISO", "long", "*"),
     ("ISOToUnix ISOToYear ISOToMonth ISOToWeek ISOToDay ISOToHour", "chararray", "*"),
     ("ISOToMinute ISOToSecond", "chararray", "*"),
@@ -102,6 +107,7 @@ impl Translator<'_> {
         }
         let types = operands.iter().map(|it| it.ty.name()).collect::<Vec<_>>().join(" ");
         if let Some((.., defined)) = DEFINED.iter().find(|it| is_among(name, it.0) && it.1 == types)
+            && operands.iter().all(|it| it.ty != Type::Dyn)
         {
             let arguments = self.values(operands, scope)?.into_iter().map(|it| it.sql).collect();
             return self.call_for(name, &defined.replace('*', &name.to_lowercase()), arguments);
@@ -111,6 +117,10 @@ impl Translator<'_> {
             | ("STRSPLIT" | "STRSPLITTOBAG" | "REGEX_SEARCH" | "RegexMatch", _) => {
                 self.regex_function(name, function, expr, scope)
             }
+            ("REPLACE_MULTI", [text, map]) => self.replace_each(text, map, scope),
+            ("SPRINTF", [_, ..]) => self.sprintf(operands, scope),
+            ("Bin" | "BinCond" | "Decode", [_, ..]) => self.label(name, operands, scope),
+            ("ToDate", [_, _, _]) => self.parse_datetime_in_zone(operands, scope),
             ("ToDate", [_, _]) => self.parse_datetime(operands, scope),
             ("ToString", [_, _]) => self.print_datetime(operands, scope),
             ("AddDuration", _) => self.shift(operands, 1, scope),
@@ -120,6 +130,24 @@ impl Translator<'_> {
                 let joined = chain(parts.collect::<Result<_>>()?, &BinaryOperator::StringConcat);
                 let joined = joined.unwrap_or_else(|| self.string(""));
                 self.cast(Value::new(joined, &Type::Raw), &expr.ty)
+            }
+            ("ROUND_TO", [value, places, mode]) if constant(mode).is_none() => {
+                let value = Value::new(self.value_as(value, &Type::Double, scope)?, &Type::Double);
+                let (places, mode) = (self.value(places, scope)?, self.sql(mode, scope)?);
+                let mode = self.call_for("this rounding mode", "rounding_mode", vec![mode])?;
+                let text = self.bind(
+                    vec![value, places, Value::new(mode, &Type::Int)],
+                    |this, values| {
+                        let is_given = template("$1 IS NOT NULL", [values[2].sql.clone()]);
+                        let text = this.call_for(
+                            name,
+                            "rounded_text",
+                            values.into_iter().map(|it| it.sql).collect(),
+                        )?;
+                        Ok(Value::new(case(vec![(is_given, text)], None), &Type::Chararray))
+                    },
+                )?;
+                Ok(self.typed(text.sql, &expr.ty))
             }
             ("ROUND_TO", [value, places, mode]) => {
                 let Some(data::Value::Int(mode @ 0..=6)) = constant(mode) else {

@@ -115,11 +115,7 @@ impl Translator<'_> {
             ("RollupDimensions", _) => {
                 self.dimensions(function, expr, width + 1, |subset, at| at + subset < width, scope)
             }
-            ("TOP", _) => {
-                let hint = "it breaks ties in its own way; use a nested ORDER and LIMIT";
-                Err(self.refusal(name).hint(hint))
-            }
-            _ => Err(self.refusal(format_args!("this call of {name}"))),
+            _ => self.whole_bag_function(name, function, expr, scope),
         }
     }
 

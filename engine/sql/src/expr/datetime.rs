@@ -4,6 +4,7 @@ use pigbook_data::Type;
 use pigbook_functions::Period;
 use pigbook_plan::Expr;
 
+use super::cast::constant;
 use super::pattern::print_char;
 use super::{Binding, Value};
 use crate::Result;
@@ -37,6 +38,9 @@ const PRINTED_FIELDS: [(&str, &str); 13] = [
     ("EEEE", "%A"),
     ("DDD", "%j"),
 ];
+/// The fields that print an offset, each with its separator and its text for UTC.
+const OFFSETS: [(&str, &str, &str); 4] =
+    [("Z", "", "+0000"), ("ZZ", ":", "+00:00"), ("ZZZ", ":", "UTC"), ("z", ":", "UTC")];
 
 enum Token<'a> {
     /// A run of one letter.
@@ -132,28 +136,77 @@ impl Translator<'_> {
         })
     }
 
+    /// Translates ToDate with a zone that is `UTC` or an offset such as `+05:30`.
+    pub(super) fn parse_datetime_in_zone(
+        &mut self,
+        operands: &[Expr],
+        scope: &[Binding],
+    ) -> Result<Sql> {
+        let minutes = match *self.constant_text(&operands[2], "a time zone")?.as_bytes() {
+            [b'U', b'T', b'C'] => 0,
+            [
+                sign @ (b'+' | b'-'),
+                a @ b'0'..=b'1',
+                b @ b'0'..=b'9',
+                b':',
+                c @ b'0'..=b'5',
+                d @ b'0'..=b'9',
+            ] => {
+                let [a, b, c, d] = [a, b, c, d].map(|digit| i64::from(digit - b'0'));
+                (a * 600 + b * 60 + c * 10 + d) * if sign == b'-' { -1 } else { 1 }
+            }
+            _ => return Err(self.refusal("a named time zone")),
+        };
+        let arguments = vec![self.parse_datetime(operands, scope)?, number(minutes * 60_000)];
+        self.call_for("ToDate with a zone", "at_offset", arguments)
+    }
+
     pub(super) fn print_datetime(&mut self, operands: &[Expr], scope: &[Binding]) -> Result<Sql> {
-        let mut format = String::new();
+        // Each format for `strftime`, and the offset that follows it.
+        let (mut parts, mut format) = (Vec::new(), String::new());
         for token in tokens(&self.constant_text(&operands[1], "a date's pattern")?) {
             match token {
                 Token::Literal('%') => format += "%%",
                 Token::Literal(c) => format.push(c),
+                Token::Field(letters)
+                    if let Some(it) = OFFSETS.iter().find(|it| it.0 == letters) =>
+                {
+                    parts.push((std::mem::take(&mut format), Some(it)));
+                }
                 Token::Field(letters) => {
                     let known = FIELDS.iter().chain(&PRINTED_FIELDS).find(|it| it.0 == letters);
                     format += known.ok_or_else(|| self.refusal("this date's pattern"))?.1;
                 }
             }
         }
-        let time = self.sql(&operands[0], scope)?;
-        self.call_for(
-            "ToString with a pattern",
-            "datetime_format",
-            vec![time, self.string(&format)],
-        )
+        parts.push((format, None));
+        let is_single = parts.len() == 1;
+        let print = |this: &mut Self, time: Value| {
+            let (what, mut pieces) = ("ToString with this pattern", Vec::new());
+            for (format, offset) in parts {
+                if !format.is_empty() || is_single {
+                    let arguments = vec![time.sql.clone(), this.string(&format)];
+                    pieces.push(this.call_for(what, "datetime_format", arguments)?);
+                }
+                if let Some((_, separator, utc)) = offset {
+                    let arguments =
+                        vec![time.sql.clone(), this.string(separator), this.string(utc)];
+                    pieces.push(this.call_for(what, "offset_text", arguments)?);
+                }
+            }
+            Ok(if is_single { pieces.swap_remove(0) } else { call("concat", pieces) })
+        };
+        let time = Value::new(self.sql(&operands[0], scope)?, &Type::DateTime);
+        if is_single { print(self, time) } else { self.unless_null(time, print) }
     }
 
     /// Translates AddDuration, or with a `sign` of -1, SubtractDuration.
     pub(super) fn shift(&mut self, operands: &[Expr], sign: i64, scope: &[Binding]) -> Result<Sql> {
+        if constant(&operands[1]).is_none() {
+            let arguments =
+                vec![self.sql(&operands[0], scope)?, self.sql(&operands[1], scope)?, number(sign)];
+            return self.call_for("a period that is not a constant", "add_period_text", arguments);
+        }
         let period = Period::parse(&self.constant_text(&operands[1], "a period")?);
         let period = period.ok_or_else(|| self.refusal("this period"))?;
         let millis = (period.weeks * 7 + period.days) * 86_400_000 + period.millis;

@@ -16,8 +16,10 @@ mod call;
 mod cast;
 mod collection;
 mod datetime;
+mod format;
 mod json;
 mod key;
+mod label;
 mod lambda;
 mod literal;
 mod operator;
@@ -26,10 +28,11 @@ mod pattern;
 mod regex;
 mod text;
 mod value;
+mod whole_bag;
 mod window;
 
 use pigbook_data::Type;
-use pigbook_plan::{Expr, ExprKind};
+use pigbook_plan::{ComparisonOp, Expr, ExprKind};
 use pigbook_syntax::Span;
 use sqlparser::ast::BinaryOperator;
 
@@ -125,6 +128,17 @@ impl Translator<'_> {
                 self.call_for(format_args!("`-` of a {}", ty.name()), &name, operands)?
             }
             ExprKind::Mean => self.mean(expr, scope)?,
+            // SAMPLE compares a random number below 1 with its share.
+            ExprKind::Compare(ComparisonOp::Less)
+                if let ExprKind::Call(function) = &operands[0].kind
+                    && function.name() == "RANDOM"
+                    && let Some(pigbook_data::Value::Double(share)) =
+                        cast::constant(&operands[1])
+                    && (share <= 0.0 || share >= 1.0)
+                    && self.dialect == Dialect::DuckDb =>
+            {
+                self.literal(&pigbook_data::Value::Boolean(share >= 1.0), ty)?
+            }
             ExprKind::Compare(operator) => self.compare(*operator, operands, scope)?,
             ExprKind::InList(_) => self.in_list(&operands[0], &operands[1..], scope)?,
             ExprKind::IsNull => template("$1 IS NULL", [self.value(&operands[0], scope)?.sql]),

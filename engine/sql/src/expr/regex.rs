@@ -7,7 +7,7 @@ use pigbook_plan::Expr;
 
 use super::cast::constant;
 use super::{Binding, Value};
-use crate::syntax::{Sql, case, number};
+use crate::syntax::{Sql, case, number, template};
 use crate::translator::Translator;
 use crate::{Dialect, Result};
 
@@ -40,7 +40,10 @@ impl Translator<'_> {
         if reads_groups && !pattern.has_fixed_groups && self.dialect == Dialect::Spark {
             return Err(self.refusal("a group that may take no part in a match"));
         }
+        let splits_characters =
+            matches!((name, &*source, operands), ("STRSPLIT", "" | "|", [_, _]));
         if pattern.can_be_empty
+            && !splits_characters
             && !matches!(name, "MATCHES" | "RegexMatch" | "REGEX_EXTRACT" | "REGEX_EXTRACT_ALL")
         {
             return Err(self.refusal(format_args!("{name} with a pattern that can match no text")));
@@ -48,6 +51,9 @@ impl Translator<'_> {
         let texts = Type::Tuple(Schema::unknown(OpenSchemaFieldType::Raw));
         let pieces = match name {
             "MATCHES" => return self.call("matches", [text, pattern.sql]),
+            _ if splits_characters => {
+                self.call_for("an empty pattern", "characters", vec![text])?
+            }
             "RegexMatch" => {
                 let is_match = self.call("matches", [text, pattern.sql])?;
                 return Ok(self.typed(is_match, &Type::Int));
@@ -65,7 +71,27 @@ impl Translator<'_> {
                         self.call("group", [text, pattern.sql, number(group)])
                     }
                     Some(_) => Ok(self.null(&expr.ty)),
-                    None => Err(self.refusal("a group number that is not a constant")),
+                    None if self.dialect == Dialect::Spark => {
+                        Err(self.refusal("a group number that is not a constant"))
+                    }
+                    None => {
+                        let values = vec![
+                            Value::new(text, &Type::Chararray),
+                            self.value(&operands[2], scope)?,
+                        ];
+                        let chosen = self.bind(values, |this, values| {
+                            let mut branches = Vec::new();
+                            for group in 0..=pattern.groups {
+                                let test =
+                                    template("$1 = $2", [values[1].sql.clone(), number(group)]);
+                                let arguments =
+                                    [values[0].sql.clone(), pattern.sql.clone(), number(group)];
+                                branches.push((test, this.call("group", arguments)?));
+                            }
+                            Ok(Value::new(case(branches, None), &Type::Chararray))
+                        });
+                        Ok(chosen?.sql)
+                    }
                 };
             }
             "REGEX_EXTRACT_ALL" => {
@@ -104,6 +130,47 @@ impl Translator<'_> {
             })
         };
         Ok(self.map_items(Value::new(pieces, &texts), each)?.sql)
+    }
+
+    /// Translates REPLACE_MULTI with a constant map, whose entries apply in the order of Java's
+    /// HashMap. It leaves a blank text as it is.
+    pub(super) fn replace_each(
+        &mut self,
+        text: &Expr,
+        map: &Expr,
+        scope: &[Binding],
+    ) -> Result<Sql> {
+        let refusal = self.refusal("this call of REPLACE_MULTI");
+        let (Some(data::Value::Map(mut entries)), Dialect::DuckDb) = (constant(map), self.dialect)
+        else {
+            return Err(refusal);
+        };
+        let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);
+        entries.sort_by_key(|(key, _)| {
+            let hash = key
+                .encode_utf16()
+                .fold(0u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+            (hash ^ (hash >> 16)) as usize % buckets
+        });
+        let text = self.value(text, scope)?;
+        self.unless_null(text, |this, text| {
+            let mut replaced = text.sql.clone();
+            for (source, replacement) in &entries {
+                let pattern =
+                    JavaRegex::new(source, MatchScope::Anywhere).map_err(|_| refusal.clone())?;
+                let pattern = this.portable(&pattern, source)?;
+                let (data::Value::Chararray(replacement), false) =
+                    (replacement, pattern.can_be_empty)
+                else {
+                    return Err(refusal);
+                };
+                let replacement = this.replacement(replacement, pattern.groups)?;
+                let searched = this.searched(replaced, &pattern)?;
+                replaced = this.call("replace", [searched, pattern.sql, replacement])?;
+            }
+            let is_blank = template("$1 = ''", [this.call("trim", [text.sql.clone()])?]);
+            Ok(case(vec![(is_blank, text.sql)], Some(replaced)))
+        })
     }
 
     pub(super) fn constant_text(&self, expr: &Expr, what: &str) -> Result<String> {

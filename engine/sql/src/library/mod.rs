@@ -19,11 +19,15 @@ use crate::{Dialect, Statement};
 
 const DUCKDB: &[&str] = &[
     include_str!("duckdb/any.sql"),
+    include_str!("duckdb/auto.sql"),
     include_str!("duckdb/big_numbers.sql"),
     include_str!("duckdb/collections.sql"),
     include_str!("duckdb/datetime.sql"),
     include_str!("duckdb/files.sql"),
+    include_str!("duckdb/formats.sql"),
+    include_str!("duckdb/json.sql"),
     include_str!("duckdb/numbers.sql"),
+    include_str!("duckdb/rare.sql"),
     include_str!("duckdb/text.sql"),
 ];
 const SPARK: &[&str] = &[

@@ -1,10 +1,13 @@
 //! The paths of LOAD and STORE, and the tables that read files.
 
+use std::fs::DirEntry;
+use std::path::Path;
+
 use pigbook_plan::{BoundLoad, Relation, RelationOp, inputs_first};
 use pigbook_storage::Location;
 
 use super::text_format::Records;
-use crate::syntax::{Source, call, identifier};
+use crate::syntax::{Source, Sql, call, identifier, number};
 use crate::translator::Translator;
 use crate::{Dialect, Output, Result, Statement};
 
@@ -38,6 +41,18 @@ fn alternatives(written: &str) -> Vec<String> {
     choices
         .flat_map(|it| alternatives(&[&written[..start], &it, &written[end + 1..]].concat()))
         .collect()
+}
+
+/// The ending of a file that Hadoop is still copying. Pig reads such a file, and Spark skips it.
+const UNFINISHED_COPY: &str = "._COPYING_";
+
+/// Returns whether there is such a file at `path`, or at most `depth` folders below it.
+fn has_unfinished_copy(path: &Path, depth: usize) -> bool {
+    let mut entries = path.read_dir().into_iter().flatten().flatten();
+    let is_hidden = |entry: &DirEntry| entry.file_name().to_string_lossy().starts_with(['.', '_']);
+    path.to_string_lossy().ends_with(UNFINISHED_COPY)
+        || depth > 0
+            && entries.any(|it| !is_hidden(&it) && has_unfinished_copy(&it.path(), depth - 1))
 }
 
 fn loads(output: &Output) -> Vec<BoundLoad> {
@@ -84,57 +99,91 @@ impl Translator<'_> {
         Ok(if path.starts_with('~') { format!("./{path}") } else { path.to_owned() })
     }
 
-    /// Adds the statement that lists the files of a LOAD, and returns the table that reads them.
-    /// They are Parquet files unless they have `records`.
+    /// Returns each path or pattern of a LOAD.
+    fn paths(&self, location: &Location) -> Result<Vec<String>> {
+        let written = location.to_string();
+        // A file that has just the name that is written is loaded, whatever is in that name.
+        let name = written.trim_start_matches("./");
+        let is_name = location.roots().any(|root| root.ends_with(name) && root.exists());
+        if written.contains('\\')
+            || written.contains("**")
+            || written.matches(['{', ',']).count() > 16
+            || is_name && written.contains(['*', '?', '[', '{'])
+        {
+            return Err(self.refusal("this pattern of paths"));
+        }
+        if is_name && self.dialect == Dialect::DuckDb {
+            return Ok(vec![self.local_path(&written)?]);
+        }
+        alternatives(&written).into_iter().map(|path| self.local_path(path.trim())).collect()
+    }
+
+    /// Adds the statement that lists the files of a LOAD in DuckDB, and returns that list.
+    pub(super) fn file_list(&mut self, node: &Relation, location: &Location) -> Result<Sql> {
+        let mut lists = Vec::new();
+        for path in self.paths(location)? {
+            lists.push(self.call("files", [self.string(&path.replace("[^", "[!"))])?);
+        }
+        let files = if lists.len() > 1 { call("list_concat", lists) } else { lists.swap_remove(0) };
+        Ok(self.variable(&format!("{}_files", node.label.alias), &files))
+    }
+
+    fn variable(&mut self, name: &str, value: &Sql) -> Sql {
+        let name = self.table_names.take(name);
+        let variable = identifier(&name, self.dialect);
+        self.setup.push(Statement::setup(format!("SET VARIABLE {variable} = {value}")));
+        call("getvariable", [self.string(&name)])
+    }
+
+    /// Returns the table that reads the files of a LOAD. They are Parquet files unless they have
+    /// `records`.
     pub(super) fn files(
         &mut self,
         node: &Relation,
         location: &Location,
         records: Option<Records>,
     ) -> Result<Source> {
-        let written = location.to_string();
-        let name = self.table_names.take(&format!("{}_files", node.label.alias));
-        if written.contains('\\')
-            || written.contains("**")
-            || written.matches(['{', ',']).count() > 16
-        {
-            return Err(self.refusal("this pattern of paths"));
-        }
-        let paths = alternatives(&written).into_iter().map(|path| self.local_path(path.trim()));
-        let paths = paths.collect::<Result<Vec<_>>>()?;
+        let paths = self.paths(location)?;
         if self.dialect == Dialect::Spark {
             let [path] = &paths[..] else { return Err(self.refusal("a list of paths")) };
-            let format = match records {
-                None => "parquet",
-                Some(Records::Lines) => "text",
-                Some(_) => return Err(self.refusal("a record that is not one line")),
+            if location.roots().any(|root| has_unfinished_copy(root, 8)) {
+                return Err(self.refusal(format_args!("a file that ends in {UNFINISHED_COPY}")));
+            }
+            let (format, options) = match records {
+                None => ("parquet", ", mergeSchema true"),
+                Some(Records::Lines) => ("text", ""),
+                Some(_) => return Err(self.refusal("a record that is not just any one line")),
             };
+            let name = self.table_names.take(&format!("{}_files", node.label.alias));
             let (view, path) = (identifier(&name, self.dialect), self.string(path));
             self.setup.push(Statement::setup(format!(
                 "CREATE OR REPLACE TEMPORARY VIEW {view}\n\
-                 USING {format} OPTIONS (path {path}, recursiveFileLookup true)"
+                 USING {format} OPTIONS (path {path}, recursiveFileLookup true{options})"
             )));
             return Ok(Source::Table(view));
         }
-        let mut lists = Vec::new();
-        for path in &paths {
-            lists.push(self.call("files", [self.string(&path.replace("[^", "[!"))])?);
-        }
-        let files = if lists.len() > 1 { call("list_concat", lists) } else { lists.swap_remove(0) };
-        let variable = identifier(&name, self.dialect);
-        self.setup.push(Statement::setup(format!("SET VARIABLE {variable} = {files}")));
-        let mut arguments = vec![call("getvariable", [self.string(&name)])];
+        let mut files = self.file_list(node, location)?;
         let is_gzip = paths.iter().any(|path| path.ends_with(".gz"));
-        let (reader, argument) = match records {
-            None => ("read_parquet", None),
-            Some(Records::Lines) if is_gzip && paths.len() == 1 => ("pig_gzip_lines", None),
+        let (reader, arguments) = match records {
+            None => {
+                let checked = self.call("parquet_files", [files])?;
+                files = self.variable(&format!("{}_parquet", node.label.alias), &checked);
+                ("pig_parquet", vec![])
+            }
+            Some(Records::Lines) if is_gzip && paths.len() == 1 => ("pig_gzip_lines", vec![]),
             Some(_) if is_gzip => return Err(self.refusal("this use of gzip files")),
-            Some(Records::Lines) => ("pig_lines", None),
-            Some(Records::Delimited(delimiter)) => ("pig_records", Some(delimiter)),
-            Some(Records::QuotedLines(separator)) => ("pig_quoted_lines", Some(separator)),
+            Some(Records::Lines) => ("pig_lines", vec![]),
+            Some(Records::Delimited(end)) => ("pig_records", vec![self.string(&end)]),
+            Some(Records::QuotedLines(separator)) => {
+                ("pig_quoted_lines", vec![self.string(&separator)])
+            }
+            Some(Records::Short(None, bytes)) => ("pig_short_lines", vec![number(bytes)]),
+            Some(Records::Short(Some(end), bytes)) => {
+                ("pig_short_records", vec![self.string(&end), number(bytes)])
+            }
+            Some(Records::Elements(tag)) => ("pig_elements", vec![self.string(&tag)]),
         };
-        arguments.extend(argument.map(|text| self.string(&text)));
         self.definitions.require(reader.trim_start_matches("pig_"));
-        Ok(Source::Function(reader, arguments))
+        Ok(Source::Function(reader, [files].into_iter().chain(arguments).collect()))
     }
 }

@@ -17,6 +17,9 @@ impl Translator<'_> {
         if load.loader.to_string() == "ParquetLoader" && has_no_arguments {
             return self.load_parquet(node, load);
         }
+        if load.loader.to_string() == "AutoStorage" {
+            return self.load_auto(node, load);
+        }
         let TextFormat { records, fields, condition, skips_header } =
             self.text_format(&load.loader)?;
         let mut columns = vec![(fields, Some(Ident::new("fields")))];
@@ -43,6 +46,11 @@ impl Translator<'_> {
         let fields =
             Value::new(column("fields"), &Type::Tuple(Schema::unknown(OpenSchemaFieldType::Raw)));
         for (at, ty) in node.schema.columns().iter().enumerate() {
+            if let Some(value) = self.typed_field(&load.loader, at, ty)? {
+                let field = rows.add(Value::new(value, ty));
+                rows.columns.push(field);
+                continue;
+            }
             let text = if node.schema.element().is_some() {
                 fields.clone()
             } else {

@@ -1,6 +1,7 @@
 //! Translates relations. Each alias becomes a CTE, except that a GROUP is merged into the FOREACH
 //! that reads it, so that aggregates are SQL's own and no bag is built for them.
 
+mod auto;
 mod files;
 mod group;
 mod join;
@@ -11,6 +12,7 @@ mod rows;
 mod step;
 mod store;
 mod text_format;
+mod typed_text;
 
 use pigbook_plan::{PigOperator, Relation, RelationOp, inputs_first};
 

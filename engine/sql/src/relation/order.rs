@@ -24,13 +24,16 @@ pub(crate) enum OrderNeed {
     All,
 }
 
+/// The functions whose result depends on the order of the bag that is their first argument.
+const READ_IN_ORDER: &str =
+    "BagToString BagToTuple Over Stitch TOMAP COV COR ExtremalTupleByNthField MaxTupleBy1stField";
+
 /// Returns the bag whose order decides the value of `expr`, if there is one.
 fn ordered_operand(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         ExprKind::Bag(BagOp::Limit) => expr.operands.first(),
-        ExprKind::Call(it)
-            if ["BagToString", "BagToTuple", "Over", "Stitch", "TOMAP"].contains(&it.name()) =>
-        {
+        ExprKind::Call(it) if matches!(it.name(), "TOP" | "Top") => expr.operands.get(2),
+        ExprKind::Call(it) if READ_IN_ORDER.split(' ').any(|name| name == it.name()) => {
             expr.operands.first().filter(|bag| matches!(bag.ty, Type::Bag(_)))
         }
         _ => None,
@@ -56,6 +59,10 @@ impl Translator<'_> {
                 if let Some(bag) = ordered_operand(part) {
                     bags = OrderNeed::All;
                     self.reads_bag_order |= !is_sorted_in_block(bag);
+                }
+                // Its sums follow the order of its bag, if there is one.
+                if matches!(&part.kind, ExprKind::Call(it) if it.name() == "ScoreGenerator") {
+                    bags = OrderNeed::All;
                 }
                 false
             });

@@ -2,12 +2,14 @@
 
 use pigbook_data::{OpenSchemaFieldType, Schema, Type};
 use pigbook_plan::Expr;
-use pigbook_storage::{CsvExcelStorageOptions, LineEndStyle, PigStorageOptions};
+use pigbook_storage::{
+    CsvExcelStorageOptions, LineEndStyle, PigStorageOptions, fixed_width_columns,
+};
 use sqlparser::ast::Ident;
 
 use super::{Rows, substitute};
 use crate::expr::{Value, literal_pattern};
-use crate::syntax::Sql;
+use crate::syntax::{Sql, call, column, number};
 use crate::translator::Translator;
 use crate::{Dialect, Result, Statement, StatementKind, Store};
 
@@ -102,7 +104,7 @@ impl Translator<'_> {
     }
 
     fn lines(&mut self, row: Value, schema: &Schema, store: &Store) -> Result<Lines> {
-        let hint = "PigStorage, CSVExcelStorage and JsonStorage are translated";
+        let hint = "PigStorage, CSVExcelStorage, JsonStorage and FixedWidthStorer are translated";
         let Some(arguments) = store.storer.arguments() else {
             return Err(self.refusal("a user's storer").hint(hint));
         };
@@ -124,8 +126,33 @@ impl Translator<'_> {
                 let line = self.json(row, &Type::Tuple(store.storer.stored(schema)))?;
                 Ok(Lines { describes_schema: Some(b'\t'), ..Lines::new(line) })
             }
+            "FixedWidthStorer" => self.fixed_width_line(&row, &arguments).map(Lines::new),
             _ => Err(self.refusal(format_args!("the storer {name}")).hint(hint)),
         }
+    }
+
+    fn fixed_width_line(&mut self, row: &Value, arguments: &[&str]) -> Result<Sql> {
+        let (ranges, fields) =
+            (fixed_width_columns(arguments, "FixedWidthStorer")?, self.columns(row)?);
+        if arguments.get(1).is_some_and(|it| it.eq_ignore_ascii_case("WRITE_HEADER"))
+            || row.schema().element().is_some()
+            || fields.len() > ranges.len()
+            || fields.iter().any(|it| matches!(it.ty, Type::DateTime | Type::Dyn))
+        {
+            return Err(self.refusal("this use of FixedWidthStorer"));
+        }
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for (field, range) in fields.into_iter().zip(ranges) {
+            pieces.extend((range.start > end).then(|| self.string(&" ".repeat(range.start - end))));
+            let is_real = column(&matches!(field.ty, Type::Float | Type::Double).to_string());
+            let text = self.text(field)?;
+            pieces.push(match range.end {
+                usize::MAX => text,
+                _ => self.call("fixed_text", [text, number(range.len()), is_real])?,
+            });
+            end = range.end;
+        }
+        Ok(call("concat", pieces))
     }
 
     fn csv_lines(

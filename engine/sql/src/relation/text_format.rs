@@ -7,7 +7,7 @@ use pigbook_syntax::Diagnostic;
 
 use crate::Result;
 use crate::expr::literal_pattern;
-use crate::syntax::{Sql, call, number};
+use crate::syntax::{Sql, call, number, template};
 use crate::translator::Translator;
 
 /// Where the records of a file end.
@@ -17,6 +17,10 @@ pub(super) enum Records {
     Delimited(String),
     /// At each line end outside quotes. This holds the pattern of the delimiter of fields.
     QuotedLines(String),
+    /// As `Lines` or `Delimited`, but a record of at least this many bytes is dropped.
+    Short(Option<String>, usize),
+    /// At the end of each outermost element of XML. This holds the pattern of its tags.
+    Elements(String),
 }
 
 /// How a loader turns files into lists of fields.
@@ -36,12 +40,12 @@ impl Translator<'_> {
             return Err(self.refusal("a user's loader").hint(hint));
         };
         let settings = loader.line_settings();
-        if settings.max_length.is_some() {
-            return Err(self.refusal("a limit on the length of a line"));
-        }
         let line = self.call("line", [])?;
         let mut format = TextFormat {
-            records: settings.delimiter.clone().map_or(Records::Lines, Records::Delimited),
+            records: match (settings.delimiter.clone(), settings.max_length) {
+                (delimiter, Some(bytes)) => Records::Short(delimiter, bytes),
+                (delimiter, None) => delimiter.map_or(Records::Lines, Records::Delimited),
+            },
             fields: self.list(vec![line.clone()]),
             condition: None,
             skips_header: false,
@@ -61,9 +65,36 @@ impl Translator<'_> {
                 let arguments = [line, self.string(&delimiter), self.string(&pattern)];
                 format.fields = self.call("csv_fields", arguments)?;
                 if options.multiline {
+                    if settings.max_length.is_some() {
+                        return Err(
+                            self.refusal("a limit on the length of a line of multi-line CSV")
+                        );
+                    }
                     format.records = Records::QuotedLines(separator);
                 }
                 return Ok(TextFormat { skips_header: options.skips_header, ..format });
+            }
+            "CSVLoader" if settings.delimiter.is_none() => {
+                let fields =
+                    self.call_for("the loader CSVLoader", "csvloader_fields", vec![line])?;
+                // The condition makes DuckDB check the quotes even when no field is read.
+                let condition = Some(template("$1 IS NOT NULL", [fields.clone()]));
+                return Ok(TextFormat { fields, condition, ..format });
+            }
+            "JsonLoader" => {
+                return Ok(TextFormat { fields: self.json_fields(loader, line)?, ..format });
+            }
+            "FixedWidthLoader" => {
+                let skips_header =
+                    arguments.get(1).is_some_and(|it| it.eq_ignore_ascii_case("SKIP_HEADER"));
+                return Ok(TextFormat { skips_header, ..format });
+            }
+            "XMLLoader"
+                if let [name] = arguments[..]
+                    && !name.contains(['/', '<', '>', '\n', '\r']) =>
+            {
+                let tag = format!(r"</?{}(?:[ \t/\n][^>]*)?>", literal_pattern(name.trim()));
+                return Ok(TextFormat { records: Records::Elements(tag), ..format });
             }
             "MyRegExLoader" => RegexLoader::parse(&arguments)?,
             "CommonLogLoader" => RegexLoader::common_log(),

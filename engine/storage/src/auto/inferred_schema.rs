@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pigbook_data::{Error, Result, RunContext, Schema, Value, Warning};
+use pigbook_data::{Error, Field, Result, RunContext, Schema, Value, Warning};
 use pigbook_filesystem::SchemaCacheKey;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,16 @@ enum FormatSpecificSchema {
     Json(Arc<json::InferredJsonSchema>),
     Sqlite(Vec<Warning>),
     SelfDescribing(AutoStorageFormat),
+}
+
+/// How AutoStorage reads the delimited text files of a LOAD, for a program that reads them itself.
+pub struct TextTables<'a> {
+    /// The URL of each file that has rows, and how it is read.
+    pub files: Vec<(&'a str, &'a table::FileColumnMapping)>,
+    /// The fields that come from the names of folders. They follow those of the files.
+    pub partitions: Vec<&'a Field>,
+    /// The texts that `-null` names.
+    pub nulls: &'a [String],
 }
 
 impl InferredSchema {
@@ -267,6 +277,21 @@ impl InputFormat for InferredSchema {
         let is_sampled = self.is_sample;
         let may_lack_fields = is_sampled && matches!(self.contents, FormatSpecificSchema::Json(_));
         InputCapabilities { names_columns: true, is_sampled, may_lack_fields, ..inner }
+    }
+
+    fn text_tables(&self) -> Option<TextTables<'_>> {
+        let FormatSpecificSchema::Table(table) = &self.contents else { return None };
+        let mut files = Vec::new();
+        for (url, (position, is_plain)) in &self.files {
+            if let Some(mapping) = position.and_then(|at| table.files[at].as_deref()) {
+                files.push(is_plain.then_some((url.as_str(), mapping))?);
+            }
+        }
+        let width = self.file_schema.fields().len();
+        let partitions = self.partitions.iter().map(|it| (it.index >= width).then_some(&it.field));
+        let partitions = partitions.collect::<Option<_>>()?;
+        let tables = TextTables { files, partitions, nulls: &self.auto.nulls };
+        self.auto.rejects.is_none().then_some(tables)
     }
 
     fn is_stored_as_text(&self, index: usize) -> bool {

@@ -44,6 +44,11 @@ pub trait InputFormat: Send + Sync {
         false
     }
 
+    /// Returns the layouts that were inferred for the files, if they are all delimited UTF-8 text.
+    fn text_tables(&self) -> Option<crate::TextTables<'_>> {
+        None
+    }
+
     /// Examines the files, for a format that needs more than its arguments to read them. If this
     /// returns a state, the format from [`Self::with_state`] takes over.
     fn infer(&self, _: &SchemaRequest) -> Result<Option<SerializedLoadState>> {

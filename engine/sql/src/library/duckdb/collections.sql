@@ -140,10 +140,11 @@ CREATE OR REPLACE TEMP MACRO pig_stitch(a, b) AS list_transform([{'a': a, 'b': b
 
 INLINE pig_over(items, each) AS list_transform(items, each);
 
--- A map of a list of {key, value}. A null key is left out, and the last value of a key wins.
-CREATE OR REPLACE TEMP MACRO pig_to_map(entries) AS list_transform([entries], lambda _entries: map_from_entries(
-  list_filter(_entries, lambda _entry, _place: _entry['key'] IS NOT NULL
-    AND NOT list_contains(list_transform(_entries[_place + 1:], lambda _later: _later['key']), _entry['key']))))[1];
+-- A map of a list of {key, value}. A null key is left out. A key has its first place and its last value.
+CREATE OR REPLACE TEMP MACRO pig_to_map(entries) AS list_transform([entries], lambda _entries:
+  list_transform([list_transform(_entries, lambda _entry: _entry['key'])], lambda _keys: map_from_entries(list_transform(
+    list_filter(_keys, lambda _key, _place: _key IS NOT NULL AND list_position(_keys, _key) = _place),
+    lambda _key: _entries[-list_position(list_reverse(_keys), _key)])))[1])[1];
 
 -- What the one group of a pattern captures, or null if the pattern does not match.
 CREATE OR REPLACE TEMP MACRO pig_first_group(text, pattern) AS nullif(regexp_extract(text, pattern, 1), '');

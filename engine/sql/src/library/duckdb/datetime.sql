@@ -176,3 +176,24 @@ INLINE pig_isohoursbetween(a, b) AS pig_hoursbetween(pig_utc(a), pig_utc(b));
 INLINE pig_isominutesbetween(a, b) AS pig_minutesbetween(pig_utc(a), pig_utc(b));
 
 INLINE pig_isosecondsbetween(a, b) AS pig_secondsbetween(pig_utc(a), pig_utc(b));
+
+-- The datetime that shows the same local time at another offset.
+CREATE OR REPLACE TEMP MACRO pig_at_offset(moment, zone_millis) AS pig_time(moment['millis'] - zone_millis, zone_millis);
+
+-- The offset of a datetime, with this separator after its hours. It is `utc` if it is 0.
+CREATE OR REPLACE TEMP MACRO pig_offset_text(moment, separator, utc) AS CASE
+  WHEN moment['zone_millis'] = 0 THEN utc
+  WHEN moment['zone_millis'] % 60000 <> 0 THEN error('ToString has no exact translation for an offset with seconds')
+  ELSE printf('%s%02d%s%02d', CASE WHEN moment['zone_millis'] < 0 THEN '-' ELSE '+' END,
+    abs(moment['zone_millis']) // 3600000, separator, abs(moment['zone_millis']) // 60000 % 60) END;
+
+-- Adds an ISO 8601 period to a datetime, 1 or -1 times.
+CREATE OR REPLACE TEMP MACRO pig_add_period_text(moment, period, times) AS list_transform([{'moment': moment, 'period': period}], lambda _shift: CASE
+  WHEN _shift['moment'] IS NULL OR _shift['period'] IS NULL THEN NULL
+  WHEN ends_with(_shift['period'], 'T') OR NOT regexp_full_match(_shift['period'],
+    'P(-?\d{1,9}Y)?(-?\d{1,9}M)?(-?\d{1,9}W)?(-?\d{1,9}D)?(T(-?\d{1,9}H)?(-?\d{1,9}M)?(-?\d{1,9}(\.\d{1,3})?S)?)?')
+    THEN error('the period ' || _shift['period'] || ' has no exact translation')
+  ELSE list_transform([list_transform(['Y', 'M', 'W', 'D', 'H', 'M', 'S'], lambda _unit, _place: times * coalesce(nullif(regexp_extract(
+      split_part(_shift['period'], 'T', 1 + _place // 5), '([-\d.]+)' || _unit, 1), ''), '0')::DECIMAL(25, 3))], lambda _counts:
+    pig_add_period(_shift['moment'], _counts[1]::INTEGER, _counts[2]::INTEGER,
+      (((((_counts[3] * 7 + _counts[4]) * 24 + _counts[5]) * 60 + _counts[6]) * 60 + _counts[7]) * 1000)::BIGINT))[1] END)[1];

@@ -1,8 +1,11 @@
 -- The files at a path, in a folder or matching a pattern, apart from those that Pig takes as hidden.
 CREATE OR REPLACE TEMP MACRO pig_files(path) AS (
-  SELECT coalesce(list(file ORDER BY file), error('there is no file at ' || path))
+  SELECT coalesce(list(file ORDER BY file), CASE WHEN pig_is_folder(path) THEN [] ELSE error('there is no file at ' || path) END)
   FROM glob([path, path || '/**'])
   WHERE NOT regexp_matches(file[length(regexp_extract(path, '^[^*?\[]*')):], '/[_.]'));
+
+-- Whether there is a folder at a path. DuckDB lists folders only for a pattern that ends in a slash.
+CREATE OR REPLACE TEMP MACRO pig_is_folder(path) AS EXISTS (FROM glob(regexp_replace(path, '\w$', '[\0]') || '/'));
 
 -- The lines of text files. Each ends in LF, CR or CRLF, which read_csv cannot mix.
 CREATE OR REPLACE TEMP MACRO pig_lines(files) AS TABLE

@@ -1,7 +1,8 @@
 -- Spark would replace bytes that are not UTF-8, even in a bytearray.
 INLINE pig_line() AS validate_utf8(value);
 
-INLINE pig_line_order() AS struct(input_file_name(), input_file_block_start(), monotonically_increasing_id());
+-- Spark gives a file's name as a URL, whose escapes would sort in another order.
+INLINE pig_line_order() AS struct(url_decode(replace(input_file_name(), '+', '%2B')), input_file_block_start(), monotonically_increasing_id());
 
 INLINE pig_split_line(line, separator, pattern) AS transform(split(line, pattern, -1), _field -> nullif(_field, ''));
 

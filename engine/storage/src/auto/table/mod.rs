@@ -16,7 +16,7 @@ mod sheet_builder;
 mod source;
 mod workbook;
 
-pub use inferred_schema::InferredTableSchema;
+pub use inferred_schema::{FileColumnMapping, InferredTableSchema};
 pub use read::read;
 pub use rejects::for_each_reject;
-pub use source::is_empty_row;
+pub use source::{TableDialect, is_empty_row};

@@ -16,12 +16,12 @@ use super::words::{is_null_placeholder, parse_boolean};
 /// value on which they disagree is an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ValueFormat {
-    pub(super) marks: Vec<DecimalMark>,
-    pub(super) orders: Vec<DateOrder>,
+    pub marks: Vec<DecimalMark>,
+    pub orders: Vec<DateOrder>,
     /// The first year of the 100-year window in which two-digit years are placed.
-    pub(super) first_year: i64,
+    pub first_year: i64,
     /// The currency or `%` that a number may have.
-    pub(super) unit: String,
+    pub unit: String,
     /// The column's first unit of any kind, which matters if the script makes the column numeric.
     pub(super) first_unit: Option<String>,
 }

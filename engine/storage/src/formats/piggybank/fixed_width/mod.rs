@@ -6,6 +6,7 @@ mod write;
 use std::sync::Arc;
 
 use self::read::FixedWidthLoader;
+pub use self::read::parse_columns as fixed_width_columns;
 use self::write::FixedWidthStorer;
 use crate::interface::{FormatDeclaration, loader, storer};
 
