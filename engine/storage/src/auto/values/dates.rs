@@ -10,7 +10,6 @@ const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday
 
 /// The order of day, month and year in a date such as 03/04/24.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(clippy::enum_variant_names)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
