@@ -50,7 +50,7 @@ test-servers: .venv/test
 
 test-sql: .venv/test-sql
 	cargo build --workspace --locked
-	$(BIN)/pytest tests/sql/at_length.py
+	$(BIN)/pytest tests/sql/at_length.py tests/shell/check_at_length.py
 
 lint: lint-rust lint-python lint-typescript lint-java
 

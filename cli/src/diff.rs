@@ -30,9 +30,12 @@ pub struct DiffArguments {
     /// The names and types of text that has none, as in 'shop:chararray, amount:double'
     #[arg(long = "as", value_name = "SCHEMA")]
     schema: Option<String>,
-    /// Which CSV or TSV starts with a header, if the guess is wrong
+    /// Which CSV or TSV starts with a header, if the other side does not have the same names
     #[arg(long, value_enum, value_name = "WHICH")]
     header: Option<Headers>,
+    /// Compare only the rows, so that a renamed field is no difference
+    #[arg(long)]
+    ignore_names: bool,
     /// The loader of A, such as "PigStorage(',')", if its files do not tell
     #[arg(long, value_name = "LOADER")]
     using_a: Option<String>,
@@ -71,6 +74,7 @@ fn compare(arguments: &DiffArguments) -> Result<ExitCode> {
         key: key.iter().map(|it| it.trim().to_owned()).collect(),
         tolerance: Tolerance::new(arguments.tolerance, arguments.relative)?,
         examples: arguments.examples,
+        ignores_names: arguments.ignore_names,
     };
     let reading = FileDiffOptions {
         loaders: [using_a.clone(), using_b.clone()],

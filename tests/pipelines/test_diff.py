@@ -195,30 +195,49 @@ TEXTS = [
     ("a", "x\n\n", "b", "x\n", [], False),
     ("a", "x\ty\r\n", "b", "\ufeffx\ty", [], True),
     ("a", "", "b", "", [], True),
-    ("a", "", "b.csv", "x,y\n", [], True),
+    ("a", "", "b.csv", "x,y\n", [], False),
+    ("a", "", "b.csv", "x,y\n", ["--header", "b"], True),
+    ("a.csv", "", "b.csv", "ann,york\n", [], False),
+    ("a.csv", "ann,york\nbob,hull\n", "b.csv", "ANN,YORK\nbob,hull\n", [], False),
+    ("a.csv", "ann,york\nbob,1\n", "b.csv", "ann-,york\nbob,1\n", [], False),
+    ("a.csv", "ann lee,york\n", "b.csv", "Ann-Lee,york\n", ["--header", "both"], False),
+    ("a.csv", "ann,york\nbob,hull\n", "b.csv", "york,ann\nhull,bob\n", [], False),
+    ("a.csv", "x,n\na,1\n", "b.csv", "n,x\n1,a\n", ["--header", "both"], True),
+    ("a.csv", "x,n\na,1\n", "b.csv", "n,x\n1,a\n", ["--key", "x"], True),
+    ("a.csv", "ann,york\nbob,1\n", "b", "bob\t1\n", [], False),
+    ("a.csv", "ann,york\nbob,1\n", "b.jsonl", '{"x":"bob","n":1}', [], False),
+    ("a.csv", "x,2023\nbob,1\n", "b.jsonl", '{"2023":1,"x":"bob"}', [], True),
+    ("a.tsv", 'x\tn\n"a"\t1\n', "b.tsv", "x\tn\na\t1\n", [], False),
+    ("a.csv", 'x,n\r\n"a\r\nb",1\r\n', "b.csv", 'x,n\n"a\nb",1\n', [], False),
+    ("a.csv", 'x,n\r\n"a\r\nb",1\r\n', "b.jsonl", '{"x":"a\\r\\nb","n":1}', [], True),
+    ("a.csv", 'x,n\r\n"a\nb",1\r\n', "b.csv", 'x,n\n"a\nb",1\n', [], True),
+    ("a", "a,b\n", "b", "a\tb\n", [], False),
+    ("a.csv", "a;b\n", "b.csv", "a,b\n", [], False),
+    ("a", "a,1\n", "b.jsonl", '{"x":"a","n":1}', [], True),
     ("a", "", "b", "x\n", [], False),
     ("a", "{(1),(2)}\t[a#1,b#2]\n", "b", "{(2),(1)}\t[b#2,a#1]\n", [], True),
     ("a", "{(1),(1),(2)}\n", "b", "{(1),(2),(2)}\n", [], False),
     ("a", "(1,2)\n", "b", "(2,1)\n", [], False),
     ("a", "{(a,1.0),(b,2.0)}\n", "b", "{(b,2.01),(a,0.99)}\n", ["--tolerance", "0.1"], True),
     ("a", "(" * 9999 + ")" * 9999, "b", "(" * 9999 + "x" + ")" * 9999, [], False),
-    ("a.csv", "x,n\na,1\n", "b.csv", "N;X\r\n1;a\r\n\r\n", [], True),
+    ("a.csv", "x,n\na,1\n", "b.csv", "n;x\r\n1;a\r\n\r\n", ["--header", "both"], True),
     ("a.csv", "x,n\na,1\n", "b.csv", "x,n\na ,1\n", [], False),
     ("a.csv", "x,n\na,$1\n", "b.csv", "x,n\na,1\n", [], False),
     ("a.csv", "x,n\na,1\n# note\n", "b.csv", "x,n\na,1\n", [], False),
     ("a.csv", 'x,n\n"",1\n', "b.csv", "x,n\n,1\n", [], False),
-    ("a.csv", 'x,n\n"",1\n', "b", "\t1\n", [], True),
+    ("a.csv", 'x,n\n"",1\n', "b", "\t1\n", ["--header", "a"], True),
     ("a.csv", 'x,n\n"a ""b""\nc",1\n', "b.csv", 'x,n\n"a \\"b\\"\nc",1\n', [], True),
     ("a.csv", "x,n\na,1\n", "b.csv", "x,n,z\na,1,\n", [], False),
     ("a.csv", "x,n\na,1\n", "b.csv", "x,n\na,1,\n", [], False),
     ("a.csv", "x,n\na,1\n", "b.csv", "x,m\na,1\n", [], False),
-    ("a.csv", "x,n\na,1\n", "b.csv", "x,m\na,1\n", ["--header", "both"], True),
+    ("a.csv", "x,n\na,1\n", "b.csv", "x,m\na,1\n", ["--header", "both"], False),
+    ("a.csv", "x,n\na,1\n", "b.csv", "x,m\na,1\n", ["--header", "both", "--ignore-names"], True),
     ("a.csv", "oak,tall\nelm,3\n", "b.csv", "elm,3\n", [], False),
     ("a.csv", "oak,tall\nelm,low\n", "b.csv", "elm,low\noak,tall\n", [], True),
     ("a.csv", "oak,tall\nash,low\n", "b.csv", "elm,tall\nash,low\n", [], False),
-    ("a", "a,1\n", "b.csv", "x,n\na,1\n", [], True),
+    ("a", "a,1\n", "b.csv", "x,n\na,1\n", ["--header", "b"], True),
     ("a", "a:1\n", "b", "a\t1\n", ["--using-a", "PigStorage(':')"], True),
-    ("a", '"a,b",1\nc,2\n', "b", "c\t2\na,b\t1\n", [], True),
+    ("a", '"a,b",1\nc,2\n', "b.csv", 'c,2\n"a,b",1\n', [], True),
     ("a", "[x#1,y#2]\n", "b.jsonl", '{"o":{"y":2,"x":1}}', ["--as", "o:map[int]"], True),
     ("a.jsonl", '{"x":1}', "b.jsonl", '{"y":1}', [], False),
     ("a.jsonl", '{"o":{"x":1}}', "b.jsonl", '{"o":{"X":1}}', [], False),
@@ -264,13 +283,49 @@ def test_what_counts_as_the_same_typed_value(diff):
         assert diff("a.parquet", "b.parquet")["same"] == is_same, (a, b)
 
 
-def test_a_changed_name_gets_a_note(diff):
+def test_a_changed_name_is_a_difference(diff):
     pq.write_table(pa.table({"n": [1], "o": [{"x": 1}]}), "a.parquet")
     pq.write_table(pa.table({"o": [{"y": 1}], "m": [1]}), "b.parquet")
-    assert diff("a.parquet", "b.parquet")["notes"] == [
+    assert not diff("a.parquet", "b.parquet")["same"]
+    report = diff("a.parquet", "b.parquet", "--ignore-names")
+    assert report["same"] and report["notes"] == [
         "`n` in a.parquet is compared with `m` in b.parquet",
         "`o.x` in a.parquet is compared with `o.y` in b.parquet",
     ]
+
+
+def test_the_names_that_a_writer_gives_to_the_parts_of_a_list_do_not_count(pigbook, diff):
+    table = pa.table({"l": [[1, 2]], "s": [[{"x": 1}]]})
+    first = write(pigbook, table, "a", "parquet")
+    pq.write_table(table, "b.parquet", use_compliant_nested_type=False)
+    for other in [
+        "b.parquet",
+        *(write(pigbook, table, "c", it) for it in ["jsonl", "OrcStorage()"]),
+    ]:
+        assert diff(first, other)["same"], other
+
+
+def test_a_row_that_starts_each_file_of_a_folder_is_not_lost(diff, tmp_path):
+    (tmp_path / "a").mkdir()
+    for name in ["a/1.csv", "a/2.csv", "b.csv"]:
+        (tmp_path / name).write_text("ann,york\n")
+    assert counts(diff("a", "b.csv")) == (1, 0, 1)
+
+
+def test_a_header_that_autostorage_chooses_must_be_borne_out(diff, tmp_path):
+    for name, text in [("a", "ann,york\nbob,1\n"), ("b", "york,ann\n1,bob\n"), ("c", "bob,1\n")]:
+        (tmp_path / f"{name}.csv").write_text(text, encoding="utf-16")
+    (tmp_path / "part").write_text("bob\t1\n")
+    (tmp_path / "d.jsonl").write_text('{"york":1,"ann":"bob"}')
+    (tmp_path / "e.jsonl").write_text('{"x":"bob","n":1}')
+    for words, is_same in [
+        ("a.csv b.csv", False),
+        ("a.csv part", False),
+        ("a.csv part --header a", True),
+        ("a.csv d.jsonl", True),
+        ("c.csv e.jsonl", True),
+    ]:
+        assert diff(*words.split())["same"] == is_same, words
 
 
 def test_folders_keep_the_values_in_their_names(diff):

@@ -283,3 +283,24 @@ def test_the_manuals_test_passes_and_other_commands_accept_it(run, folder):
     for command in [["fmt", "--check"], ["-c"]]:
         done = run(*command, "test_report.pig")
         assert done.returncode == 0, done.stderr
+
+
+def test_lower_case_null_is_text(results):
+    load = "a = LOAD 'i' AS (x:chararray, y:int);"
+    tests = {
+        "text": ["%%file i\nnull\t1", load, "%%expect a\n(null,1)"],
+        "a null": ["%%file i\n\t1", load, "%%expect a\n(null,1)"],
+    }
+    assert [it["status"] for it in results(tests).values()] == ["passed", "failed"]
+
+
+def test_an_override_of_two_definitions_warns(results):
+    load, expect = "a = LOAD 'i' AS (x:int);", "%%expect a\n(1)"
+    tests = {
+        "once": ["%%override a\n(1)", load, expect],
+        "twice": ["%%override a\n(1)", f"{load} a = FILTER a BY x > 5;", expect],
+    }
+    once, twice = results(tests).values()
+    assert (once["warnings"], twice["status"]) == ([], "passed")
+    [warning] = twice["warnings"]
+    assert "`a` is defined again" in warning

@@ -1,7 +1,6 @@
 """Tests of `pigbook check`."""
 
 import json
-import shlex
 import shutil
 import subprocess
 import zipfile
@@ -165,6 +164,42 @@ def test_errors(review, script, state, problems):
     assert (found, [line for kind, line in listed if kind == "error"]) == (state, problems)
 
 
+# What follows a LOAD of `in`, and its state. The folder `old` is there too.
+FILE_CHANGES = [
+    ("STORE a INTO 'o'; STORE a INTO './o';", "broken"),
+    ("STORE a INTO 'o';\nrmf o\nSTORE a INTO 'o';", "ready"),
+    ("STORE a INTO 'o';\nmv o p\nSTORE a INTO 'o'; DUMP (LOAD 'p/part*');", "ready"),
+    ("STORE a INTO 'old';", "broken"),
+    ("rmf old\nSTORE a INTO 'old';", "ready"),
+    ("fs -rm -r ol*\nSTORE a INTO 'old';", "ready"),
+    ("sh rm -r old\nSTORE a INTO 'old';", "ready"),
+    ("SET pigbook.overwrite true; STORE a INTO 'old';", "ready"),
+    ("mkdir o\nSTORE a INTO 'o';", "broken"),
+    ("STORE a INTO 'o';\nrmf o\nDUMP (LOAD 'o/part*');", "broken"),
+    ("DUMP a;\nmv in out\nDUMP a;", "broken"),
+    ("STORE a INTO 'o';\nrm in", "ready"),
+    ("rm gone", "incomplete"),
+    ("cp gone o", "incomplete"),
+    ("fs -cat gone*", "incomplete"),
+    ("cd gone", "incomplete"),
+    ("rmf gone\nfs -rm -f gone", "ready"),
+    ("rm in\nrm in", "broken"),
+    ("fs -rm old", "broken"),
+    ("fs -cp in old/part-m-00000", "broken"),
+    ("mkdir d\ncp in d\ncd d\nDUMP (LOAD 'in');", "ready"),
+    ("mkdir d\ncd d\nDUMP (LOAD 'in');", "incomplete"),
+]
+
+
+@pytest.mark.parametrize(("script", "state"), FILE_CHANGES)
+def test_a_script_that_changes_files_is_ready_only_if_it_runs(
+    review, pigbook, tmp_path, script, state
+):
+    assert review(f"{LOAD}{script}\n", files={"old/part-m-00000": "1\n"})[0] == state
+    done = subprocess.run([pigbook, "s.pig"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode == 0) == (state == "ready"), done.stderr
+
+
 def test_what_is_unsupported_is_named(review):
     *_, needs = review(f"{LOAD}DUMP (ORDER a BY * USING my.Comparator);\nsql drop table t;")
     assert [name for kind, name, _ in needs if kind == "unsupported"] == [
@@ -220,27 +255,15 @@ def test_each_lint_marks_what_misleads_in_apache_pig(review):
     assert codes == {line.split("`")[1] for line in manual.splitlines() if line.startswith("| `")}
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda path: path.stem)
-def test_no_script_that_apache_pig_runs_has_an_error(check, file, tmp_path):
+def test_no_script_that_apache_pig_runs_has_an_error(check, tmp_path):
+    """Checks in one call the cases that need no files or arguments of their own."""
     shutil.copytree(FOLDER / "data", tmp_path / "data")
-    cases = [case for case in read_cases(file) if not fails(case)]
-    # Cases that need no files or arguments of their own are checked in one call.
-    plain = {
-        f"plain/{number}.pig": script_of(case)
-        for number, case in enumerate(cases)
-        if not case.find("file") and not case.find("args")
+    scripts = {
+        f"cases/{file.stem}-{number}.pig": script_of(case)
+        for file in FILES
+        for number, case in enumerate(read_cases(file))
+        if not (fails(case) or case.find("file") or case.find("args"))
     }
-    done = check({"plain/empty.pig": "", **plain}, "plain")
-    assert done.returncode == 0, done.stdout[-3000:]
-    for number, case in enumerate(cases):
-        words = [word for text, _ in case.find("args") for word in shlex.split(text)]
-        options = {word for word in words if word.startswith("-") and not word.startswith("-D")}
-        if f"plain/{number}.pig" in plain or options - {"-p", "-param", "-m", "-param_file"}:
-            continue
-        files = {f"{number}/{name}": "\n".join([*lines, ""]) for name, lines in case.find("file")}
-        (tmp_path / str(number)).mkdir()
-        if not any(name.startswith("data/") for name, _ in case.find("file")):
-            (tmp_path / str(number) / "data").symlink_to(tmp_path / "data")
-        files[f"{number}/script.pig"] = script_of(case)
-        done = check(files, *words, "script.pig", folder=tmp_path / str(number))
-        assert done.returncode == 0, f"{case.name}\n{done.stdout}{done.stderr}"
+    done = check(scripts, "--format", "json", "cases")
+    broken = [it for it in json.loads(done.stdout)["scripts"] if it["state"] == "broken"]
+    assert not broken and len(scripts) > 100

@@ -112,6 +112,50 @@ def test_a_stored_field_is_found_as_its_loader_would_find_it(traced, storer, loa
     assert traced(store, load)[0] == traced(store + load)[0] == {"first": wanted}
 
 
+@pytest.mark.parametrize(
+    ("first", "storer", "added"),
+    [
+        ("TOKENIZE(x)", "PigStorage(',')", ["a.x TRANSFORMATION"]),
+        ("TOTUPLE(x, 1)", "PigStorage(',')", ["a.x TRANSFORMATION"]),
+        ("x", "PigStorage(',')", ["a.x CONDITIONAL"]),
+        ("CONCAT(x, '\\t')", "PigStorage()", ["a.x CONDITIONAL"]),
+        ("TOKENIZE(x)", "PigStorage()", []),
+        ("SIZE(x)", "PigStorage(',')", []),
+        ("x", "org.apache.pig.piggybank.storage.CSVExcelStorage()", []),
+    ],
+)
+def test_a_value_that_can_hold_the_delimiter_reaches_later_fields(traced, first, storer, added):
+    fields, _ = traced(f"""a = LOAD 'a' AS (x:chararray, y:chararray);
+        STORE (FOREACH a GENERATE {first}, y) INTO 'mid' USING {storer};
+        DUMP (LOAD 'mid' USING {storer} AS (p, q));""")
+    assert fields["q"] == [*added, "a.y IDENTITY"]
+
+
+@pytest.mark.parametrize(
+    ("commands", "path", "wanted"),
+    [
+        ("rmf cur\nmv day/new cur", "cur", "y"),
+        ("cp day/new copy", "copy/part*", "y"),
+        ("fs -mv day moved\nfs -cp moved again", "again/new", "y"),
+        ("mkdir all\nmv cur all\nmv day/new all", "all/cur", "x"),
+        ("fs -getmerge day/new/part* one", "one", "y"),
+        ("cd day", "new", "y"),
+        ("cd day", "cur", None),
+        ("mv cur gone", "cur", None),
+    ],
+)
+def test_a_load_is_followed_through_file_commands(traced, commands, path, wanted):
+    store = """a = LOAD 'a' AS (x:int, y:int);
+        STORE (FOREACH a GENERATE x) INTO 'cur'; STORE (FOREACH a GENERATE y) INTO 'day/new';\n"""
+    commands, load = f"{commands}\n", f"DUMP (LOAD '{path}' AS (v));"
+    splits = [[store + commands + load], [store, commands + load]]
+    if not commands.startswith("cd"):
+        splits.append([store + commands, load])
+    for scripts in splits:
+        origin = f"a.{wanted}" if wanted else f"{path}.v"
+        assert traced(*scripts)[0] == {"v": [f"{origin} IDENTITY"]}, scripts
+
+
 def test_scripts_that_read_each_others_outputs_end(traced):
     step = "a = LOAD '{}' AS (x:int); b = LOAD 'new' AS (y:int); STORE (UNION a, b) INTO '{}';"
     [origins] = traced(step.format("p", "q"), step.format("q", "p"))[0].values()

@@ -10,6 +10,7 @@ use pigbook_syntax::ast::GruntCommandName;
 use pigbook_syntax::{Diagnostic, Placeholders, SourceMap, SourceSpan, Span};
 
 use crate::column_lineage::passes_schema;
+use crate::file_history::{FileChange, FileSet};
 use crate::{Message, Severity};
 
 /// What a session may do for a script. The default allows everything.
@@ -45,6 +46,12 @@ pub struct BoundScript {
     pub loaders: HashMap<Span, FunctionDefinition>,
     /// The inputs that were not read, so that any schema of theirs is unknown.
     pub(crate) unread_inputs: Vec<(Location, FunctionDefinition)>,
+    /// What the script does to files, in order.
+    pub(crate) changes: Vec<FileChange>,
+    /// Each reading of a LOAD, with its files and the number of changes before it.
+    pub(crate) reads: Vec<(Relation, FileSet, usize)>,
+    /// The errors that a run would meet among its files, such as an output that exists.
+    pub(crate) file_faults: Vec<Message>,
     /// The `quit` that ends the script, if it has one.
     pub(crate) quit: Option<SourceSpan>,
     /// The texts that the spans of the steps and their plans refer to.
@@ -109,7 +116,7 @@ pub enum RequirementKind {
     Class,
     /// A command of `sh`, of STREAM or in backticks.
     Command,
-    /// A file that STREAM ships or caches.
+    /// A file that STREAM ships or caches, or that a file command names.
     File,
     /// IPython, for a plain `%%python` cell. The statements after that cell are only parsed.
     IPython,
@@ -125,12 +132,18 @@ pub enum RequirementStatus {
     Unchecked,
 }
 
+impl BoundStep {
+    pub(crate) fn output(&self) -> Option<&BoundOutput> {
+        match self {
+            Self::Output(output) => Some(output),
+            Self::Command { .. } => None,
+        }
+    }
+}
+
 impl BoundScript {
     pub fn outputs(&self) -> impl Iterator<Item = &BoundOutput> {
-        self.steps.iter().filter_map(|step| match step {
-            BoundStep::Output(output) => Some(&**output),
-            BoundStep::Command { .. } => None,
-        })
+        self.steps.iter().filter_map(BoundStep::output)
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Message> {

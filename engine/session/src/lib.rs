@@ -39,6 +39,7 @@ mod event;
 mod explain;
 mod explore;
 mod explorer;
+mod file_history;
 mod guard;
 mod host;
 mod ide;

@@ -32,10 +32,11 @@ impl Session {
     pub fn review(&mut self, name: &str, document: &Document) -> Review {
         // An editor's analysis knows which errors hold whatever the unknown parts turn out to be.
         let findings = Analyser::new(&SessionSnapshot::new(&self.state)).all_findings(document);
-        let BoundScript { mut messages, mut doubts, requirements, quit, .. } =
+        let BoundScript { mut messages, mut doubts, requirements, quit, file_faults, .. } =
             self.bind(name, document);
         // The notes are about what Apache Pig lacks, which is a question for `-c`.
         messages.retain(|message| message.severity != Severity::Note);
+        messages.extend(file_faults);
         let findings = findings.map_err(|error| messages.push(error)).unwrap_or_default();
         let mut problems = Vec::from_iter(messages.into_iter().map(|message| (message, None)));
         let cells =

@@ -171,9 +171,18 @@ impl Session {
         let doubts =
             dry_run.doubts.into_iter().map(|doubt| Message::new(&as_doubt(doubt), sources));
         let mut doubts = Vec::from_iter(doubts);
-        messages.iter_mut().chain(&mut doubts).for_each(|it| it.restore(&placeholders));
+        let mut file_faults =
+            Vec::from_iter(dry_run.file_faults.iter().map(|it| Message::new(it, sources)));
+        messages
+            .iter_mut()
+            .chain(&mut doubts)
+            .chain(&mut file_faults)
+            .for_each(|it| it.restore(&placeholders));
         BoundScript {
             steps: dry_run.steps,
+            changes: dry_run.changes,
+            reads: dry_run.reads,
+            file_faults,
             requirements: dry_run.requirements,
             loaders: dry_run.loaders,
             quit: dry_run.quit.and_then(|span| SourceSpan::new(span, sources)),

@@ -20,7 +20,7 @@ mod store;
 mod storer;
 mod typed;
 
-pub use auto::exact::{ExactInput, is_namesake};
+pub use auto::exact::{ExactInput, HeaderHints, is_namesake};
 pub use auto::{DateOrder, DecimalMark, FileColumnMapping, TableDialect, TextTables, ValueFormat};
 pub use chunk::{Chunks, DictionaryColumn, LazyRecordChunk, describe_field};
 pub use classes::format_help;

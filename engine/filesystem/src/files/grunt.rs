@@ -39,6 +39,17 @@ impl FileSystem {
         }
     }
 
+    /// Enters a folder as `cd` does, without looking for it. If `is_for_data_only`, scripts and code
+    /// are still looked for where they were.
+    pub fn assume_folder(&mut self, written: &str, is_for_data_only: bool) -> Result<()> {
+        let folder = self.resolve_path(written, DefaultFs)?;
+        if let Some(path) = folder.local_path().filter(|_| !is_for_data_only) {
+            self.working_folder = path.to_owned();
+        }
+        self.entered = Some(folder);
+        Ok(())
+    }
+
     fn change_folder(&mut self, written: Option<&str>) -> Result<()> {
         let folder = match written {
             Some(written) => self.existing(written, DefaultFs)?,

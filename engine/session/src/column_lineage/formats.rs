@@ -67,6 +67,20 @@ fn delimiter(function: &FunctionDefinition) -> Option<u8> {
     given.map_or(Some(default), |text| pigbook_storage::delimiter(text).ok())
 }
 
+/// Returns the delimiter of stored text, if the loader also splits it at one that is inside a value.
+pub(super) fn unquoted_delimiter(
+    storer: &FunctionDefinition,
+    loader: &FunctionDefinition,
+) -> Option<u8> {
+    let is_plain = [storer, loader].into_iter().any(|it| plain_delimiter(it).is_some());
+    delimiter(storer).filter(|_| is_plain)
+}
+
+/// Returns the delimiter of a format that has no quotes.
+pub(super) fn plain_delimiter(function: &FunctionDefinition) -> Option<u8> {
+    delimiter(function).filter(|_| class(function).starts_with("PigStorage"))
+}
+
 fn alignment(storer: &FunctionDefinition, loader: &FunctionDefinition) -> FieldAlignment {
     let added = usize::from(has_option(loader, &["tagFile", "tagPath", "tagsource"]));
     let is_text_loader =

@@ -7,6 +7,7 @@ mod expression;
 mod formats;
 mod pipeline;
 mod relation;
+mod shifts;
 mod value;
 
 use std::collections::BTreeSet;

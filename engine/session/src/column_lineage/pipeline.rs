@@ -1,21 +1,22 @@
 //! Follows lineage from each LOAD into the STOREs that wrote its files, in any of several scripts.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use pigbook_plan::{Relation, RelationOp};
+use pigbook_plan::Relation;
 use pigbook_syntax::{SourceMap, SourceSpan};
 
 use super::expression::RowsLineage;
-use super::formats::{StoredField, stored_field};
+use super::formats::{StoredField, stored_field, unquoted_delimiter};
 use super::relation::PlanTracer;
+use super::shifts::StoredText;
 use super::value::{Dependencies, LoadedField};
 use super::{ScriptTracer, result_names};
 use crate::guard::catch_panics;
 use crate::{BoundOutput, BoundScript, ColumnLineage, Dataset, FieldRole, InputField, Message};
 
 /// Returns the lineage of each STORE and DUMP of each script. A LOAD leads to the latest STORE above
-/// it that wrote its files, or else to each such STORE in the other scripts.
+/// it that wrote its files, or else to each such STORE in the other scripts, through any `mv` or `cp`.
 pub fn column_lineage(scripts: &[BoundScript]) -> Result<Vec<Vec<ColumnLineage>>, Message> {
     let traced = catch_panics(|| {
         let pipeline = Pipeline::new(scripts);
@@ -47,22 +48,21 @@ type FoundOrigins = HashMap<(usize, usize, Option<(usize, bool)>), Rc<[InputFiel
 
 impl<'a> Pipeline<'a> {
     fn new(scripts: &'a [BoundScript]) -> Self {
-        let (mut tracers, mut outputs, mut first_readers) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut tracers, mut outputs, mut first_outputs) = (Vec::new(), Vec::new(), Vec::new());
         for (script, bound) in scripts.iter().enumerate() {
-            let (mut plan, mut readers) = (PlanTracer::default(), Vec::new());
+            let mut plan = PlanTracer::default();
+            first_outputs.push(outputs.len());
             for bound in bound.outputs() {
                 let traced = plan.trace(&bound.relation);
-                readers.resize(plan.loads.len(), outputs.len());
                 outputs.push(TracedOutput { script, bound, traced });
             }
             tracers.push(ScriptTracer { plan, placeholders: bound.placeholders.clone() });
-            first_readers.push(readers);
         }
-        let of_script = |(tracer, readers): (&ScriptTracer, Vec<usize>)| {
-            let loads = tracer.plan.loads.iter().zip(readers);
-            loads.map(|(load, reader)| writers_of(load, reader, &outputs)).collect()
+        let of_script = |(script, tracer): (usize, &ScriptTracer)| {
+            let loads = tracer.plan.loads.iter();
+            loads.map(|load| writers_of(load, script, scripts, &first_outputs)).collect()
         };
-        let writers = tracers.iter().zip(first_readers).map(of_script).collect();
+        let writers = tracers.iter().enumerate().map(of_script).collect();
         Self { scripts, tracers, outputs, writers }
     }
 
@@ -147,12 +147,34 @@ impl<'a> Pipeline<'a> {
     /// Returns the dependencies of what an output stored in the field that a script loads.
     fn stored(&self, writer: usize, script: usize, field: LoadedField) -> Dependencies {
         let row = &self.outputs[writer].traced.row;
-        match self.stored_field(writer, script, field) {
-            StoredField::None => Dependencies::default(),
-            StoredField::At(position) => row.field(position).all(),
-            StoredField::From(position) => row.skip(position).all(),
-            StoredField::Any => row.all().used_as(FieldRole::Transformation),
+        let (position, mut own) = match self.stored_field(writer, script, field) {
+            StoredField::None => return Dependencies::default(),
+            StoredField::At(position) => (position, row.field(position).all()),
+            StoredField::From(position) => (position, row.skip(position).all()),
+            StoredField::Any => return row.all().used_as(FieldRole::Transformation),
+        };
+        if let Some(text) = self.stored_text(writer, script, field) {
+            own.add(&text.shifted_into(position));
         }
+        own
+    }
+
+    fn stored_text(
+        &self,
+        writer: usize,
+        script: usize,
+        field: LoadedField,
+    ) -> Option<StoredText<'_>> {
+        let TracedOutput { script: source, bound, traced } = &self.outputs[writer];
+        let node = &self.tracers[script].plan.loads[field.load];
+        let loader = self.scripts[script].loaders.get(&node.label.span)?;
+        Some(StoredText {
+            delimiter: unquoted_delimiter(&bound.store.as_ref()?.definition, loader)?,
+            relation: &bound.relation,
+            row: &traced.row,
+            loads: &self.tracers[*source].plan.loads,
+            loaders: &self.scripts[*source].loaders,
+        })
     }
 
     /// Returns the names under which a loaded field, or with `None` the rows, were stored.
@@ -170,13 +192,16 @@ impl<'a> Pipeline<'a> {
             // The last name of an open row also stands for all later positions.
             let is_open = bound.relation.schema.element().is_some();
             let index = |at: usize, count: usize| at.min(count - usize::from(is_open));
+            let text = field.and_then(|field| self.stored_text(writer, script, field));
+            let first = |at: usize| text.as_ref().and_then(|it| it.first_nested(at)).unwrap_or(at);
             let names = match field.map(|field| self.stored_field(writer, script, field)) {
                 None => vec![InputField::ROWS.to_owned()],
                 Some(StoredField::None) => Vec::new(),
                 Some(StoredField::At(at)) => {
-                    Vec::from_iter(names.get(index(at, names.len())).cloned())
+                    let [first, last] = [first(at), at].map(|at| index(at, names.len()));
+                    names.into_iter().take(last + 1).skip(first).collect()
                 }
-                Some(StoredField::From(at)) => names.split_off(index(at, names.len())),
+                Some(StoredField::From(at)) => names.split_off(index(first(at), names.len())),
                 Some(StoredField::Any) => names,
             };
             let dataset = self.tracers[*source].dataset(&store.location);
@@ -195,23 +220,40 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-/// Returns the outputs that wrote the files of a LOAD, which the output `reader` is the first to use.
-fn writers_of(load: &Relation, reader: usize, outputs: &[TracedOutput]) -> Vec<usize> {
-    let RelationOp::Load(load) = &load.op else { return Vec::new() };
-    let store = |at: usize| outputs[at].bound.store.as_ref();
-    let writes = |at: &usize| store(*at).is_some_and(|it| it.is_read_at(&load.location));
-    let (own, others): (Vec<usize>, Vec<usize>) = (0..outputs.len())
-        .filter(writes)
-        .partition(|&at| outputs[at].script == outputs[reader].script);
-    let above = Vec::from_iter(own.into_iter().filter(|&at| at < reader));
-    let location = |at: usize| store(at).map(|it| &it.location);
-    let is_replaced =
-        |at: usize| above.iter().any(|&later| later > at && location(later) == location(at));
-    if above.is_empty() {
-        others
-    } else {
-        above.iter().copied().filter(|&at| !is_replaced(at)).collect()
+/// Returns the outputs that wrote the files of a LOAD in the script `reader`. `first_outputs` has the
+/// index of each script's first output.
+fn writers_of(
+    load: &Relation,
+    reader: usize,
+    scripts: &[BoundScript],
+    first_outputs: &[usize],
+) -> Vec<usize> {
+    let reads = scripts[reader].reads.iter().filter(|(node, ..)| node == load);
+    // Each entry has some files, a script and a point in it, and the scripts that led there.
+    let mut pending =
+        Vec::from_iter(reads.map(|(_, files, at)| (files.clone(), reader, *at, vec![reader])));
+    let (mut writers, mut seen) = (BTreeSet::new(), HashSet::new());
+    while let Some((files, script, at, later)) = pending.pop() {
+        if !seen.insert((files.clone(), script, at)) {
+            continue;
+        }
+        let sources = files.sources_after(&scripts[script].changes[..at]);
+        writers.extend(sources.stores.iter().map(|output| first_outputs[script] + output));
+        let mut through = later.clone();
+        through.extend((!later.contains(&script)).then_some(script));
+        pending.extend(
+            sources.copies.into_iter().map(|(from, at)| (from, script, at, through.clone())),
+        );
+        // The order of the scripts is not known, so older files may be from the end of any other.
+        if sources.may_be_older && later.contains(&script) {
+            let others = (0..scripts.len())
+                .filter(|&it| !later.contains(&it) && files.is_written_by(&scripts[it].changes));
+            pending.extend(
+                others.map(|it| (files.clone(), it, scripts[it].changes.len(), later.clone())),
+            );
+        }
     }
+    writers.into_iter().collect()
 }
 
 /// Returns the origins of a field as they affect a result in which the field is `input`.

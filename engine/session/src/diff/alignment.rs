@@ -22,7 +22,8 @@ pub(super) struct FieldAlignment {
     order: Vec<usize>,
     key: Vec<usize>,
     only_fields: [Vec<String>; 2],
-    is_json: bool,
+    /// The names on each side of the fields that are paired although their names differ.
+    renamed: Vec<[String; 2]>,
     pub encoders: [RowEncoder; 2],
 }
 
@@ -69,7 +70,10 @@ impl FieldAlignment {
             let alone = fields[side].iter().enumerate().filter(|(at, _)| !paired.contains(at));
             alone.map(|(at, field)| name(at, [field])).collect()
         });
-        Ok(Self { is_json, pairs, order, key, only_fields, encoders })
+        let is_stored = inputs.iter().all(|it| it.is_stored);
+        let renamed = pairs.iter().flat_map(|[a, b]| renamed_fields(a, b, is_json, is_stored));
+        let renamed = renamed.collect();
+        Ok(Self { renamed, pairs, order, key, only_fields, encoders })
     }
 
     /// Returns whether a tolerance applies to the encoded field `nth`, if its types tell.
@@ -141,10 +145,19 @@ impl FieldAlignment {
             .changes_by_field
             .iter()
             .for_each(|(&nth, &count)| changes_by_field[self.shown_at(nth)] = count);
+        let names_differ = !self.renamed.is_empty()
+            && !options.ignores_names
+            && inputs.iter().all(|it| it.is_stored);
+        let mut notes = self.notes([&a.name, &b.name], &tally, options);
+        notes.extend(
+            names_differ
+                .then(|| "the names differ; with --ignore-names, only the rows count".into()),
+        );
         Diff {
             same: tally.changed == 0
+                && !names_differ
                 && [&a, &b].iter().all(|it| it.only_rows == 0 && it.only_fields.is_empty()),
-            notes: self.notes([&a.name, &b.name], &tally, options),
+            notes,
             a,
             b,
             fields: (0..width).map(|at| self.name(at)).collect(),
@@ -157,14 +170,11 @@ impl FieldAlignment {
     }
 
     fn notes(&self, [a, b]: [&str; 2], tally: &Tally, options: &DiffOptions) -> Vec<String> {
-        let mut notes = Vec::new();
+        let renamed = |[own, other]: &[String; 2]| {
+            format!("`{own}` in {a} is compared with `{other}` in {b}")
+        };
+        let mut notes = Vec::from_iter(self.renamed.iter().map(renamed));
         for (at, [left, right]) in self.pairs.iter().enumerate() {
-            let renamed = renamed_fields(left, right, self.is_json).into_iter();
-            notes.extend(
-                renamed.map(|[own, other]| {
-                    format!("`{own}` in {a} is compared with `{other}` in {b}")
-                }),
-            );
             let [own, other] = [&left.ty, &right.ty];
             let are_numbers = own.is_number() && other.is_number();
             if !(own.is_bytearray() || other.is_bytearray() || are_numbers)
@@ -222,17 +232,29 @@ fn name<'a>(at: usize, fields: impl IntoIterator<Item = &'a Field>) -> String {
 }
 
 /// Returns the names that differ between two fields, and between the fields inside them.
-/// The fields inside JSON are paired only by their keys.
-fn renamed_fields(a: &Field, b: &Field, is_json: bool) -> Vec<[String; 2]> {
-    let names = [a, b].map(|it| it.name.as_deref().unwrap_or_default().to_owned());
+/// The fields inside JSON are paired only by their keys. Stored names count as their files spell them.
+fn renamed_fields(a: &Field, b: &Field, is_json: bool, is_stored: bool) -> Vec<[String; 2]> {
+    let names = [a, b].map(|it| {
+        let spelled = it.original_name().filter(|_| is_stored);
+        spelled.or(it.name.as_deref()).unwrap_or_default().to_owned()
+    });
     let [left, right] =
         [a, b].map(|it| it.ty.schema().filter(|_| !is_json).map_or(&[][..], Schema::fields));
     let inner = pair_fields(left, right)
         .into_iter()
-        .flat_map(|[x, y]| renamed_fields(&left[x], &right[y], is_json));
+        .flat_map(|[x, y]| renamed_fields(&left[x], &right[y], is_json, is_stored));
     let inner =
         Vec::from_iter(inner.map(|it| [0, 1].map(|side| format!("{}.{}", names[side], it[side]))));
-    let is_renamed = a.name.is_some() && b.name.is_some() && !is_namesake(a, b);
+    let [own, other] = &names;
+    // A format that allows no `::` in a name has `_` in its place.
+    let is_kept = match is_stored {
+        true => {
+            short_name(own) == short_name(other)
+                || own.replace("::", "_") == other.replace("::", "_")
+        }
+        false => is_namesake(a, b),
+    };
+    let is_renamed = a.name.is_some() && b.name.is_some() && !is_kept;
     is_renamed.then_some(names).into_iter().chain(inner).collect()
 }
 

@@ -3,7 +3,7 @@
 use pigbook_data::canonical::pair_fields;
 use pigbook_data::{OpenSchemaFieldType, Schema};
 use pigbook_plan::{BoundLoad, PigOperator, Relation, RelationOp, StatementRef};
-use pigbook_storage::{ExactInput, Loader, declared_schema, is_namesake};
+use pigbook_storage::{ExactInput, HeaderHints, Loader, declared_schema};
 use pigbook_syntax::ast::{OperatorKind, StatementKind};
 use pigbook_syntax::{Diagnostic, Span};
 
@@ -54,7 +54,9 @@ fn diff_files(
         .transpose()?;
     let files = &interpreter.state.files;
     let locations = [files.locate_input(a)?, files.locate_input(b)?];
-    let opened = ExactInput::open_pair(files, &locations, loaders, reading.headers)?;
+    let fields = declared.as_ref().map_or(&[][..], Schema::fields);
+    let hints = HeaderHints { given: reading.headers, key: &options.key, declared: fields };
+    let opened = ExactInput::open_pair(files, &locations, loaders, &hints)?;
     let inputs = [0, 1].map(|side| {
         let (input, location) = (&opened[side], locations[side].clone());
         let (name, path_span) = (location.to_string(), Span::default());
@@ -69,33 +71,60 @@ fn diff_files(
         let ExactInput { empty_is_null, is_json, .. } = *input;
         DiffInput { name, relation, empty_is_null, is_stored: true, is_json }
     });
-    let mut diff = interpreter.compare(&inputs, options)?;
-    for (input, DiffInput { name, .. }) in opened.iter().zip(&inputs) {
-        if input.has_header
-            && reading.headers.is_none()
-            && opened.iter().any(|it| it.schema.is_unknown())
+    let are_numbered = opened.each_ref().map(|it| it.is_inexact && is_numbered(&it.schema));
+    let ignores_names = options.ignores_names || are_numbered.contains(&true);
+    let mut diff =
+        interpreter.compare(&inputs, &DiffOptions { ignores_names, ..options.clone() })?;
+    let rows_differ = !diff.same;
+    for (side, (input, DiffInput { name, .. })) in opened.iter().zip(&inputs).enumerate() {
+        if rows_differ && input.starts_with_words && !input.has_header && reading.headers.is_none()
         {
             diff.notes.push(format!(
-                "the first line of {name} is taken for a header; --header none makes it a row"
+                "the first line of {name} is compared as a row; if it is a header, say so with --header"
             ));
-        } else if input.is_inexact {
+        }
+        if input.is_inexact {
             diff.notes.push(format!(
                 "{name} is read by AutoStorage, which trims spaces and skips titles and notes"
             ));
         }
-    }
-    // Two lines that only seem to be headers may be rows that differ, and JSON's keys may be data.
-    let [a, b] = opened.each_ref().map(|it| it.schema.fields());
-    let is_renamed =
-        pair_fields(a, b).iter().any(|&[left, right]| !is_namesake(&a[left], &b[right]));
-    if is_renamed
-        && reading.headers.is_none()
-        && opened.iter().all(|it| it.has_header || it.is_json)
-    {
-        diff.same = false;
-        diff.notes.push("the names differ; with --header both, only the rows count".into());
+        // AutoStorage chooses its own header, which the other side or the user must bear out.
+        let other = &opened[1 - side];
+        let is_text = other.is_inexact || other.separator.is_some();
+        let is_borne_out = names(&input.schema).eq(names(&inputs[1 - side].relation.schema))
+            || !is_text && !other.schema.is_unknown()
+            || options.key.iter().any(|it| !it.starts_with('$'));
+        let is_confirmed = reading.headers.is_some_and(|it| it[side]);
+        if input.is_inexact && !(are_numbered[side] || is_borne_out || is_confirmed) {
+            diff.same = false;
+            diff.notes.push(format!(
+                "only {name} starts with these names; if they are a header, say so with --header"
+            ));
+        }
+        let Some(separator) = input.separator.filter(|_| input.is_separator_guessed) else {
+            continue;
+        };
+        let split = format!("{name} is split at {:?}", char::from(separator));
+        if !is_confirmed && other.separator.is_some_and(|it| it != separator) {
+            diff.same = false;
+            diff.notes.push(format!(
+                "the separators differ: {split}; if that is meant, name its loader with --using-{}",
+                ["a", "b"][side]
+            ));
+        } else {
+            diff.notes.push(split);
+        }
     }
     Ok(diff)
+}
+
+fn names(schema: &Schema) -> impl Iterator<Item = Option<&str>> {
+    schema.fields().iter().map(|it| it.name.as_deref())
+}
+
+/// Returns whether the fields have the names that AutoStorage gives to a table with no header.
+fn is_numbered(schema: &Schema) -> bool {
+    names(schema).next() == Some(Some("c0"))
 }
 
 /// Gives rows with no types those of `declared`, and its names too if they have none.

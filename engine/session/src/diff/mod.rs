@@ -32,11 +32,13 @@ pub struct DiffOptions {
     pub tolerance: Option<Tolerance>,
     /// The most examples of each kind of difference.
     pub examples: usize,
+    /// Whether stored outputs can be the same although a field has another name.
+    pub ignores_names: bool,
 }
 
 impl Default for DiffOptions {
     fn default() -> Self {
-        Self { key: Vec::new(), tolerance: None, examples: 10 }
+        Self { key: Vec::new(), tolerance: None, examples: 10, ignores_names: false }
     }
 }
 

@@ -4,13 +4,14 @@
 use std::collections::{HashMap, HashSet};
 
 use pigbook_plan::{FunctionDefinition, Relation};
-use pigbook_storage::{InferenceScope, Location};
+use pigbook_storage::InferenceScope;
 use pigbook_syntax::ast::{GruntCommandName, SpannedString};
 use pigbook_syntax::{
     CELL_SEPARATOR, Diagnostic, ParseMode, Span, SyntaxTree, cell_magic_start, script_batches,
 };
 
 use super::Interpreter;
+use crate::file_history::{FileChange, FileSet};
 use crate::host::UnwrittenFiles;
 use crate::stand_ins::StandIns;
 use crate::{
@@ -32,26 +33,32 @@ pub(crate) struct DryRun {
     pub stand_ins: StandIns,
     pub unwritten: UnwrittenFiles,
     pub quit: Option<Span>,
-    /// What the script writes, in order. `None` is for a command that may write any file.
-    pub(super) written: Vec<Option<Location>>,
+    /// What the script does to files, in order.
+    pub changes: Vec<FileChange>,
+    /// Each reading of a LOAD, with its files and the number of changes before it.
+    pub reads: Vec<(Relation, FileSet, usize)>,
+    /// The errors that a run would meet among its files. They do not keep the script from being bound.
+    pub file_faults: Vec<Diagnostic>,
+    pub(super) is_notebook: bool,
     /// Whether this is a whole script, and not one that EXPLAIN looks at from a running session.
     is_whole: bool,
 }
 
 impl DryRun {
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &BoundOutput> {
+        self.steps.iter().filter_map(BoundStep::output)
+    }
+
     pub(super) fn relations(&self) -> Vec<Relation> {
-        let relation = |step: &BoundStep| match step {
-            BoundStep::Output(output) => Some(output.relation.clone()),
-            BoundStep::Command { .. } => None,
-        };
-        self.steps.iter().filter_map(relation).collect()
+        self.outputs().map(|output| output.relation.clone()).collect()
     }
 }
 
 impl Interpreter<'_> {
     /// Binds a whole document. It stops at the first error, unless the session allows stand-ins.
     pub fn bind(&mut self, name: &str, document: &Document) -> DryRun {
-        self.dry_run = Some(DryRun { is_whole: true, ..DryRun::default() });
+        let is_notebook = matches!(document, Document::Notebook(_));
+        self.dry_run = Some(DryRun { is_whole: true, is_notebook, ..DryRun::default() });
         let parts = parts(name, document);
         let result = self.with_extent(InferenceScope::Sample, |this| this.bind_parts(&parts));
         self.add_placeholder_requirements();
@@ -61,7 +68,7 @@ impl Interpreter<'_> {
             let is_doubtful = self.state.allows_stand_ins
                 && error.kind == ErrorKind::Syntax
                 && !(self.state.parser.placeholders().values().is_empty()
-                    && dry_run.written.is_empty()
+                    && dry_run.changes.iter().all(|it| matches!(it, FileChange::Removed(_)))
                     && !dry_run.stand_ins.has_unread_code);
             dry_run.doubts.extend(is_doubtful.then(|| error.clone()));
             dry_run.errors.push(error);
@@ -123,18 +130,11 @@ impl Interpreter<'_> {
 
     pub(super) fn add_output(&mut self, output: BoundOutput) {
         self.add_plan_requirements(&output.relation);
+        self.follow_output(&output);
         let Some(dry_run) = &mut self.dry_run else { return };
-        dry_run.written.extend(output.store.as_ref().map(|it| Some(it.location.clone())));
         let stored = output.store.clone().map(|store| (store, output.relation.schema.clone()));
         self.state.assumed_stores.extend(stored.filter(|_| self.state.allows_stand_ins));
         dry_run.steps.push(BoundStep::Output(Box::new(output)));
-    }
-
-    /// Records that the script writes a file or a folder itself.
-    pub(super) fn add_written(&mut self, path: &str) {
-        if let (Some(dry_run), Ok(location)) = (&mut self.dry_run, self.state.files.locate(path)) {
-            dry_run.written.push(Some(location));
-        }
     }
 
     /// Records one of Grunt's commands. Only `cd` takes effect, since it changes what paths mean.
@@ -144,43 +144,25 @@ impl Interpreter<'_> {
         words: &[SpannedString],
         span: Span,
     ) {
-        use GruntCommandName::{Cd, CopyFromLocal, CopyToLocal, Cp, Fs, Mv, Sh};
-        let words: Vec<String> = words.iter().map(|word| word.value.clone()).collect();
-        match (name, &words[..]) {
+        use GruntCommandName::*;
+        let paths = Vec::from_iter(words.iter().map(|word| word.value.as_str()));
+        match (name, &paths[..]) {
             (Sh, [first, ..]) => {
                 let program = first.split_whitespace().next().unwrap_or_default();
                 let (kind, status) = (RequirementKind::Command, RequirementStatus::Unchecked);
                 self.add_requirement(kind, program, status, span);
+                self.add_change(FileChange::Unknown(None));
             }
-            (Cp | CopyFromLocal | CopyToLocal | Mv, [_, .., target]) => self.add_written(target),
-            (Fs, [option, _, .., target])
-                if ["-cp", "-mv", "-put", "-get", "-getmerge"].contains(&option.as_str())
-                    || option.contains("Local") =>
-            {
-                self.add_written(target)
-            }
-            (Cd, _) if self.dry_run.as_ref().is_some_and(|it| it.is_whole) => {
-                self.change_folder(&words, span)
+            (Cd, _) if !self.dry_run.as_ref().is_some_and(|it| it.is_whole) => {}
+            (Fs, [command, rest @ ..]) => self.follow_command(&command.to_lowercase(), rest, span),
+            (Cat | Cd | CopyFromLocal | CopyToLocal | Cp | Ls | Mkdir | Mv | Rm | Rmf, _) => {
+                self.follow_command(&format!("{name:?}").to_lowercase(), &paths, span)
             }
             _ => {}
         }
         let Some(dry_run) = &mut self.dry_run else { return };
-        dry_run.written.extend((name == Sh).then_some(None));
+        let words = paths.into_iter().map(str::to_owned).collect();
         dry_run.steps.push(BoundStep::Command { name, words, span });
-    }
-
-    fn change_folder(&mut self, words: &[String], span: Span) {
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let path = words.first().copied().unwrap_or(".");
-        let is_local = self.state.files.locate(path).is_ok_and(|it| it.is_on_local_disk());
-        if (is_local || self.state.permissions.remote)
-            && self.state.files.command("Cd", &words, &mut std::io::sink()).is_ok()
-        {
-            return;
-        }
-        let message = "this folder was not found, so the relative paths below may be wrong";
-        self.report(&Diagnostic::warning(span, message));
-        self.dry_run.iter_mut().for_each(|dry_run| dry_run.written.push(None));
     }
 }
 

@@ -6,6 +6,7 @@ mod commands;
 mod data;
 mod define;
 mod doubts;
+mod dry_files;
 mod dry_run;
 mod embedding;
 mod explorer;

@@ -11,6 +11,7 @@ use super::{DryRun, Interpreter, SessionState};
 use crate::Requirement;
 use crate::RequirementKind::{self, Class, Code, Command, File, Input, Parameter, Unsupported};
 use crate::RequirementStatus::{self, Missing, Present, Unchecked};
+use crate::file_history::{FileSet, FileState};
 
 impl Interpreter<'_> {
     pub(super) fn add_requirement(
@@ -79,19 +80,22 @@ impl Interpreter<'_> {
         self.state.files.locate(path).map_or(Some(Unchecked), |it| self.location_status(&it))
     }
 
-    fn location_status(&self, location: &pigbook_storage::Location) -> Option<RequirementStatus> {
-        let (state, written) = (&*self.state, &self.dry_run.as_ref()?.written);
-        if location.is_path() && written.iter().flatten().any(|it| location.may_read(it)) {
+    /// Returns whether a location has files, or `None` if that is up to the script itself.
+    pub(super) fn location_status(
+        &self,
+        location: &pigbook_storage::Location,
+    ) -> Option<RequirementStatus> {
+        self.dry_run.as_ref()?;
+        let state = self.file_state(&FileSet::new(&self.state.files, location));
+        if location.is_path() && !matches!(state, FileState::Unchanged | FileState::Unknown) {
             return None;
         }
-        let may_look = location.is_on_local_disk()
-            || location.is_path() && state.allows_stand_ins && state.permissions.remote;
-        if !may_look || state.parser.placeholders().occur_in(&location.to_string()) {
+        if !self.may_look_at(location) {
             return Some(Unchecked);
         }
-        Some(match state.files.missing_input(location) {
+        Some(match self.state.files.missing_input(location) {
             Ok(None) => Present,
-            _ if written.contains(&None) => Unchecked,
+            _ if state == FileState::Unknown => Unchecked,
             _ => Missing,
         })
     }

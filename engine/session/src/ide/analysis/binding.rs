@@ -47,7 +47,9 @@ impl Analysis<'_> {
         self.findings.extend(lints::check_statement(&checked, locate));
         let is_unordered_limit = |operator: &&RelationalOperator| matches!(&operator.kind, OperatorKind::Limit { input, .. } if self.is_unordered(input));
         let limits = statement.operators().into_iter().filter(is_unordered_limit);
-        let unordered_limits: Vec<_> = limits.map(|operator| locate(operator.span)).collect();
+        let nested = statement.operators().into_iter();
+        let nested = nested.flat_map(|it| lints::nested_unordered_limits(it, &resolution));
+        let unordered_limits = Vec::from_iter(limits.map(|it| it.span).chain(nested).map(locate));
         let is_unordered = match &statement.kind {
             StatementKind::Assign { operator, .. } => self.gives_unordered(operator),
             _ => statement.subject().is_some_and(|input| self.is_unordered(input)),

@@ -10,6 +10,7 @@ use pigbook_plan::Resolution;
 use pigbook_syntax::Span;
 use pigbook_syntax::ast::{self, OperatorKind};
 
+pub(super) use self::aliases::nested_unordered_limits;
 pub(super) use self::silence::{SilencedLints, silenced};
 use super::analysis::{AliasTable, Certainty};
 use super::{Document, Finding, Place};

@@ -19,11 +19,21 @@ enum NullSource {
 }
 
 pub(super) fn comparisons(statement: &BoundStatement) -> Vec<Span> {
-    let is_null = |side: &&ast::Expr| side.kind == Syntax::Literal(Literal::Null);
-    let is_wrong = |expr: &&&ast::Expr| {
-        matches!(expr.kind, Syntax::Compare { .. }) && expr.operands().iter().any(is_null)
-    };
-    statement.expressions.iter().filter(is_wrong).map(|expr| expr.span).collect()
+    let is_null = |side: &ast::Expr| side.kind == Syntax::Literal(Literal::Null);
+    let mut found = Vec::new();
+    for expr in &statement.expressions {
+        match &expr.kind {
+            Syntax::Compare { .. } | Syntax::In { .. } => {
+                found.extend(expr.operands().into_iter().any(is_null).then_some(expr.span));
+            }
+            Syntax::Case { subject: Some(subject), branches, .. } => {
+                let compared = branches.iter().map(|it| &it.when).chain([&**subject]);
+                found.extend(compared.filter(|it| is_null(it)).map(|it| it.span));
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Finds each COUNT of a group's whole rows whose first field is expected to hold nulls.

@@ -1,6 +1,7 @@
 //! The lints about numbers, keys and patterns.
 
-use pigbook_data::Type;
+use pigbook_data::{Type, Value};
+use pigbook_plan::{self as plan, Relation, RelationOp, RowOp};
 use pigbook_syntax::Span;
 use pigbook_syntax::ast::{
     ArithmeticOp, Expr, ExprKind, Literal, NestedOperator, OperatorKind, TypeDef,
@@ -22,18 +23,89 @@ pub(super) fn integer_divisions(statement: &BoundStatement) -> Vec<Span> {
         (Type::Double, TypeDef::Double),
         (Type::BigDecimal, TypeDef::BigDecimal),
     ];
+    // The fields of a statement's input that hold a quotient from an earlier statement.
+    let mut quotients = Vec::new();
+    for operator in &statement.operators {
+        let input = match &operator.kind {
+            OperatorKind::Filter { input, .. } => input,
+            OperatorKind::Foreach { input, block, .. } if block.is_empty() => input,
+            _ => continue,
+        };
+        let Some(input) = statement.resolution.relation(input) else { continue };
+        let is_quotient = |expr: &&Expr| {
+            let bound = statement.resolution.expression(expr).map(|it| &it.kind);
+            matches!(bound, Some(plan::ExprKind::Column(column)) if holds_quotient(input, *column))
+        };
+        let expressions = Expr::with_descendants(operator.expressions()).into_iter();
+        quotients.extend(expressions.filter(is_quotient).map(|expr| expr.span));
+    }
     let is_whole_division = |expr: &&Expr| {
-        matches!(expr.kind, ExprKind::Arithmetic { operator: ArithmeticOp::Divide, .. })
+        (matches!(expr.kind, ExprKind::Arithmetic { operator: ArithmeticOp::Divide, .. })
+            || quotients.contains(&expr.span))
             && matches!(statement.ty(expr), Some(Type::Int | Type::Long))
     };
     let values = converted_to(statement, &fractions).into_iter().chain(rounded);
     values.filter(is_whole_division).map(|expr| expr.span).collect()
 }
 
+/// Returns whether a column is a copy of the result of a division.
+fn holds_quotient(mut relation: &Relation, mut column: usize) -> bool {
+    while let Some(input) = relation.inputs.first() {
+        relation = match &relation.op {
+            RelationOp::Row(RowOp::Project(exprs)) => match exprs.get(column).map(|it| &it.kind) {
+                Some(plan::ExprKind::Column(source)) => {
+                    column = *source;
+                    input
+                }
+                kind => {
+                    return matches!(kind, Some(plan::ExprKind::Arithmetic(ArithmeticOp::Divide)));
+                }
+            },
+            RelationOp::Row(RowOp::Filter(_))
+            | RelationOp::Distinct
+            | RelationOp::Order(_)
+            | RelationOp::Limit(_) => input,
+            RelationOp::Join { .. } => {
+                let side = usize::from(column >= input.schema.width());
+                column -= side * input.schema.width();
+                &relation.inputs[side]
+            }
+            _ => break,
+        };
+    }
+    false
+}
+
+/// Returns the greatest magnitude that an int can have, if its constants set one.
+fn greatest(value: &plan::Expr) -> Option<u64> {
+    let operand = |at: usize| greatest(value.operands.get(at)?);
+    match &value.kind {
+        plan::ExprKind::Literal(Value::Int(number)) => Some(number.unsigned_abs().into()),
+        plan::ExprKind::Literal(Value::Null) => Some(0),
+        plan::ExprKind::Cast { .. } | plan::ExprKind::Negate => operand(0),
+        plan::ExprKind::Case => value
+            .operands
+            .chunks(2)
+            .try_fold(0, |most: u64, pair| Some(most.max(greatest(pair.last()?)?))),
+        plan::ExprKind::Arithmetic(operator) => match operator {
+            ArithmeticOp::Add | ArithmeticOp::Subtract => operand(0)?.checked_add(operand(1)?),
+            ArithmeticOp::Multiply => operand(0)?.checked_mul(operand(1)?),
+            ArithmeticOp::Divide => operand(0),
+            ArithmeticOp::Remainder => operand(1),
+        },
+        _ => None,
+    }
+}
+
 /// Finds each product of ints that shows signs of being large: it becomes a long afterwards, or it
 /// has a large constant factor.
 pub(super) fn int_products(statement: &BoundStatement) -> Vec<Span> {
-    let is_int_product = |expr: &&Expr| is_product(expr) && statement.ty(expr) == Some(&Type::Int);
+    let is_int_product = |expr: &&Expr| {
+        let most = || statement.resolution.expression(expr).and_then(greatest);
+        is_product(expr)
+            && statement.ty(expr) == Some(&Type::Int)
+            && most().is_none_or(|it| it > i32::MAX as u64)
+    };
     let is_large = |expr: &&Expr| match constant_factor(expr) {
         (factor, true) => factor > i32::MAX as u64,
         (factor, false) => factor >= LARGE_FACTOR,

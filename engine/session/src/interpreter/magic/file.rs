@@ -22,7 +22,7 @@ fn run(interpreter: &mut Interpreter, input: &CellMagicInput) -> Result<()> {
     }
     if let Some(dry_run) = &mut interpreter.dry_run {
         dry_run.unwritten.insert(&interpreter.state.files, path, body);
-        interpreter.add_written(path);
+        interpreter.add_made(path, false);
         return Ok(());
     }
     let end = if body.is_empty() || body.ends_with('\n') { "" } else { "\n" };

@@ -94,6 +94,14 @@ impl Interpreter<'_> {
         given: Override,
         original: Option<Alias>,
     ) -> Result<Alias> {
+        if given.is_used {
+            let message = format!(
+                "`{}` is defined again, and its override replaces this statement too",
+                name.text
+            );
+            let hint = "to test this statement, give its alias another name";
+            self.report(&Diagnostic::warning(name.span, message).hint(hint));
+        }
         let declared = given.schema.or(original.map(|it| it.relation().schema.clone()));
         let schema = match declared.filter(|it| !it.is_unknown()) {
             Some(schema) => Schema::closed(schema.fields().iter().cloned()),

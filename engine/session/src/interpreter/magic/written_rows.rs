@@ -95,7 +95,7 @@ fn values(mut rest: &str, delimiter: char, quote: char) -> Vec<Value> {
                 let (word, after) =
                     rest.split_at(nested.or(rest.find(delimiter)).unwrap_or(rest.len()));
                 match word.trim_end_matches(' ') {
-                    "" | "null" | "NULL" => (Value::Null, after),
+                    "" | "NULL" => (Value::Null, after),
                     word => (Value::Bytes(word.into()), after),
                 }
             }

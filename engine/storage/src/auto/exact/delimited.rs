@@ -23,11 +23,11 @@ pub struct DelimitedOutput {
     syntax: TextSyntax,
     /// The fields in `.pig_schema`.
     stored: Option<Schema>,
-    first_row: Vec<String>,
-    /// Whether every file starts with the same row of different words.
-    may_have_header: bool,
+    pub first_row: Vec<String>,
+    /// Whether it is CSV or TSV whose files all start with the same row, of different values.
+    pub may_have_header: bool,
     /// Whether some later row has a number, a date or a boolean.
-    has_typed_rows: bool,
+    pub has_typed_rows: bool,
 }
 
 impl DelimitedOutput {
@@ -69,7 +69,6 @@ impl DelimitedOutput {
         let has_typed_rows =
             rows(&block).skip(1).flatten().any(|it| InferredCellKind::of(&it).is_typed());
         let may_have_header = !extension.is_empty()
-            && first_row.iter().all(|it| InferredCellKind::of(it) == InferredCellKind::Text)
             && HashSet::<&String>::from_iter(&first_row).len() == first_row.len();
         let mut this = Self {
             files: listed,
@@ -97,16 +96,21 @@ impl DelimitedOutput {
         Ok(None)
     }
 
-    /// Returns the fields that the output has if its first row, where it can be, is a header.
-    pub fn likely_fields(&self) -> Vec<Field> {
-        self.fields(self.may_have_header)
+    /// Returns whether the first row could be a header, and has only words.
+    pub fn starts_with_words(&self) -> bool {
+        let is_word = |it: &String| InferredCellKind::of(it) == InferredCellKind::Text;
+        self.may_have_header && self.first_row.iter().all(is_word)
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.len()
     }
 
     pub fn width(&self) -> usize {
         self.stored.as_ref().map_or(self.first_row.len(), |it| it.fields().len())
     }
 
-    fn fields(&self, has_header: bool) -> Vec<Field> {
+    pub fn fields(&self, has_header: bool) -> Vec<Field> {
         if !has_header {
             return self.stored.iter().flat_map(Schema::fields).cloned().collect();
         }
@@ -116,15 +120,6 @@ impl DelimitedOutput {
             .zip(&self.first_row)
             .map(|(name, it)| Field::loaded(name, it, Type::Raw))
             .collect()
-    }
-
-    /// Guesses whether the first row is a header, given the other output's fields.
-    pub fn guess_header(&self, other: &[Field]) -> bool {
-        let is_shared = |own: &Field| other.iter().any(|it| super::is_namesake(own, it));
-        self.may_have_header
-            && (self.has_typed_rows
-                || self.likely_fields().iter().any(is_shared)
-                || (other.is_empty() && self.extension == "csv"))
     }
 
     /// Part files do not record their separator, so this looks for one that gives the wanted width.
@@ -167,12 +162,16 @@ impl DelimitedOutput {
         if self.extension.is_empty() && self.first_row.len() == 1 && wanted > 1 {
             self.syntax = self.syntax_of_width(files, wanted)?.unwrap_or(self.syntax);
         }
+        let usual = if self.extension == "csv" { b',' } else { b'\t' };
         let skips_empty_lines = !is_pig_text && self.first_row.len() > 1;
         Ok(ExactInput {
             loader: ExactText { syntax: self.syntax, has_header, skips_empty_lines }.loader()?,
             schema: Schema::open(OpenSchemaFieldType::Raw, self.fields(has_header)),
             empty_is_null: is_pig_text,
             has_header,
+            starts_with_words: self.starts_with_words(),
+            separator: Some(self.syntax.delimiter),
+            is_separator_guessed: self.syntax.delimiter != usual && self.stored.is_none(),
             is_inexact: false,
             is_json: false,
         })
@@ -181,6 +180,7 @@ impl DelimitedOutput {
 
 fn sample(files: &FileSystem, file: &InputFile, syntax: TextSyntax) -> Result<Option<TextBlock>> {
     TextBlockReader::open(file, 0..file.bytes, syntax, None, SAMPLE_ROWS, &files.env())?
+        .keeping_quoted_returns()
         .next()
         .transpose()
 }

@@ -4,6 +4,7 @@
 //! would hide differences, so text is read as it is wherever that is possible.
 
 mod delimited;
+mod header;
 mod read;
 
 use pigbook_data::canonical::short_name;
@@ -11,6 +12,7 @@ use pigbook_data::{Field, Result, Schema, Type};
 use pigbook_filesystem::{FileSystem, InputFile, Location, read_decompressed_prefix};
 
 use self::delimited::DelimitedOutput;
+pub use self::header::HeaderHints;
 pub(crate) use self::read::DECLARATION;
 use super::options::{AutoStorageFormat, AutoStorageOptions};
 use super::partitions::folder_key_values;
@@ -28,6 +30,12 @@ pub struct ExactInput {
     pub empty_is_null: bool,
     /// Whether the first line of each file was taken for a header.
     pub has_header: bool,
+    /// Whether the first line has only different words, as a header would.
+    pub starts_with_words: bool,
+    /// The separator of delimited text for which the user named no loader.
+    pub separator: Option<u8>,
+    /// Whether neither the files' names nor a stored schema bear that separator out.
+    pub is_separator_guessed: bool,
     /// Whether the text is tidied by AutoStorage, because no other loader reads it.
     pub is_inexact: bool,
     pub is_json: bool,
@@ -39,13 +47,12 @@ enum DetectedOutput {
 }
 
 impl ExactInput {
-    /// Opens two outputs, each with its loader if the user named one. `headers` says which start
-    /// with a header, if the user said so.
+    /// Opens two outputs, each with its loader if the user named one.
     pub fn open_pair(
         files: &FileSystem,
         locations: &[Location; 2],
         [first, second]: [Option<Loader>; 2],
-        headers: Option<[bool; 2]>,
+        hints: &HeaderHints,
     ) -> Result<[Self; 2]> {
         use DetectedOutput::*;
         let open = |location, loader: Option<Loader>| match loader {
@@ -53,19 +60,11 @@ impl ExactInput {
             None => detect(files, location),
         };
         let (a, b) = (open(&locations[0], first)?, open(&locations[1], second)?);
-        let describe = |output: &DetectedOutput| match output {
-            Delimited(text) => (text.likely_fields(), text.width()),
-            Other(input) => (input.schema.fields().to_vec(), input.schema.fields().len()),
-        };
-        let ((a_fields, a_width), (b_fields, b_width)) = (describe(&a), describe(&b));
-        let guess =
-            |own: &DetectedOutput, other| matches!(own, Delimited(it) if it.guess_header(other));
-        let mut guessed = [guess(&a, &b_fields), guess(&b, &a_fields)];
-        // If only one of two such files seems to have a header, that line may be a row that differs.
-        if matches!((&a, &b), (Delimited(a), Delimited(b)) if a.extension == b.extension) {
-            guessed = [guessed == [true; 2]; 2];
-        }
-        let [a_header, b_header] = headers.unwrap_or(guessed);
+        let [a_width, b_width] = [&a, &b].map(|output| match output {
+            Delimited(text) => text.width(),
+            Other(input) => input.schema.fields().len(),
+        });
+        let [a_header, b_header] = hints.headers(&a, &b);
         let bind = |output: DetectedOutput, has_header, other_width| match output {
             Delimited(text) => text.bind(files, has_header, other_width),
             Other(input) => Ok(*input),
@@ -81,6 +80,9 @@ impl ExactInput {
             schema,
             empty_is_null,
             has_header: false,
+            starts_with_words: false,
+            separator: None,
+            is_separator_guessed: false,
             is_inexact: false,
             is_json: false,
         })

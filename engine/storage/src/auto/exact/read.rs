@@ -47,7 +47,7 @@ impl InputFormat for ExactText {
         }
         let blocks =
             TextBlockReader::of_scan(&scan, scan.range.clone(), self.syntax, scan.chunk_rows)?;
-        let batches = blocks.map(move |block| {
+        let batches = blocks.keeping_quoted_returns().map(move |block| {
             let block = block?;
             check_quotes(&block, format.syntax)?;
             let table = &block.table;

@@ -93,6 +93,12 @@ impl TextBlockReader {
         let scanner = RecordScanner::new(lines, syntax, block_rows);
         Ok(Self { scanner, origin: Arc::new(origin) })
     }
+
+    /// Keeps the line ends inside quotes as they are, even in a file whose lines end in CRLF.
+    pub fn keeping_quoted_returns(mut self) -> Self {
+        self.scanner.keep_quoted_returns();
+        self
+    }
 }
 
 impl Iterator for TextBlockReader {

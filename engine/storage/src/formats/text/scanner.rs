@@ -49,6 +49,11 @@ impl RecordScanner {
         Self { lines, syntax, line: 0, block_rows, block_bytes, has_line_feeds, settings, rest }
     }
 
+    /// Makes each CR inside quotes data, whatever the file's lines end in.
+    pub fn keep_quoted_returns(&mut self) {
+        self.has_line_feeds = Some(true);
+    }
+
     /// Returns the offset of the next record, and the number of lines read so far.
     pub fn progress(&self) -> (u64, u64) {
         (self.lines.position(), self.line)
