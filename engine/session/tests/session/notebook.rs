@@ -168,7 +168,7 @@ fn a_near_miss_of_a_setting_gets_a_hint_and_other_keys_none() {
 fn checking_a_script_touches_nothing_and_lists_its_needs() {
     let mut bench = TestSession::with_grades();
     let script =
-        "REGISTER piggybank.jar\nsh ./fetch today\nrmf grades.tsv\nSTORE grades INTO 'out';";
+        "REGISTER piggybank.jar\nsh ./fetch today\nSTORE grades INTO 'out';\nrmf grades.tsv";
     let script = pigbook_session::Document::Script(script.to_owned());
     let needs = bench.session.check("script", &script, &mut drop).unwrap();
     let needs: Vec<_> = needs.iter().map(ToString::to_string).collect();
