@@ -75,7 +75,11 @@ def test_a_cell_that_a_marker_would_cut_is_refused(writer):
         WRITERS[writer](notebook_of(["%%file a.pig\n-- %%\nDUMP a;"]))
 
 
-@pytest.mark.parametrize("name", sorted(it.name for it in ROOT.glob("notebooks/*.ipynb")))
+# inherited.ipynb writes a test file, whose markers cannot be part of a script, as just above.
+EXAMPLES = {it.name for it in ROOT.glob("notebooks/*.ipynb")} - {"inherited.ipynb"}
+
+
+@pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_the_examples_run_as_scripts(run, examples, tmp_path, name):
     (tmp_path / "data").symlink_to(examples / "data")
     script = WRITERS["nbconvert"](nbformat.read(examples / name, as_version=4))

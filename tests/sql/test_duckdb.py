@@ -8,6 +8,7 @@ from suites import SUITES, conformance, generated
 
 # On these, the SQL stops at one of the limits that the manual lists. Each has its error.
 STOPS = {
+    "aggregates/a-guarded-sum-beside-distinct-is-not-computed": "as a number",
     "datetime/ToDate-reads-eight-digits-without-dashes-as-a-year": "out of range",
     "expressions/biginteger-arithmetic-is-exact": "Overflow",
     "pigstorage/invalid-utf8-survives-as-bytearray-and-is-replaced-as-chararray": "valid UTF-8",
