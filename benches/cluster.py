@@ -1,7 +1,4 @@
-"""Times workloads in local mode, on one executor and on two, each executor with one thread.
-
-Both clusters get the same partitions, so that they do the same work.
-"""
+"""Times workloads in local mode, on one executor and on two, each executor with one thread."""
 
 from __future__ import annotations
 
@@ -32,7 +29,7 @@ def cluster(stack: ExitStack, engine: Path, executors: int) -> list[str]:
     address = serve(stack, [engine, "scheduler", "--listen", "127.0.0.1:0"], "listening")
     for _ in range(executors):
         serve(stack, [engine, "executor", "--scheduler", address, "-Dpigbook.threads=1"], "joined")
-    return ["-x", "cluster", f"-Dpigbook.scheduler={address}", "-Ddefault_parallel=2"]
+    return ["-x", "cluster", f"-Dpigbook.scheduler={address}"]
 
 
 def seconds(command: list[str | Path], configurations: list[list[str]], runs: int) -> list[float]:

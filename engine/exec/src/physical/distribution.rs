@@ -27,10 +27,9 @@ impl PhysicalPlanner<'_> {
     /// Returns the number of partitions to use for an input of this size.
     pub(super) fn partitions(&self, size: SizeEstimate) -> usize {
         let limit = match self.cluster {
-            Some(cluster) => cluster
-                .slots
-                .max((size.processed_bytes / BYTES_PER_TASK).ceil() as usize)
-                .min(MAX_TASKS),
+            Some(cluster) => {
+                cluster.slots.max((size.processed_bytes / BYTES_PER_TASK) as usize).min(MAX_TASKS)
+            }
             None => self.options.threads,
         };
         ((size.processed_bytes / self.options.split_bytes as f64) as usize).clamp(1, limit.max(1))
