@@ -1,6 +1,7 @@
 """Tests of executors, schedulers and drivers that die, and of cancelled jobs."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -14,7 +15,7 @@ SPLITS = "-Dpigbook.split.bytes=1k"
 JOBS = {
     "shuffles": """g = FOREACH (GROUP sales BY shop PARALLEL 12) GENERATE group, SUM(sales.id);
         r = JOIN sales BY shop, g BY $0 PARALLEL 12;""",
-    "earlier-job": "r = RANK sales BY shop, id PARALLEL 12;",
+    "shared-stage": "r = RANK sales BY shop, id PARALLEL 12;",
     "random-keys": """g = GROUP sales BY (int)(RANDOM() * 1000) PARALLEL 12;
         r = DISTINCT (FOREACH g GENERATE FLATTEN(sales)) PARALLEL 12;""",
 }
@@ -60,6 +61,40 @@ def test_an_executor_killed_while_the_last_stage_writes_loses_no_row(
     assert not (folder / "out").exists()
     finish(driver)
     assert sorted(int(line.split()[0]) for line in stored("out")) == list(range(500))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "FOREACH (GROUP every BY shop PARALLEL 20) GENERATE group, SUM(every.id)",
+        "ORDER every BY shop, id PARALLEL 20",
+    ],
+)
+def test_a_scan_is_not_repeated_on_the_executor_that_is_left(
+    start, finish, run, new_cluster, sales, stored, folder, statement
+):
+    cluster = new_cluster().add_executors(2, "-d", "DEBUG", threads=1)
+    wait = f"touch {folder}/started; until [ -e {folder}/go ]; do sleep 0.02; done; cat"
+    (folder / "wait.sh").write_text(wait)
+    loads = " ".join(sales(2000).replace("sales =", f"s{at} =") for at in range(30))
+    script = f"""{loads} every = UNION {", ".join(f"s{at}" for at in range(30))};
+        r = {statement}; s = STREAM r THROUGH `sh wait.sh`;"""
+    driver = start(f"{script} STORE s INTO 'there';", *cluster.flags)
+    until((folder / "started").exists)
+
+    def tasks(executor):
+        return re.findall(r"stage=(\d+) partition=(\d+).*starting the task", executor.log)
+
+    survivor, victim = sorted(cluster.executors, key=lambda it: int(tasks(it)[-1][0]))
+    kept, lost = ([task for task in tasks(it) if task[0] == "1"] for it in [survivor, victim])
+    victim.kill()
+    (folder / "go").touch()
+    done = finish(driver)
+    scans = [task for task in tasks(survivor) if task[0] == "1"]
+    assert kept and lost and sorted(scans) == sorted(kept + lost)
+    assert "starting again" not in done.stderr and done.stderr.count("Read 2,000 records") == 30
+    run(f"{script} STORE s INTO 'here';")
+    assert sorted(stored("there")) == sorted(stored("here"))
 
 
 @pytest.fixture

@@ -31,16 +31,19 @@ def test_servers_take_the_logging_options(new_cluster):
     assert "INFO" not in executor.log
 
 
-def test_a_lost_executor_is_reported_as_a_second_attempt(start, finish, new_cluster, folder):
+def test_a_lost_executor_is_reported_as_a_second_attempt(
+    start, finish, new_cluster, folder, stored
+):
     cluster = new_cluster().add_executors(1)
     wait = f"touch {folder}/started; until [ -e {folder}/go ]; do sleep 0.02; done; cat"
     (folder / "wait.sh").write_text(wait)
-    # `d` has two readers, so it is an earlier job whose results stay on the executor.
-    script = "@trees d = DISTINCT trees; s = STREAM d THROUGH `sh wait.sh`; DUMP (UNION s, d);"
+    # The rows of `d` could change if it ran again, and one STORE has already used them.
+    script = """@trees d = DISTINCT trees; s = STREAM d THROUGH `sh wait.sh`;
+        STORE d INTO 'first'; STORE s INTO 'second';"""
     driver = start(script, *cluster.flags)
     until((folder / "started").exists)
     cluster.add_executors(1).executors[0].kill()
     (folder / "go").touch()
     done = finish(driver)
     assert "starting again (attempt 2): the cluster lost the results" in done.stderr
-    assert len(done.stdout.splitlines()) == 6
+    assert len(stored("first")) == 3 and stored("second") == stored("first")

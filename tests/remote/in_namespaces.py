@@ -81,6 +81,7 @@ def test_a_join_survives_a_cut_link_and_shows_nothing_on_the_wire(
         executor.wait_for_log("joined")
     settings = on_s3.store.properties | {"pigbook.scheduler": address, "pigbook.split.bytes": "1m"}
     flags = [f"-D{name}={value}" for name, value in settings.items()]
+    flags += ["-d", "WARN"]
     driver = laptop.start(pigbook, *flags, "-p", f"FROM={on_hdfs}", "-p", f"TO={on_s3}", "-e", JOIN)
 
     def is_sending_a_shuffle(worker):
@@ -95,7 +96,7 @@ def test_a_join_survives_a_cut_link_and_shows_nothing_on_the_wire(
     if link != "stays down":
         victim.set_link("up")
     assert driver.process.wait(TIMEOUT_SECONDS) == 0, driver.log
-    assert link == "returns at once" or "starting again" in driver.log
+    assert link == "returns at once" or "an executor are lost" in driver.log
     assert "Read 90,000 records" in driver.log
 
     parts = [name for name in on_s3.files() if name.startswith("out/part-")]

@@ -20,13 +20,12 @@ use futures::{StreamExt, TryFutureExt};
 use parking_lot::Mutex;
 use pigbook_data::{Error, Result};
 use pigbook_exec::remote::ClusterCapacity;
-use prost::Message;
 use serde_bytes::ByteBuf;
 use tokio::sync::mpsc::{self, Receiver, UnboundedSender};
 use tokio::sync::watch;
 
+use crate::job::{JobSpec, StageSpec, TaskId};
 use crate::protocol::{ControlRequest, ControlResponse};
-use crate::stage::JobSpec;
 
 /// How long a query waits for an executor to register before it fails.
 const EXECUTOR_TIMEOUT: Duration = Duration::from_secs(10);
@@ -88,6 +87,8 @@ pub(crate) struct ControlService {
 struct RegisteredQuery {
     config: ByteBuf,
     driver: ResponseSender,
+    /// The stages of the latest job, by their ids.
+    stages: HashMap<usize, StageSpec>,
     /// The ids of the query's jobs that have ended. Reports from their tasks are refused.
     ended_jobs: HashSet<String>,
 }
@@ -119,15 +120,16 @@ impl ControlService {
             ControlRequest::GetConfig { query } => self.with_query(&query, |query| {
                 Some(once(ControlResponse::Config(query.config.clone())))
             }),
-            ControlRequest::Report { query, job, report } => self.with_query(&query, |query| {
-                (!query.ended_jobs.contains(&job)).then_some(())?;
-                // A finished task may make the next stage runnable, so executors should poll.
-                if report.is_final() {
-                    self.executors.broadcast(|| ControlResponse::TasksAvailable);
-                }
-                query.driver.send(ControlResponse::Reported { job, report }).ok()?;
-                Some(once(ControlResponse::ReportAccepted))
+            ControlRequest::GetStage { query, stage } => self.with_query(&query, |query| {
+                Some(once(ControlResponse::Stage(query.stages.get(&stage)?.clone())))
             }),
+            ControlRequest::Report(status) => {
+                self.with_query(&status.task.query.clone(), |query| {
+                    (!query.ended_jobs.contains(&status.job)).then_some(())?;
+                    query.driver.send(ControlResponse::Reported(status)).ok()?;
+                    Some(once(ControlResponse::ReportAccepted))
+                })
+            }
         };
         responses.unwrap_or_else(|error| once(ControlResponse::Refused(error)))
     }
@@ -145,7 +147,8 @@ impl ControlService {
         let (driver, responses) =
             response_channel(ControlResponse::Opened(self.executors.capacity().await?));
         tracing::info!(query = %query, "a driver has opened a query");
-        let entry = RegisteredQuery { config, driver: driver.clone(), ended_jobs: HashSet::new() };
+        let (stages, ended_jobs) = Default::default();
+        let entry = RegisteredQuery { config, driver: driver.clone(), stages, ended_jobs };
         self.queries.lock().insert(query.clone(), entry);
         tokio::spawn(async move {
             driver.closed().await;
@@ -184,7 +187,11 @@ impl ControlService {
         compress: bool,
     ) -> Result<ControlResponse> {
         const STATUSES: usize = 4096;
-        let driver = self.with_query(&query, |query| Some(query.driver.clone()))?;
+        let plan = TaskId::plan(&query, &job)?;
+        let driver = self.with_query(&query, |query| {
+            query.stages = job.into_iter().map(|(stage, _)| (stage.id, stage)).collect();
+            Some(query.driver.clone())
+        })?;
         let config = default_config_producer()
             .with_target_partitions(1)
             .set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1)
@@ -193,7 +200,6 @@ impl ControlService {
         let session =
             sessions.create_or_update_session(&query, &config).map_err(Error::bug).await?;
         let (sender, statuses) = mpsc::channel(STATUSES);
-        let plan = job.into_plan().map_err(Error::bug)?;
         let job = self.ballista.submit_physical_plan(&query, session, plan, Some(sender));
         let job: String = job.await.map_err(Error::bug)?.into();
         tracing::info!(query = %query, %job, "submitted a job");
@@ -224,14 +230,11 @@ impl ControlService {
     }
 }
 
-/// Waits for a job's final status, and returns the encoded locations of its output partitions.
-async fn outcome(mut statuses: Receiver<JobStatus>) -> Result<Vec<ByteBuf>> {
+/// Waits for a job's final status.
+async fn outcome(mut statuses: Receiver<JobStatus>) -> Result<()> {
     while let Some(status) = statuses.recv().await {
         match status.status {
-            Some(Status::Successful(job)) => {
-                let locations = job.partition_location.iter();
-                return Ok(locations.map(|it| it.encode_to_vec().into()).collect());
-            }
+            Some(Status::Successful(_)) => return Ok(()),
             Some(Status::Failed(job)) => {
                 return Err(Error::new(format!("the cluster's job failed: {}", job.error.trim())));
             }

@@ -1,24 +1,25 @@
 //! The driver's client for a cluster. The driver is the process that runs the Pig script.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use pigbook_exec::ExecError;
 use pigbook_exec::remote::{
-    Cluster, ClusterCapacity, ClusterConnection, InputDistribution, QueryStage, StageOutput,
-    TaskReportListener,
+    Cluster, ClusterCapacity, ClusterConnection, QueryStage, StageOutput, TaskReportListener,
 };
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
+use crate::graph::StageGraph;
+use crate::job::JobSpec;
 use crate::network;
 use crate::protocol::{
-    ClientResponseStream, ControlClient, ControlRequest, ControlResponse, unexpected,
+    ClientResponseStream, ControlClient, ControlRequest, ControlResponse, TaskState, TaskStatus,
+    unexpected,
 };
-use crate::results::{JobOutput, PartitionFetcher};
-use crate::stage::{JobSpec, StageInput, StageSpec};
+use crate::results::PartitionFetcher;
 use crate::token::ClusterToken;
 
 type Result<T> = std::result::Result<T, ExecError>;
@@ -42,16 +43,14 @@ struct SchedulerConnection {
     /// Whether to compress shuffle files. It is off for a loopback scheduler, where it only costs
     /// time.
     compress: bool,
-    /// Locked for the whole of a job, so that the query's jobs run one at a time.
+    /// Locked until a stage is complete, so that the query's jobs run one at a time.
     state: Mutex<SchedulerConnectionInner>,
 }
 
 /// The mutable state of a [`SchedulerConnection`].
 struct SchedulerConnectionInner {
     responses: ClientResponseStream,
-    /// The outputs of shared stages, by stage id. Errors are kept too, so that a failed stage does
-    /// not run again for its next reader.
-    shared: HashMap<usize, Result<JobOutput>>,
+    graph: StageGraph,
 }
 
 impl SchedulerConnection {
@@ -65,70 +64,57 @@ impl SchedulerConnection {
             return Err(unexpected());
         };
         tracing::info!(query = %id, scheduler = %address, slots = capacity.slots, "opened a query");
-        let state = Mutex::new(SchedulerConnectionInner { responses, shared: HashMap::new() });
+        let state =
+            Mutex::new(SchedulerConnectionInner { responses, graph: StageGraph::default() });
         let compress = !network::is_loopback(address).await;
         Ok(Self { id, client, token, capacity, compress, state })
     }
 
-    /// Submits `stage` and its inputs as one Ballista job, and waits for its output.
+    /// Submits a job, and records its tasks' outputs until it ends. If it ends because an input
+    /// has been lost, that is not an error: the next job computes the input again.
     async fn run_job(
         &self,
-        stage: &QueryStage,
+        spec: JobSpec,
         listener: &TaskReportListener,
-        state: &mut SchedulerConnectionInner,
-    ) -> Result<JobOutput> {
-        let spec = self.job_spec(stage, listener, state).await?;
+        SchedulerConnectionInner { responses, graph }: &mut SchedulerConnectionInner,
+    ) -> Result<()> {
+        let tasks: usize = spec.iter().map(|(_, partitions)| partitions.len()).sum();
         let request =
             ControlRequest::Submit { query: self.id.clone(), spec, compress: self.compress };
         let ControlResponse::Submitted { job: ours } = self.client.request_one(&request).await?
         else {
             return Err(unexpected().into());
         };
-        tracing::info!(job = %ours, tasks = stage.partitions, "submitted a job");
-        loop {
-            match state.responses.next().await.map_err(pigbook_data::Error::from)? {
-                ControlResponse::Reported { job, report } if job == ours => listener(report)?,
-                ControlResponse::Ended { job, outcome } if job == ours => {
-                    tracing::info!(%job, succeeded = outcome.is_ok(), "the job has ended");
-                    let (schema, partitions) = (stage.schema.clone(), stage.partitions);
-                    return Ok(JobOutput { schema, partitions, locations: outcome? });
+        tracing::info!(job = %ours, tasks, "submitted a job");
+        let mut unreachable = BTreeMap::new();
+        let outcome = loop {
+            let TaskStatus { task, state, report, .. } =
+                match responses.next().await.map_err(pigbook_data::Error::from)? {
+                    ControlResponse::Reported(status) if status.job == ours => status,
+                    ControlResponse::Ended { job, outcome } if job == ours => break outcome,
+                    // Ignore late reports from an earlier job that failed.
+                    _ => continue,
+                };
+            let is_repeated = graph.is_repeated(task.stage, task.partition)?;
+            match state {
+                TaskState::Running if is_repeated => continue,
+                TaskState::Running | TaskState::Failed => {}
+                TaskState::Finished(output) => graph.finish(task.stage, task.partition, output),
+                TaskState::FetchFailed(address, failure) => {
+                    unreachable.insert(address, failure);
+                    continue;
                 }
-                // Ignore late reports from an earlier job that failed.
-                _ => {}
             }
-        }
-    }
-
-    /// Builds the job specification for `stage`. It first runs each shared input stage that has not
-    /// run yet as a separate job.
-    fn job_spec<'a>(
-        &'a self,
-        stage: &'a QueryStage,
-        listener: &'a TaskReportListener,
-        state: &'a mut SchedulerConnectionInner,
-    ) -> BoxFuture<'a, Result<JobSpec>> {
-        let spec = async move {
-            let (mut sources, mut inputs) = (Vec::new(), Vec::new());
-            for (distribution, input) in &stage.inputs {
-                if *distribution != InputDistribution::Shared {
-                    inputs.push(self.job_spec(input, listener, state).await?);
-                } else if !state.shared.contains_key(&input.id) {
-                    let results = self.run_job(input, listener, state).await;
-                    state.shared.insert(input.id, results);
-                }
-                sources.push(match distribution {
-                    InputDistribution::Shuffled => StageInput::Shuffled,
-                    InputDistribution::Broadcast => StageInput::Broadcast,
-                    InputDistribution::Shared => {
-                        StageInput::EarlierJob(state.shared[&input.id].clone()?)
-                    }
-                });
-            }
-            let (query, work, schema) = (self.id.clone(), stage.plan.clone(), stage.schema.clone());
-            let stage_spec = StageSpec { query, id: stage.id, plan: work, schema, sources };
-            Ok(JobSpec { stage: stage_spec, partitions: stage.partitions, inputs })
+            listener(report).inspect_err(|failure| graph.fail(task.stage, failure.clone()))?;
         };
-        spec.boxed()
+        tracing::info!(job = %ours, succeeded = outcome.is_ok(), "the job has ended");
+        if unreachable.is_empty() {
+            return Ok(outcome?);
+        }
+        unreachable.into_iter().try_for_each(|(address, failure)| {
+            tracing::warn!(executor = %address, "the results on an executor are lost");
+            if graph.discard_executor(&address) { Ok(()) } else { Err(failure) }
+        })
     }
 }
 
@@ -143,8 +129,15 @@ impl ClusterConnection for SchedulerConnection {
         listener: TaskReportListener,
     ) -> BoxFuture<'static, Result<StageOutput>> {
         let output = async move {
-            let results = self.run_job(&stage, &listener, &mut *self.state.lock().await).await?;
-            Ok(results.open(&PartitionFetcher::new(self.token.clone(), None))?)
+            let state = &mut *self.state.lock().await;
+            state.graph.add(&stage);
+            while let job = state.graph.next_job(stage.id)?
+                && !job.is_empty()
+            {
+                self.run_job(job, &listener, state).await?;
+            }
+            let fetcher = PartitionFetcher::new(self.token.clone(), None);
+            Ok(state.graph.take_results(stage.id).open(0, &fetcher)?)
         };
         output.boxed()
     }

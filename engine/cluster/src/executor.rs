@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use arrow_flight::flight_service_server::FlightServiceServer;
 use ballista_core::extension::SessionConfigExt;
+use ballista_core::serde::BallistaCodec;
 use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
-use ballista_core::serde::{BallistaCodec, BallistaLogicalExtensionCodec};
 use ballista_core::utils::default_config_producer;
 use ballista_executor::execution_loop::poll_loop;
 use ballista_executor::executor::Executor;
@@ -31,7 +31,6 @@ use crate::protocol::{
     ClientResponseStream, ControlClient, ControlRequest, ControlResponse, RpcError, unexpected,
 };
 use crate::results::PartitionFetcher;
-use crate::stage::PigStageCodec;
 use crate::task::{ExecutorState, PigExecutionEngine};
 use crate::token::ClusterToken;
 
@@ -122,12 +121,13 @@ impl ExecutorProcess<'_> {
         };
         (self.log)(&format!("joined the scheduler at {}", self.client.address));
         let fetcher = PartitionFetcher::new(self.token.clone(), Some(self.folder.clone()));
-        let state = Arc::new(ExecutorState::new(self.client.clone(), self.engine.clone(), fetcher));
-        let executor = self.ballista_executor(id, &seen_as, &state).map_err(RpcError::Permanent)?;
+        let address = self.advertised_address(&seen_as).map_err(RpcError::Permanent)?;
+        let (client, engine) = (self.client.clone(), self.engine.clone());
+        let state = Arc::new(ExecutorState::new(address, client, engine, fetcher));
+        let executor = self.ballista_executor(id, &state).map_err(RpcError::Permanent)?;
         let scheduler = SchedulerGrpcClient::new(self.client.channel.clone())
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let logical = Arc::new(BallistaLogicalExtensionCodec::default());
-        let codec: BallistaCodec = BallistaCodec::new(logical, Arc::new(PigStageCodec::default()));
+        let codec: BallistaCodec = BallistaCodec::default();
         let (poll, health) = (Arc::new(Notify::new()), ExecutorHealth::new());
         let polling = poll_loop(scheduler, executor, codec, Some(poll.clone()), None, health);
         let ended = tokio::select! {
@@ -139,13 +139,9 @@ impl ExecutorProcess<'_> {
         ended
     }
 
-    /// Builds Ballista's executor. `seen_as` is this machine's IP address as the scheduler sees it.
-    fn ballista_executor(
-        &self,
-        id: String,
-        seen_as: &str,
-        state: &Arc<ExecutorState>,
-    ) -> Result<Arc<Executor>> {
+    /// Returns the address at which others reach this executor. `seen_as` is this machine's IP
+    /// address as the scheduler sees it.
+    fn advertised_address(&self, seen_as: &str) -> Result<String> {
         let ip = match self.bound.ip() {
             any if any.is_unspecified() => seen_as.parse::<IpAddr>().map_err(Error::bug)?,
             ip => ip,
@@ -154,8 +150,11 @@ impl ExecutorProcess<'_> {
             (self.log)("warning: other machines cannot fetch results from loopback; see --listen");
         }
         let own = SocketAddr::new(ip, self.bound.port()).to_string();
-        let (name, port) =
-            network::host_and_port(self.addresses.advertise.as_ref().unwrap_or(&own))?;
+        Ok(self.addresses.advertise.clone().unwrap_or(own))
+    }
+
+    fn ballista_executor(&self, id: String, state: &Arc<ExecutorState>) -> Result<Arc<Executor>> {
+        let (name, port) = network::host_and_port(&state.address)?;
         let options = ExecutorProcessConfig {
             executor_id: id,
             external_host: Some(name.to_owned()),

@@ -3,6 +3,7 @@
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use pigbook_data::{Error, Result};
+use pigbook_exec::ExecError;
 use pigbook_exec::remote::{ClusterCapacity, TaskReport, decode, encode};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -11,8 +12,9 @@ use tonic::transport::Channel;
 use tonic::{Code, Request, Status};
 use tonic_prost::ProstCodec;
 
+use crate::job::{JobSpec, StageSpec, TaskId};
 use crate::network::{self, MAX_MESSAGE_BYTES};
-use crate::stage::JobSpec;
+use crate::results::TaskOutput;
 use crate::tls::HandshakeFailure;
 use crate::token::{self, ClusterToken};
 
@@ -33,9 +35,30 @@ pub(crate) enum ControlRequest {
     Register { executor: String, capacity: ClusterCapacity },
     /// Fetches a query's encoded `QueryConfig` for an executor.
     GetConfig { query: String },
+    /// Fetches a stage of the query's latest job for an executor.
+    GetStage { query: String, stage: usize },
     /// Forwards a task's report to its driver. It is refused once the job has ended, which makes
     /// the task stop.
-    Report { query: String, job: String, report: TaskReport },
+    Report(TaskStatus),
+}
+
+/// What a task tells its driver.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TaskStatus {
+    pub job: String,
+    pub task: TaskId,
+    pub state: TaskState,
+    pub report: TaskReport,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum TaskState {
+    Running,
+    Finished(TaskOutput),
+    /// The task's report has the error.
+    Failed,
+    /// An input could not be read from the executor at this address.
+    FetchFailed(String, ExecError),
 }
 
 /// A response or notification from the control service.
@@ -45,15 +68,10 @@ pub(crate) enum ControlResponse {
     Submitted {
         job: String,
     },
-    Reported {
-        job: String,
-        report: TaskReport,
-    },
-    /// A job has ended. On success, `outcome` has Ballista's encoded location of each output
-    /// partition.
+    Reported(TaskStatus),
     Ended {
         job: String,
-        outcome: Result<Vec<ByteBuf>>,
+        outcome: Result<()>,
     },
     /// An executor is registered. The string is its IP address as the scheduler sees it.
     Registered(String),
@@ -62,6 +80,7 @@ pub(crate) enum ControlResponse {
         query: String,
     },
     Config(ByteBuf),
+    Stage(StageSpec),
     ReportAccepted,
     Refused(Error),
 }

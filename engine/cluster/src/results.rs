@@ -5,16 +5,19 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use arrow::util::bit_util::get_bit;
 use arrow_flight::flight_service_client::FlightServiceClient;
 use ballista_core::client::BlockDataStream;
 use ballista_core::error::BallistaError;
 use ballista_core::execution_plans::ShuffleReaderExec;
 use ballista_core::serde::protobuf;
-use ballista_core::serde::scheduler::{Action, PartitionLocation, ShuffleFileKind};
+use ballista_core::serde::scheduler::{
+    Action, ExecutorMetadata, PartitionId, PartitionLocation, ShuffleFileKind,
+};
 use datafusion::common::{DataFusionError, Result as FusionResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::Partitioning;
@@ -22,7 +25,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use pigbook_data::{Error, Result, Schema, layout};
 use pigbook_exec::ExecError;
 use pigbook_exec::remote::StageOutput;
@@ -37,30 +40,69 @@ use crate::token::ClusterToken;
 
 type BatchStream = BoxStream<'static, FusionResult<RecordBatch>>;
 
-/// The output of a finished job: its schema, and Ballista's encoded location of each partition.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct JobOutput {
-    pub schema: Schema,
-    pub partitions: usize,
-    pub locations: Vec<ByteBuf>,
+/// Where the rows of a finished task are.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct TaskOutput {
+    /// The executor's address, as `HOST:PORT`.
+    pub executor: String,
+    /// The folder in the executor's work folder. No other run of any task has the same name.
+    pub folder: String,
+    pub file_id: Option<u64>,
+    pub rows: u64,
+    pub bytes: u64,
+    /// A bitmap of the blocks that have rows: one for each partition of a shuffle, or else just one.
+    pub has_rows: ByteBuf,
 }
 
-impl JobOutput {
-    pub fn open(&self, fetcher: &PartitionFetcher) -> Result<StageOutput> {
-        let (mut locations, mut rows) =
-            (vec![Vec::new(); self.partitions], vec![0; self.partitions]);
-        for bytes in &self.locations {
-            let location = protobuf::PartitionLocation::decode(&bytes[..]).map_err(Error::bug)?;
-            let count = location.partition_stats.as_ref().map_or(0, |stats| stats.num_rows as u64);
-            let location: PartitionLocation = location.try_into().map_err(Error::bug)?;
-            let at = location.partition_id.partition_id;
-            let slot = locations
-                .get_mut(at)
-                .ok_or_else(|| Error::bug("a partition's index is out of range"))?;
-            (*slot, rows[at]) = (Vec::from_iter((count > 0).then_some(location)), count);
-        }
-        let output = fetcher.open(layout::batch_schema(&self.schema), locations)?;
-        Ok(StageOutput { rows: Some(rows.iter().sum()), ..output })
+/// The output of each task of a finished stage.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StageResults {
+    pub schema: Schema,
+    pub is_shuffled: bool,
+    pub tasks: Vec<TaskOutput>,
+}
+
+impl StageResults {
+    /// Returns a plan that reads the rows that were shuffled to `partition`. If they were not
+    /// shuffled, it reads them all, with a partition for each task.
+    pub fn open(&self, partition: usize, fetcher: &PartitionFetcher) -> Result<StageOutput> {
+        let index = if self.is_shuffled { partition } else { 0 };
+        let blocks = |tasks: &[TaskOutput]| {
+            let filled = tasks.iter().filter(|task| get_bit(&task.has_rows, index));
+            filled.map(|task| self.location(task, index)).collect::<Result<_>>()
+        };
+        let schema = layout::batch_schema(&self.schema);
+        let stream = |tasks| -> Result<Arc<dyn PartitionStream>> {
+            let (schema, fetcher) = (schema.clone(), fetcher.clone());
+            Ok(Arc::new(RemotePartition { schema, blocks: blocks(tasks)?, fetcher }))
+        };
+        let together = if self.is_shuffled { self.tasks.len().max(1) } else { 1 };
+        let partitions = self.tasks.chunks(together).map(stream).collect::<Result<_>>()?;
+        let plan = StreamingTableExec::try_new(schema, partitions, None, [], false, None);
+        Ok(StageOutput {
+            plan: Arc::new(plan.map_err(Error::bug)?),
+            rows: Some(self.tasks.iter().map(|task| task.rows).sum()),
+            bytes: self.tasks.iter().map(|task| task.bytes as usize).sum(),
+        })
+    }
+
+    fn location(&self, task: &TaskOutput, block: usize) -> Result<PartitionLocation> {
+        let (host, port) = network::host_and_port(&task.executor)?;
+        Ok(PartitionLocation {
+            map_partition_id: 0,
+            partition_id: PartitionId::new(&task.folder.as_str().into(), 0, block),
+            executor_meta: ExecutorMetadata {
+                id: task.executor.clone(),
+                host: host.to_owned(),
+                port,
+                grpc_port: port,
+                specification: Default::default(),
+                os_info: Default::default(),
+            },
+            partition_stats: Default::default(),
+            file_id: task.file_id,
+            is_sort_shuffle: self.is_shuffled,
+        })
     }
 }
 
@@ -72,28 +114,19 @@ pub(crate) struct PartitionFetcher {
     pub work_folder: Option<String>,
     /// The runtime that drives the connections. A task's thread can be too busy to answer pings.
     network: Handle,
+    /// The address of the first executor from which a block could not be read.
+    pub unreachable: Arc<OnceLock<String>>,
 }
 
 impl PartitionFetcher {
     /// Creates a fetcher whose connections run on the current Tokio runtime.
     pub fn new(token: ClusterToken, work_folder: Option<String>) -> Self {
-        Self { token, work_folder, network: Handle::current() }
+        Self { token, work_folder, network: Handle::current(), unreachable: Arc::default() }
     }
 
-    /// Returns a plan that reads the given blocks of each partition.
-    pub fn open(
-        &self,
-        schema: SchemaRef,
-        partitions: Vec<Vec<PartitionLocation>>,
-    ) -> Result<StageOutput> {
-        let sizes = partitions.iter().flatten().filter_map(|it| it.partition_stats.num_bytes());
-        let bytes = sizes.sum::<u64>() as usize;
-        let partition = |blocks| -> Arc<dyn PartitionStream> {
-            Arc::new(RemotePartition { schema: schema.clone(), blocks, fetcher: self.clone() })
-        };
-        let partitions = partitions.into_iter().map(partition).collect();
-        let plan = StreamingTableExec::try_new(schema, partitions, None, [], false, None);
-        Ok(StageOutput { plan: Arc::new(plan.map_err(Error::bug)?), rows: None, bytes })
+    /// Returns a copy that records its own failures.
+    pub fn for_task(&self) -> Self {
+        Self { unreachable: Arc::default(), ..self.clone() }
     }
 }
 
@@ -115,13 +148,17 @@ impl RemotePartition {
         remote.rotate_left(first);
         let (mut channels, mut fetches) = (HashMap::new(), Vec::new());
         for block in remote {
-            let address = format!("{}:{}", block.executor_meta.host, block.executor_meta.port);
+            let address = block.executor_meta.id.clone();
             if !channels.contains_key(&address) {
                 let _on_network = self.fetcher.network.enter();
                 let channel = network::channel(&address, &self.fetcher.token);
                 channels.insert(address.clone(), channel.map_err(ExecError::from)?);
             }
-            fetches.push(fetch(channels[&address].clone(), address, block));
+            let blocks = fetch(channels[&address].clone(), address.clone(), block);
+            let unreachable = self.fetcher.unreachable.clone();
+            let record = move |_: &DataFusionError| drop(unreachable.set(address.clone()));
+            let record_later = record.clone();
+            fetches.push(blocks.inspect_err(record).map_ok(|it| it.inspect_err(record_later)));
         }
         let fetched = stream::iter(fetches).buffered(MAX_UNREAD_RESPONSES).try_flatten();
         let (Some(folder), Some(block)) = (folder, local.first()) else {

@@ -27,7 +27,6 @@ use tonic_prost::ProstCodec;
 use crate::control::{ControlService, ExecutorRegistry};
 use crate::network::{self, GrpcServer, MAX_MESSAGE_BYTES};
 use crate::protocol::{ControlResponse, PATH, SERVICE};
-use crate::stage::PigStageCodec;
 use crate::token::ClusterToken;
 
 /// Runs a scheduler until SIGINT or SIGTERM. `log` receives a line for each notable event.
@@ -63,7 +62,6 @@ fn config(address: SocketAddr, executors: Arc<ExecutorRegistry>) -> SchedulerCon
         on_work_available: Some(Arc::new(move |_| {
             executors.broadcast(|| ControlResponse::TasksAvailable)
         })),
-        override_physical_codec: Some(Arc::new(PigStageCodec::default())),
         override_create_grpc_client_endpoint: Some(network::refuse_plain_connections()),
         // Turn off Ballista's timed clean-up. Executors delete a query's output when the control
         // service notifies them that it has closed.

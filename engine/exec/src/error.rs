@@ -45,7 +45,7 @@ impl ExecError {
     }
 
     /// Returns the error for results that were stored on an executor that is now unreachable.
-    pub(crate) fn lost_result(cause: impl fmt::Display) -> Self {
+    pub fn lost_result(cause: impl fmt::Display) -> Self {
         let error = Error::io(format!("the cluster keeps losing results: {cause}"))
             .hint("see that executors stay up, and that each can be reached where it listens");
         Self { is_lost_result: true, ..error.into() }
@@ -141,4 +141,4 @@ impl fmt::Display for ExecError {
 
 impl std::error::Error for ExecError {}
 
-pub(crate) type Result<T> = std::result::Result<T, ExecError>;
+pub(crate) type Result<T, E = ExecError> = std::result::Result<T, E>;

@@ -89,7 +89,7 @@ impl fmt::Display for ExchangeExec {
         f.write_str(match self.kind {
             ExchangeKind::Shuffle => "ExchangeExec: shuffled",
             ExchangeKind::Broadcast => "ExchangeExec: broadcast to every task",
-            ExchangeKind::Shared => "ExchangeExec: computed once, as a separate job",
+            ExchangeKind::Shared => "ExchangeExec: computed once, for several stages",
             ExchangeKind::CoalesceIfSmall(_) => {
                 "ExchangeExec: coalesced into one task if it is small"
             }

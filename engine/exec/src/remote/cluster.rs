@@ -54,7 +54,20 @@ pub struct QueryStage {
     pub plan: ByteBuf,
     pub schema: Schema,
     pub partitions: usize,
+    pub determinism: Determinism,
+    /// An input that is not shuffled may be an input of other stages too.
     pub inputs: Vec<(InputDistribution, Arc<QueryStage>)>,
+}
+
+/// What happens if a task of a stage runs again on the same input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Determinism {
+    /// It gives the same rows to the same partitions.
+    Deterministic,
+    /// Its rows may differ, since they depend on users' code, on memory or on the order of a shuffle.
+    Indeterminate,
+    /// It may write its rows to their final location a second time.
+    HasSideEffects,
 }
 
 /// How the tasks of a stage read the output of an input stage.
@@ -64,8 +77,6 @@ pub enum InputDistribution {
     Shuffled,
     /// Every task can read every partition.
     Broadcast,
-    /// Like `Broadcast`, but other stages read the input too, so it must run only once.
-    Shared,
 }
 
 /// A finished stage's output: a plan that reads it, and its size.

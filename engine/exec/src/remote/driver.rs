@@ -81,18 +81,20 @@ impl DistributedQuery {
     /// Splits `plan` into a tree of stages at its exchanges.
     fn split_stages(&mut self, plan: &ExecutionPlanRef) -> Result<Arc<QueryStage>> {
         let mut beyond = Vec::new();
-        let encoded = PlanNode::of(plan, &mut beyond)?.encode()?.into();
+        let node = PlanNode::of(plan, &mut beyond)?;
+        let (encoded, determinism) = (node.encode()?.into(), node.determinism());
         let input = |(kind, plan)| match kind {
             ExchangeKind::Shuffle => Ok((InputDistribution::Shuffled, self.split_stages(&plan)?)),
             ExchangeKind::Broadcast | ExchangeKind::CoalesceIfSmall(_) => {
                 Ok((InputDistribution::Broadcast, self.split_stages(&plan)?))
             }
-            ExchangeKind::Shared => Ok((InputDistribution::Shared, self.split_shared(plan)?)),
+            ExchangeKind::Shared => Ok((InputDistribution::Broadcast, self.split_shared(plan)?)),
         };
         let inputs = beyond.into_iter().map(input).collect::<Result<_>>()?;
         let (schema, partitions) = (operator::schema(plan)?, operator::partitions(plan));
         self.stages += 1;
-        Ok(Arc::new(QueryStage { id: self.stages, plan: encoded, schema, partitions, inputs }))
+        let id = self.stages;
+        Ok(Arc::new(QueryStage { id, plan: encoded, schema, partitions, determinism, inputs }))
     }
 
     /// Like [`Self::split_stages`], but reuses the stage if `plan` has been split before.

@@ -12,8 +12,8 @@ mod plan_node;
 mod status;
 
 pub use cluster::{
-    Cluster, ClusterCapacity, ClusterConnection, InputDistribution, QueryStage, StageOutput,
-    TaskReportListener,
+    Cluster, ClusterCapacity, ClusterConnection, Determinism, InputDistribution, QueryStage,
+    StageOutput, TaskReportListener,
 };
 pub use codec::{decode, encode};
 pub(crate) use driver::DistributedQuery;

@@ -13,16 +13,16 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use tracing::level_filters::LevelFilter;
 
-use super::{StageOutput, decode, encode};
+use super::{Determinism, StageOutput, decode, encode};
 use crate::OperatorMetrics;
 use crate::error::{Result, unreachable_path};
 use crate::operator::{
-    self, AccumulateExec, CoGroupExec, CoalesceSmallResultExec, ConcatPartitionsExec,
-    CrossJoinExec, ExchangeExec, ExchangeKind, ExecutionPlanRef, ExternalSortExec,
-    ExternalStoreExec, GraceHashJoinExec, HashAggregateExec, HashPartitioner, InMemorySortExec,
-    MaterializeExec, MemoryExec, MergePartitionsExec, Pipeline, RangePartitioner, RankCountExec,
-    RankExec, RankOffsetExec, SampleKeysExec, ScanExec, SelectPartitionExec, StoreExec,
-    StreamCommandExec, TopKExec,
+    self, AccumulateExec, AggregateMode, CoGroupExec, CoalesceSmallResultExec,
+    ConcatPartitionsExec, CrossJoinExec, ExchangeExec, ExchangeKind, ExecutionPlanRef,
+    ExternalSortExec, ExternalStoreExec, GraceHashJoinExec, HashAggregateExec, HashPartitioner,
+    InMemorySortExec, MaterializeExec, MemoryExec, MergePartitionsExec, Pipeline, RangePartitioner,
+    RankCountExec, RankExec, RankOffsetExec, SampleKeysExec, ScanExec, SelectPartitionExec,
+    StoreExec, StreamCommandExec, TopKExec,
 };
 
 /// The serialisable form of one stage's physical plan.
@@ -62,6 +62,16 @@ impl PlanNode {
         Ok(Self::Operator(OperatorNode::of(plan).ok_or_else(unsupported)?, shape()?, inputs))
     }
 
+    pub fn determinism(&self) -> Determinism {
+        let (own, inputs) = match self {
+            Self::Union(inputs) => (Determinism::Deterministic, &inputs[..]),
+            Self::Input(_, ExchangeKind::Shuffle, _) => (Determinism::Indeterminate, &[][..]),
+            Self::Input(..) => (Determinism::Deterministic, &[][..]),
+            Self::Operator(operator, _, inputs) => (operator.determinism(), &inputs[..]),
+        };
+        inputs.iter().map(Self::determinism).fold(own, Determinism::max)
+    }
+
     /// Serialises the plan, with a list of the secret values that it contains.
     pub fn encode(&self) -> Result<Vec<u8>> {
         let plan = ByteBuf::from(encode(self)?);
@@ -95,6 +105,31 @@ impl PlanNode {
                 Ok(operator::node(exchange, vec![input.plan.clone()], &schema, partitions))
             }
         }
+    }
+}
+
+impl OperatorNode {
+    fn determinism(&self) -> Determinism {
+        let is_built_in = |pipeline: &Pipeline| {
+            let mut exprs = pipeline.steps.iter().flat_map(|it| it.step.expressions());
+            !exprs.any(|expr| expr.any(&mut |part| matches!(part.kind, ExprKind::UserCall(_))))
+        };
+        let is_deterministic = match self {
+            Self::ExternalStoreExec(_) => return Determinism::HasSideEffects,
+            Self::Pipeline(pipeline) => is_built_in(pipeline),
+            Self::ScanExec(scan) => {
+                is_built_in(&scan.pipeline) && scan.config.loader.external_state().is_none()
+            }
+            // Its partial results can differ, but all those of a key go to the same partition.
+            Self::HashAggregateExec(aggregate) => aggregate.mode == AggregateMode::Partial,
+            Self::HashPartitioner(_)
+            | Self::MemoryExec(_)
+            | Self::RangePartitioner(_)
+            | Self::SampleKeysExec(_)
+            | Self::SelectPartitionExec(_) => true,
+            _ => false,
+        };
+        if is_deterministic { Determinism::Deterministic } else { Determinism::Indeterminate }
     }
 }
 

@@ -33,12 +33,6 @@ pub(super) struct TaskDiagnostics {
     pub counters: Vec<Counter>,
 }
 
-impl TaskReport {
-    pub fn is_final(&self) -> bool {
-        self.diagnostics.is_some()
-    }
-}
-
 impl From<ExecError> for TaskReport {
     /// Builds the report of a task that failed to start.
     fn from(failure: ExecError) -> Self {
@@ -60,12 +54,6 @@ impl TaskStatusTracker {
             report;
         env.reporter.print(&printed);
         let (earlier, final_diagnostics) = self.tasks.entry(task).or_default();
-        // A finished task has run again, so restart the query. Its new output may differ from what
-        // other tasks have read (a float sum depends on row order), and Ballista may give the next
-        // stage both outputs.
-        if final_diagnostics.is_some() {
-            return Err(ExecError::lost_result("an executor has gone"));
-        }
         for reading in earlier.iter().map(MetricsSnapshot::negated).chain(readings.iter().copied())
         {
             self.meters.get(reading.id).into_iter().for_each(|meter| meter.add(&reading));
