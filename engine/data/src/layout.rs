@@ -54,6 +54,30 @@ pub fn batch(arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
     Ok(RecordBatch::try_new_with_options(Arc::new(schema), arrays, &options)?)
 }
 
+/// Returns the bytes of a text array with these offsets. Each of `texts` starts with one value, and
+/// should continue to the end of its buffer.
+#[inline]
+pub fn concat_texts<'a>(texts: impl Iterator<Item = &'a [u8]>, offsets: &[i64]) -> Vec<u8> {
+    /// Values up to this length are copied as a fixed-size array and then truncated, which is much
+    /// faster than calling `memcpy`.
+    const SHORT: usize = 32;
+    // If this were inlined, the compiler would merge both copies into one call.
+    #[inline(never)]
+    fn append_long(bytes: &mut Vec<u8>, text: &[u8]) {
+        bytes.extend_from_slice(text);
+    }
+    let mut bytes = Vec::with_capacity(offsets.last().map_or(0, |&end| end as usize) + SHORT);
+    for (text, ends) in texts.zip(offsets.windows(2)) {
+        let length = (ends[1] - ends[0]) as usize;
+        match text.first_chunk::<SHORT>() {
+            Some(short) if length <= SHORT => bytes.extend_from_slice(short),
+            _ => append_long(&mut bytes, &text[..length]),
+        }
+        bytes.truncate(ends[1] as usize);
+    }
+    bytes
+}
+
 /// Returns the (key, value) schema of a map's entries.
 pub fn entry_schema(map: &MapType) -> Schema {
     let value = crate::Field::new("value", Type::clone(&map.values));

@@ -6,7 +6,7 @@ use super::body::SampledBlockIter;
 use super::boundaries::{self, DetectedLayoutAndColumns};
 use super::layout::{RowRole, TableLayout, unclosed_quote_error};
 use super::rows::{SampledRow, check_width};
-use super::source::{TableDialect, TextBlockIter, cell, is_empty_row};
+use super::source::{TableDialect, cell, is_empty_row};
 use crate::InputFile;
 use crate::auto::AutoStorageOptions;
 use crate::auto::options::HeaderOption;
@@ -20,6 +20,7 @@ const HEADER_SEARCH_CELLS: usize = 200_000;
 const BLOCK_ROWS: usize = 8192;
 /// All the columns of this many rows are read together, while their text is in the CPU's cache.
 const CACHED_ROWS: usize = 64;
+const BYTES_PER_RECORD_OFFSET: u64 = 4 << 20;
 
 /// The result of scanning one file: its layout, its column names, and statistics on each column.
 pub struct InferredFileStats {
@@ -28,6 +29,9 @@ pub struct InferredFileStats {
     pub inferrers: Vec<TypeInferrer>,
     /// Whether the whole file was scanned, and not just a sample.
     pub is_complete: bool,
+    /// Some byte offsets at which records start, each with the number of lines before it. With
+    /// them, the reader of a range need not scan the whole file before it.
+    pub record_offsets: Vec<(u64, u64)>,
     has_line_breaks: bool,
 }
 
@@ -80,7 +84,15 @@ impl InferenceAttempt<'_> {
     /// all rows to have the full width. `totals` lists the lines already known to be totals.
     fn run(self, is_strict: bool, totals: &[u64]) -> Result<Option<InferredFileStats>> {
         let Self { auto, file, source, .. } = self;
-        let mut blocks = source.blocks(auto, file, 0..file.bytes, BLOCK_ROWS, self.env)?;
+        let (mut record_offsets, mut offset) = (Vec::new(), 0);
+        let blocks = source.blocks(auto, file, 0..file.bytes, BLOCK_ROWS, self.env)?;
+        let mut blocks = blocks.inspect(|block| {
+            let Ok(block) = block else { return };
+            if offset / BYTES_PER_RECORD_OFFSET > record_offsets.len() as u64 {
+                record_offsets.push((offset, block.first_line));
+            }
+            offset += block.bytes;
+        });
         let (first_blocks, top) = self.read_first_rows(&mut blocks)?;
         if top.is_empty() || (is_strict && has_quoted_values(&top)) {
             return Ok(None);
@@ -134,11 +146,14 @@ impl InferenceAttempt<'_> {
                 return self.run(is_strict, &layout.totals);
             }
         }
+        let is_complete = !body.is_truncated;
+        drop(body);
         Ok(Some(InferredFileStats {
             layout,
             headings,
             inferrers,
-            is_complete: !body.is_truncated,
+            is_complete,
+            record_offsets,
             has_line_breaks,
         }))
     }
@@ -146,7 +161,7 @@ impl InferenceAttempt<'_> {
     /// Reads the first blocks, and returns them with the non-empty rows to search for a header.
     fn read_first_rows(
         self,
-        blocks: &mut TextBlockIter,
+        blocks: &mut impl Iterator<Item = Result<TextBlock>>,
     ) -> Result<(Vec<TextBlock>, Vec<SampledRow>)> {
         let (mut first, mut rows, mut cells) = (Vec::new(), Vec::new(), 0);
         let is_enough = |rows: usize, cells: usize| {

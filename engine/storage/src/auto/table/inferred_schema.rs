@@ -34,6 +34,8 @@ pub struct FileColumnMapping {
     /// For each field, its column index and value format in this file, or `None` if the file lacks
     /// the field.
     pub columns: Vec<Option<(usize, ValueFormat)>>,
+    /// See [`InferredFileStats::record_offsets`].
+    pub(super) record_offsets: Vec<(u64, u64)>,
 }
 
 impl InferredTableSchema {
@@ -87,13 +89,13 @@ impl InferredTableSchema {
         let is_complete = file_stats.iter().flatten().all(|stats| stats.is_complete);
         let reading =
             |(stats, columns): (Option<InferredFileStats>, Vec<Option<(usize, ValueFormat)>>)| {
-                let InferredFileStats { layout, inferrers, .. } = stats?;
+                let InferredFileStats { layout, inferrers, record_offsets, .. } = stats?;
                 // Ignore unused trailing columns, so that a trailing delimiter in the header does not
                 // make every row too short.
                 let used = columns.iter().flatten().map(|(at, _)| at + 1).max().unwrap_or(0);
                 let width = Some(used.max(inferrers.len().min(2)));
                 let layout = TableLayout { width, ..layout };
-                Some(Arc::new(FileColumnMapping { layout, columns }))
+                Some(Arc::new(FileColumnMapping { layout, columns, record_offsets }))
             };
         let files = file_stats.into_iter().zip(columns).map(reading).collect();
         Ok(Self { fields, warnings, files, is_complete })

@@ -63,7 +63,24 @@ impl TableLayout {
             && lines.end <= self.lines.end
             && !self.totals.iter().any(|line| lines.contains(line));
         let mut roles = Vec::with_capacity(rows);
+        let is_regular = is_inside
+            && block.misquoted.is_empty()
+            && self.required_width.is_none()
+            && self.source != TableDialect::Sheet
+            && table.common_width().is_some_and(|own| self.width.is_none_or(|all| all == own));
+        let heading = self.header.first().map_or(&[][..], String::as_bytes);
         for row in 0..rows {
+            // Only its first cell can make a row of a regular block anything but data. That cell
+            // would be empty, padded, a comment, a heading or the label of a total.
+            if is_regular
+                && let Some(first @ ([b'$'..=b'~'] | [b'$'..=b'~', .., (b'!'..)])) =
+                    table.field(row, 0)
+                && first != heading
+                && !is_total_label(first)
+            {
+                roles.push(RowRole::Data);
+                continue;
+            }
             let line = (!is_inside).then(|| first + table.line(row) as u64);
             let mut role = self.role(table, row, line);
             let is_too_wide =

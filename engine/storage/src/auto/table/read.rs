@@ -14,7 +14,7 @@ use crate::Chunks;
 use crate::auto::AutoStorageOptions;
 use crate::auto::values::ValueParseError;
 use crate::chunk::{ColumnSource, SelectedRows, chunks};
-use crate::formats::text::TextBlock;
+use crate::formats::text::{SplitLineNumbering, TextBlock};
 use crate::interface::ScanRequest;
 use crate::typed::ScanCastContext;
 
@@ -29,6 +29,10 @@ pub fn read(
         return Ok(Box::new(std::iter::empty()));
     };
     let source = &reading.layout.source;
+    if let Some(syntax) = source.syntax().filter(|_| scan.range.start > 0) {
+        let file_start = SplitLineNumbering::new(scan.file, 0, syntax, scan.env);
+        file_start.add_record_offsets(&reading.record_offsets);
+    }
     let blocks = source.blocks(auto, scan.file, scan.range.clone(), scan.chunk_rows, scan.env)?;
     let reader = Arc::new(TableReadContext {
         auto: auto.clone(),

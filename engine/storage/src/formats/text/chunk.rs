@@ -5,7 +5,9 @@ use std::ops::Range;
 use arrow::array::{LargeBinaryArray, LargeStringArray, NullBufferBuilder};
 use arrow::buffer::{Buffer, OffsetBuffer};
 use pigbook_data::cast::{self, CastFailures};
-use pigbook_data::{Column, ListParts, Result, RunContext, Schema, Type, Warning, number, text};
+use pigbook_data::{
+    Column, ListParts, Result, RunContext, Schema, Type, Warning, layout, number, text,
+};
 
 use super::TextBlock;
 use crate::chunk::{ColumnSource, SelectedRows, describe_field};
@@ -149,9 +151,6 @@ fn gather(
     text: &[u8],
     spans: impl ExactSizeIterator<Item = Option<Range<usize>>>,
 ) -> LargeBinaryArray {
-    /// Fields up to this length are copied as a fixed-size array and then truncated, which is much
-    /// faster than calling `memcpy`.
-    const SHORT: usize = 32;
     let rows = spans.len();
     let mut nulls = NullBufferBuilder::new(rows);
     let mut starts = Vec::with_capacity(rows);
@@ -165,15 +164,7 @@ fn gather(
         starts.push(span.start as u32);
         offsets.push(total as i64);
     }
-    let mut bytes = Vec::with_capacity(total + SHORT);
-    for (&start, ends) in starts.iter().zip(offsets.windows(2)) {
-        let (rest, length) = (&text[start as usize..], (ends[1] - ends[0]) as usize);
-        match rest.first_chunk::<SHORT>() {
-            Some(short) if length <= SHORT => bytes.extend_from_slice(short),
-            _ => bytes.extend_from_slice(&rest[..length]),
-        }
-        bytes.truncate(ends[1] as usize);
-    }
+    let bytes = layout::concat_texts(starts.iter().map(|&at| &text[at as usize..]), &offsets);
     let offsets = OffsetBuffer::new(offsets.into());
     LargeBinaryArray::new(offsets, Buffer::from_vec(bytes), nulls.finish())
 }

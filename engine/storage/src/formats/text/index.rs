@@ -1,6 +1,7 @@
 //! Finds delimiters and line ends with SIMD, 64 bytes at a time, as the bits of a `u64`.
 
-use wide::u8x64;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::{Quoting, TextSyntax, TokenizedRecords};
 
@@ -15,11 +16,15 @@ pub fn plain(text: Vec<u8>, delimiter: u8) -> TokenizedRecords {
         return TokenizedRecords { text, ..table };
     }
     let mut table = table_for(&text);
-    for_each_window(&text, |offset, window| {
-        let line_ends = window.mask_of(b'\n');
-        add(&mut table, offset, window.mask_of(delimiter) | line_ends, line_ends);
-        true
-    });
+    for_each_window(
+        &text,
+        [delimiter, b'\n'],
+        #[inline(always)]
+        |offset, [delimiters, line_ends]| {
+            add(&mut table, offset, delimiters | line_ends, line_ends);
+            true
+        },
+    );
     TokenizedRecords { text, ..table }
 }
 
@@ -28,8 +33,13 @@ pub fn plain(text: Vec<u8>, delimiter: u8) -> TokenizedRecords {
 /// the slower parser.
 pub fn quoted(text: Vec<u8>, syntax: TextSyntax) -> Result<(TokenizedRecords, usize), Vec<u8>> {
     let mut table = table_for(&text);
-    let found = |offset, field_ends, row_ends| add(&mut table, offset, field_ends, row_ends);
-    let Some(inner_lines) = scan_quoted(&text, syntax, found) else { return Err(text) };
+    let inner_lines = scan_quoted(
+        &text,
+        syntax,
+        #[inline(always)]
+        |offset, field_ends, row_ends| add(&mut table, offset, field_ends, row_ends),
+    );
+    let Some(inner_lines) = inner_lines else { return Err(text) };
     let lines = table.len() + inner_lines;
     Ok((TokenizedRecords { text, quoted: true, has_line_breaks: inner_lines > 0, ..table }, lines))
 }
@@ -53,25 +63,29 @@ fn scan_quoted(
     // Flags for the previous window's last byte, in bit 0: it was inside quotes, ended a field, or
     // was a closing quote.
     let (mut was_inside, mut was_end, mut was_closing) = (0u64, 1u64, 0u64);
-    let regular = for_each_window(text, |offset, window| {
-        let (quotes, line_feeds) = (window.mask_of(b'"'), window.mask_of(b'\n'));
-        let inside = prefix_parity(quotes) ^ was_inside.wrapping_neg();
-        let (opening, closing) = (quotes & inside, quotes & !inside);
-        let ends = (window.mask_of(syntax.delimiter) | line_feeds) & !inside;
-        let field_starts = ends << 1 | was_end;
-        let mut odd = opening & !field_starts | (closing << 1 | was_closing) & !ends;
-        odd |= match syntax.quoting {
-            Quoting::Excel | Quoting::Unescaped => line_feeds & inside,
-            Quoting::CsvLoader => line_feeds & (inside | field_starts),
-            _ => 0,
-        };
-        (was_inside, was_end, was_closing) = (inside >> 63, ends >> 63, closing >> 63);
-        if line_feeds & inside != 0 {
-            inner_lines += (line_feeds & inside).count_ones() as usize;
-        }
-        found(offset, ends, line_feeds & !inside);
-        odd == 0
-    });
+    let regular = for_each_window(
+        text,
+        [b'"', syntax.delimiter, b'\n'],
+        #[inline(always)]
+        |offset, [quotes, delimiters, line_feeds]| {
+            let inside = prefix_parity(quotes) ^ was_inside.wrapping_neg();
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let ends = (delimiters | line_feeds) & !inside;
+            let field_starts = ends << 1 | was_end;
+            let mut odd = opening & !field_starts | (closing << 1 | was_closing) & !ends;
+            odd |= match syntax.quoting {
+                Quoting::Excel | Quoting::Unescaped => line_feeds & inside,
+                Quoting::CsvLoader => line_feeds & (inside | field_starts),
+                _ => 0,
+            };
+            (was_inside, was_end, was_closing) = (inside >> 63, ends >> 63, closing >> 63);
+            if line_feeds & inside != 0 {
+                inner_lines += (line_feeds & inside).count_ones() as usize;
+            }
+            found(offset, ends, line_feeds & !inside);
+            odd == 0
+        },
+    );
     (regular && was_inside == 0).then_some(inner_lines)
 }
 
@@ -82,33 +96,34 @@ fn table_for(text: &[u8]) -> TokenizedRecords {
     table
 }
 
-/// 64 bytes of text in a SIMD vector.
-struct SimdWindow {
-    bytes: u8x64,
-    /// A mask of the bytes that are text rather than padding.
-    filled: u64,
-}
-
-impl SimdWindow {
-    #[inline]
-    fn mask_of(&self, byte: u8) -> u64 {
-        self.bytes.simd_eq(u8x64::splat(byte)).to_bitmask() & self.filled
-    }
-}
-
-/// Calls `visit` for each 64-byte window of `text`. Stops and returns false if `visit` does.
-#[inline]
-fn for_each_window(text: &[u8], mut visit: impl FnMut(u32, SimdWindow) -> bool) -> bool {
+/// Calls `visit` with the offset of each 64-byte window of `text`, and a mask of where each of the
+/// `wanted` bytes is in it. Stops and returns false if `visit` does.
+///
+/// The loop is compiled for each generation of CPUs, whose instructions for counting bits matter as
+/// much as their wider vectors. `visit` gains from those only if it is inlined.
+#[inline(always)]
+fn for_each_window<const N: usize>(
+    text: &[u8],
+    wanted: [u8; N],
+    mut visit: impl FnMut(u32, [u64; N]) -> bool,
+) -> bool {
     let (whole, rest) = text.as_chunks::<LANES>();
     let mut last = [0; LANES];
     last[..rest.len()].copy_from_slice(rest);
-    for at in 0..=whole.len() {
-        let (bytes, filled) = whole.get(at).map_or((&last, (1 << rest.len()) - 1), |it| (it, !0));
-        if !visit((at * LANES) as u32, SimdWindow { bytes: u8x64::from(*bytes), filled }) {
-            return false;
+    dispatch!(Level::new(), simd => {
+        for at in 0..=whole.len() {
+            let (bytes, filled) =
+                whole.get(at).map_or((&last, (1 << rest.len()) - 1), |it| (it, !0));
+            let (window, mut masks) = (u8x64::load_array(simd, *bytes), [0; N]);
+            for (mask, &byte) in masks.iter_mut().zip(&wanted) {
+                *mask = window.simd_eq(u8x64::splat(simd, byte)).to_bitmask() & filled;
+            }
+            if !visit((at * LANES) as u32, masks) {
+                return false;
+            }
         }
-    }
-    true
+        true
+    })
 }
 
 #[inline(always)]
@@ -123,11 +138,11 @@ fn add(table: &mut TokenizedRecords, offset: u32, field_ends: u64, mut row_ends:
     // unpredictable branch.
     let mut ends = field_ends;
     while ends != 0 {
-        let group: [u32; 8] = std::array::from_fn(|_| {
-            let start = offset + ends.trailing_zeros() + 1;
+        let mut group = [0; 8];
+        for start in &mut group {
+            *start = offset + ends.trailing_zeros() + 1;
             ends &= ends.wrapping_sub(1);
-            start
-        });
+        }
         table.starts.extend_from_slice(&group);
     }
     table.starts.truncate(known + field_ends.count_ones() as usize);

@@ -118,7 +118,8 @@ impl RecordScanner {
 
     /// Converts the line ends of a block, and returns whether SIMD may be able to read its quotes.
     fn prepare(&mut self, text: Vec<u8>) -> Result<(Vec<u8>, bool)> {
-        if self.keeps_returns(&text)? {
+        let has_line_feeds = text.ends_with(b"\n") && memchr::memchr(b'\r', &text).is_none();
+        if !has_line_feeds && self.keeps_returns(&text)? {
             return Ok((text, false));
         }
         let is_plain = match self.syntax.quoting {
@@ -126,7 +127,7 @@ impl RecordScanner {
             Quoting::Backslash => !text.contains(&b'\\'),
             _ => true,
         };
-        Ok((with_line_feeds(text), is_plain))
+        Ok((if has_line_feeds { text } else { with_line_feeds(text) }, is_plain))
     }
 
     /// Reads records that end in the settings' delimiter. Each counts as one line.

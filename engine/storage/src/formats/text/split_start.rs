@@ -64,6 +64,12 @@ impl SplitLineNumbering {
         }
     }
 
+    /// Records offsets at which records of the file start, each with the number of lines before it.
+    /// The ranges of this run then scan the earlier text only from the nearest one.
+    pub fn add_record_offsets(&self, offsets: &[(u64, u64)]) {
+        self.shared_marks().lock().extend(offsets.iter().copied());
+    }
+
     pub(super) fn first_record(&self) -> Result<u64> {
         self.mark().map(|(offset, _)| offset)
     }
