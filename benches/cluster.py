@@ -57,7 +57,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=["join", "wide-group", "sort"])
     parser.add_argument("--engine", type=Path, default=ROOT / "target/release/pigbook")
-    parser.add_argument("--rows", type=int, default=5_000_000)
+    # A cluster makes a partition for each 256 MB, so at this size one executor gets two as well.
+    parser.add_argument("--rows", type=int, default=6_000_000)
     parser.add_argument("--runs", type=int, default=7)
     options = parser.parse_args()
     data = f"in={folder_for(options.rows, set())}"

@@ -1,4 +1,7 @@
-"""Times the core workloads on one and two threads, at two input sizes, and on a tiny input."""
+"""Times the core workloads on one and two threads, at two input sizes, and on a tiny input.
+
+With --tpch, it instead times TPC-H at scale factors 10 and 1, with 2 GB of memory.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import argparse
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from measure import timed
+from measure import measure, timed
 from tables import WORKLOADS, folder_for
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,11 +35,33 @@ def seconds(engine: Path, script: Path, cases: list[tuple[int, int]], runs: int)
     return [median(times) for times in zip(*rounds, strict=True)]
 
 
+def scale_tpch(engine: Path, suite: str, runs: int) -> None:
+    """Prints each query's time at scale factor 10, its ratio to that at 1, and its peak memory."""
+    flags = ["-Dpigbook.memory=2g", f"-Dpig.import.search.path={WORKLOADS / suite}"]
+
+    def at_scale(script: Path, factor: int) -> tuple[float, int]:
+        data = f"in={folder_for(factor * 5_000_000, {'tpch'})}"
+        result = measure(lambda out: [engine, *flags, "-p", data, "-p", f"out={out}", script], runs)
+        return result.seconds, result.megabytes
+
+    ratios = []
+    for script in sorted((WORKLOADS / "tpch").glob("*.pig")):
+        (large, megabytes), (small, _) = at_scale(script, 10), at_scale(script, 1)
+        ratios.append(large / small)
+        print(f"  {script.stem}: {large:.2f} s, {ratios[-1]:.1f}×, {megabytes} MB", flush=True)
+    print(f"{suite}: {geometric_mean(ratios):.1f}× (worst {max(ratios):.1f}×)")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--engine", type=Path, default=ROOT / "target/release/pigbook")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--tpch", nargs="+", choices=["tpch", "tpch-parquet"])
     options = parser.parse_args()
+    if options.tpch:
+        for suite in options.tpch:
+            scale_tpch(options.engine, suite, options.runs)
+        return
     scripts = sorted((WORKLOADS / "core").glob("*.pig"))
     # The comparisons run separately, so that the large runs cannot disturb the thread timings.
     for title, cases in COMPARISONS.items():

@@ -60,8 +60,10 @@ def folder_for(rows: int, suites: set[str]) -> Path:
     folder.mkdir(exist_ok=True)
     makers = {"core": make_core, "wide": make_wide, "tpch": make_tpch, "spill": make_spill}
     makers["formats"] = make_formats
+    # Every suite but TPC-H reads the core tables, or files that are made from them.
+    needed = suites if suites == {"tpch"} else {"core", *suites}
     for suite, make in makers.items():
-        if suite in {"core", *suites} and not (folder / f"{suite}.done").exists():
+        if suite in needed and not (folder / f"{suite}.done").exists():
             # Generate in a subprocess. Otherwise this process would grow, and every child that it
             # measures would inherit that peak memory.
             with ProcessPoolExecutor(1, get_context("spawn")) as apart:

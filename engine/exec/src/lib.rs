@@ -19,6 +19,7 @@ mod operator;
 mod physical;
 pub mod remote;
 mod run;
+mod shared_scans;
 mod snapshot;
 mod spill_dir;
 mod store;

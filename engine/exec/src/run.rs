@@ -1,7 +1,5 @@
 //! The operations that a session runs on the engine: fetching rows, previews and EXPLAIN.
 
-use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
@@ -202,13 +200,7 @@ impl PlanRunner<'_> {
                     ImplyFilters,
                 ]);
             }
-            // A pipe can be read only once, so its rows are kept for all their readers.
-            let is_pipe = |path: &Path| path.metadata().is_ok_and(|it| it.file_type().is_fifo());
-            let reads_pipe = |node: &Relation| matches!(&node.op, RelationOp::Load(load) if load.location.roots().any(is_pipe));
-            disabled.extend(
-                inputs_first(roots).iter().any(reads_pipe).then_some(OptimiserRule::UnshareScans),
-            );
-            optimise(roots, &hints.skewed_groups, &disabled)
+            optimise(roots, &hints.skewed_groups, &disabled, &|it| self.is_scanned_once(it, roots))
         } else {
             roots.to_vec()
         }

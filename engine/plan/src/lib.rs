@@ -20,7 +20,7 @@ pub use bind::{
 };
 pub use expr::{BagOp, Expr, ExprKind, SortExpr};
 pub use key::GroupKeyColumns;
-pub use optimise::{InnerInputs, OptimiserRule, inner_inputs, optimise};
+pub use optimise::{InnerInputs, OptimiserRule, can_filter_by_key, inner_inputs, optimise};
 pub use order::ordered_nodes;
 pub use pigbook_syntax::ast::{ArithmeticOp, ComparisonOp};
 pub use relation::{

@@ -118,6 +118,11 @@ pub enum EquiJoinKind {
 }
 
 impl EquiJoinKind {
+    /// Returns whether the rows of the input at index `side` are kept even if they match nothing.
+    pub fn keeps_unmatched(self, side: usize) -> bool {
+        self == Self::Full || self == [Self::Left, Self::Right][side]
+    }
+
     /// Returns the equivalent kind of join when the two inputs are swapped.
     pub fn swapped(self) -> Self {
         match self {

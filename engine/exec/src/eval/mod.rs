@@ -15,5 +15,5 @@ mod unnest;
 pub(crate) use branch::true_rows;
 pub(crate) use expr::{evaluate, evaluate_all, limit};
 pub(crate) use lazy_batch::LazyBatch;
-pub(crate) use sort::{EncodedKeys, SortEntry, sort_entries, sort_options};
+pub(crate) use sort::{EncodedKeys, RangeBounds, SortEntry, sort_entries, sort_options};
 pub(crate) use unnest::BagFlattener;

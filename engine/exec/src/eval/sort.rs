@@ -92,6 +92,34 @@ impl SortEntry {
     }
 }
 
+/// The smallest encoded key of each range after the first.
+pub(crate) struct RangeBounds {
+    keys: Vec<Vec<u8>>,
+    prefixes: Vec<u128>,
+}
+
+impl RangeBounds {
+    /// Returns the bounds that divide a sample of the keys into `count` equal ranges.
+    pub fn new(mut sample: Vec<&[u8]>, count: usize) -> Self {
+        sample.sort_unstable();
+        let bound = |at: usize| Some(sample.get(at * sample.len() / count)?.to_vec());
+        let keys = Vec::from_iter((1..count).filter_map(bound));
+        Self { prefixes: keys.iter().map(|key| SortEntry::new(key, 0, 0).0).collect(), keys }
+    }
+
+    /// Returns the index of the range that holds `key`.
+    #[inline]
+    pub fn range_of(&self, key: &[u8]) -> usize {
+        let prefix = SortEntry::new(key, 0, 0).0;
+        let below = self.prefixes.partition_point(|&it| it < prefix);
+        if self.prefixes.get(below) != Some(&prefix) {
+            return below;
+        }
+        let tied = self.prefixes[below..].partition_point(|&it| it == prefix);
+        below + self.keys[below..below + tied].partition_point(|it| it[..] <= *key)
+    }
+}
+
 /// Sorts the entries by key prefix, and then sorts each run of ties by the next ten bytes, and so
 /// on. The sort is stable.
 pub(crate) fn sort_entries(

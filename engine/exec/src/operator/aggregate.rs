@@ -5,14 +5,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, UInt32Array};
-use datafusion_execution::SendableRecordBatchStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use pigbook_data::{Column, Schema, Type, key, layout};
 use pigbook_functions::aggregate::{AggregateKind, GroupedAccumulator};
 use serde::{Deserialize, Serialize};
 
 use super::group_ids::GroupIdTable;
-use super::spill::{MAX_SPILL_DEPTH, SpillBucket, TableReservation, split};
+use super::radix::{self, BatchStream};
+use super::spill::{MAX_SPILL_DEPTH, TableReservation, split};
 use super::{BatchEmitter, OperatorTask, PhysicalOperator};
 use crate::ExecError;
 use crate::error::{ReplanReason, Result};
@@ -20,6 +20,8 @@ use crate::metrics::OperatorMetrics;
 
 /// A partial aggregation that has barely reduced this many rows passes the rest through.
 const TRIAL_ROWS: usize = 200_000;
+/// A table that has barely reduced its rows when it has this many keys is partitioned.
+const MAX_CACHED_KEYS: usize = 60_000;
 
 /// What is taken from an accumulator at its end: its partial or its final results.
 type AccumulatorOutput = fn(Box<dyn GroupedAccumulator>) -> pigbook_data::Result<Column>;
@@ -58,6 +60,15 @@ struct AggregateTable {
     rows: usize,
 }
 
+/// Rows that remain to be aggregated. They share no key with any other such rows.
+struct PendingRows<'a> {
+    batches: BatchStream<'a>,
+    /// How many times they have been split into spill files.
+    depth: u64,
+    /// The number of keys to expect, if they have been through [`radix::partition`].
+    keys: Option<usize>,
+}
+
 impl PhysicalOperator for HashAggregateExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
         if self.mode == AggregateMode::Partial {
@@ -65,11 +76,11 @@ impl PhysicalOperator for HashAggregateExec {
         }
         let of_buckets =
             Self { input: self.state_schema(), mode: AggregateMode::Final, ..Self::clone(&self) };
-        let mut pending = vec![(task.read(0)?, 0)];
-        while let Some((batches, depth)) = pending.pop() {
-            let reduce = if depth == 0 { &self } else { &of_buckets };
-            let buckets = reduce.run_or_spill(batches, depth, &task, &mut out).await?;
-            pending.extend(buckets.into_iter().map(|bucket| (bucket.batches, depth + 1)));
+        let batches = task.read(0)?.err_into().boxed();
+        let input = PendingRows { batches, depth: 0, keys: None };
+        let mut pending = self.run_or_split(input, &task, &mut out).await?;
+        while let Some(rows) = pending.pop() {
+            pending.extend(of_buckets.run_or_split(rows, &task, &mut out).await?);
         }
         Ok(())
     }
@@ -106,10 +117,9 @@ impl HashAggregateExec {
         let (mut groups, mut is_worthwhile) = (self.new_table(), true);
         while is_worthwhile && let Some(batch) = batches.try_next().await? {
             self.meter.timed(|| self.add(&mut groups, &batch))?;
-            let merges_many = 10 * groups.group_ids.len() < 7 * groups.rows;
-            is_worthwhile = groups.rows < TRIAL_ROWS || merges_many;
+            is_worthwhile = groups.rows < TRIAL_ROWS || groups.merges_many();
             if !reservation.try_resize(groups.bytes()) {
-                is_worthwhile = merges_many;
+                is_worthwhile = groups.merges_many();
                 std::mem::replace(&mut groups, self.new_table()).emit(STATES, task, out).await?;
             }
         }
@@ -123,34 +133,52 @@ impl HashAggregateExec {
         Ok(())
     }
 
-    /// Aggregates `batches` and emits the results. If memory runs out, it spills partial results
-    /// instead, and returns the buckets that remain to be merged.
-    async fn run_or_spill(
-        &self,
-        mut batches: SendableRecordBatchStream,
-        depth: u64,
+    /// Aggregates `rows` and emits the results. If the table grows too large for the CPU's cache or
+    /// for memory, it instead returns buckets of partial results, which remain to be merged.
+    async fn run_or_split<'a>(
+        &'a self,
+        rows: PendingRows<'a>,
         task: &OperatorTask,
         out: &mut BatchEmitter,
-    ) -> Result<Vec<SpillBucket>> {
+    ) -> Result<Vec<PendingRows<'a>>> {
+        let PendingRows { mut batches, depth, keys } = rows;
+        let may_partition = keys.is_none() && !self.keeps_values();
         let (mut groups, reservation) =
             (self.new_table(), TableReservation::new(&task.context, depth < MAX_SPILL_DEPTH));
+        if let Some(keys) = keys {
+            groups.group_ids = GroupIdTable::with_capacity(keys);
+        }
         while let Some(batch) = batches.try_next().await? {
+            task.env.check_interrupt()?;
             self.meter.timed(|| self.add(&mut groups, &batch))?;
-            if reservation.try_resize(groups.bytes()) {
+            let fits = reservation.try_resize(groups.bytes());
+            if fits && !(may_partition && groups.should_partition()) {
                 continue;
             }
             // Splitting by key cannot shrink one group's values, but another plan can sort them.
             if self.keeps_values() && (depth == MAX_SPILL_DEPTH || groups.group_ids.len() == 1) {
                 return Err(ExecError::out_of_memory(ReplanReason::Bag, &self.meter.label));
             }
-            if depth == MAX_SPILL_DEPTH {
+            if !fits && depth == MAX_SPILL_DEPTH {
                 return Err(ExecError::out_of_memory(ReplanReason::Rows, &self.meter.label));
             }
             let so_far = groups.into_batches(STATES, task.batch_rows())?;
-            let rest = batches.map(|batch| Ok(self.rows_as_partial_results(&batch?)?));
+            let rest = batches.map(|batch| self.rows_as_partial_results(&batch?));
             let all = stream::iter(so_far).map(Ok).chain(rest);
             let (schema, keys) = (self.state_schema(), Vec::from_iter(0..self.keys));
-            return split(all, &schema, &keys, depth, &task.context).await;
+            if fits {
+                drop(reservation);
+                let (buckets, keys) =
+                    radix::partition(all.boxed(), (&schema, &keys), task, &self.meter).await?;
+                let pending = |batches| PendingRows { batches, depth, keys: Some(keys) };
+                return Ok(buckets.into_iter().map(pending).collect());
+            }
+            let files = split(all, &schema, &keys, depth, &task.context).await?;
+            let pending = |batches| PendingRows { batches, depth: depth + 1, keys: None };
+            return Ok(files
+                .into_iter()
+                .map(|it| pending(it.batches.err_into().boxed()))
+                .collect());
         }
         groups.emit(RESULTS, task, out).await?;
         Ok(Vec::new())
@@ -209,6 +237,14 @@ impl HashAggregateExec {
 }
 
 impl AggregateTable {
+    fn merges_many(&self) -> bool {
+        10 * self.group_ids.len() < 7 * self.rows
+    }
+
+    fn should_partition(&self) -> bool {
+        self.group_ids.len() > MAX_CACHED_KEYS && self.group_ids.is_hashed() && !self.merges_many()
+    }
+
     async fn emit(
         self,
         output: AccumulatorOutput,

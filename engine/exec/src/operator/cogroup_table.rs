@@ -26,6 +26,11 @@ pub(crate) struct CoGroupInputLayout {
 }
 
 impl CoGroupInputLayout {
+    /// Returns whether only the sizes of the bags with these items are read.
+    pub fn is_counted(items: &Schema) -> bool {
+        items.columns().iter().all(|ty| *ty == Type::Null)
+    }
+
     fn keys(&self, batch: &RecordBatch) -> Vec<arrow::array::ArrayRef> {
         equality_arrays(batch, &self.schema, &self.key)
     }
@@ -107,7 +112,7 @@ impl<'a> CoGroupTable<'a> {
     fn members(&self, input: usize) -> RowsByGroup {
         let mut ends = vec![0; self.first_rows.len() + 1];
         let (mut runs, is_counted) =
-            (Vec::new(), self.inputs[input].items.columns().iter().all(|ty| *ty == Type::Null));
+            (Vec::new(), CoGroupInputLayout::is_counted(&self.inputs[input].items));
         for (at, batch) in self.batches.iter().enumerate().filter(|(_, batch)| batch.input == input)
         {
             let last = batch.rows.column(batch.rows.num_columns() - 1);

@@ -2,16 +2,15 @@
 //!
 //! Arrow's `interleave` looks at every batch on each call, which is quadratic over a whole sort.
 
-use std::hint::black_box;
 use std::sync::Arc;
 
 use arrow::array::{
     Array, ArrayRef, ArrowPrimitiveType, AsArray, LargeBinaryArray, LargeStringArray,
-    PrimitiveArray,
+    PrimitiveArray, RecordBatch,
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Float64Type, Int32Type, Int64Type};
-use pigbook_data::{Column, Result, Type};
+use pigbook_data::{Column, Result, Type, layout};
 
 /// The index of a batch, and of a row in it.
 type Position = (usize, usize);
@@ -20,7 +19,9 @@ type Gather<'a> = dyn Fn(&[Position]) -> Result<ArrayRef> + Send + Sync + 'a;
 pub(super) struct BatchedColumn<'a>(Box<Gather<'a>>);
 
 impl<'a> BatchedColumn<'a> {
-    pub fn new(ty: Type, batches: Vec<&'a dyn Array>) -> Self {
+    /// Returns the column at index `at` of the batches.
+    pub fn of(batches: &'a [RecordBatch], at: usize, ty: Type) -> Self {
+        let batches = Vec::from_iter(batches.iter().map(|batch| &**batch.column(at)));
         Self(match ty {
             Type::Int => numbers::<Int32Type>(batches),
             Type::Long => numbers::<Int64Type>(batches),
@@ -46,25 +47,25 @@ fn numbers<'a, T: ArrowPrimitiveType>(batches: Vec<&'a dyn Array>) -> Box<Gather
 
 /// Loads many offsets, and then many texts, in one loop each, so that their cache misses overlap.
 fn texts<'a>(is_raw: bool, batches: Vec<&'a dyn Array>) -> Box<Gather<'a>> {
-    const AT_ONCE: usize = 256;
     let parts = |batch: &&'a dyn Array| match batch.as_string_opt::<i64>() {
         Some(texts) => (texts.value_offsets(), texts.value_data()),
         None => (batch.as_binary::<i64>().value_offsets(), batch.as_binary::<i64>().value_data()),
     };
     let (parts, nulls) = (Vec::from_iter(batches.iter().map(parts)), nulls(&batches));
     Box::new(move |picks| {
+        let mut total = 0;
+        let mut offsets = Vec::with_capacity(picks.len() + 1);
+        offsets.push(0);
+        // Each text is followed by the rest of its batch.
         let text = |&(batch, row): &Position| {
-            let (offsets, bytes) = parts[batch];
-            &bytes[offsets[row] as usize..offsets[row + 1] as usize]
+            let (starts, bytes) = parts[batch];
+            total += starts[row + 1] - starts[row];
+            offsets.push(total);
+            &bytes[starts[row] as usize..]
         };
         let texts = Vec::from_iter(picks.iter().map(text));
-        let offsets = OffsetBuffer::<i64>::from_lengths(texts.iter().map(|text| text.len()));
-        let mut bytes = Vec::with_capacity(offsets[picks.len()] as usize);
-        for texts in texts.chunks(AT_ONCE) {
-            let ends = texts.iter().filter_map(|text| Some(text.first()? ^ text.last()?));
-            black_box(ends.fold(0, |all, byte| all ^ byte));
-            texts.iter().for_each(|text| bytes.extend_from_slice(text));
-        }
+        let bytes = layout::concat_texts(texts.into_iter(), &offsets);
+        let offsets = OffsetBuffer::new(offsets.into());
         let all = LargeBinaryArray::new(offsets, Buffer::from_vec(bytes), nulls(picks));
         Ok(if is_raw { Arc::new(all) } else { Arc::new(LargeStringArray::try_from_binary(all)?) })
     })

@@ -37,8 +37,19 @@ impl GroupIdTable {
         }
     }
 
+    /// Returns a table that hashes its keys, and has slots for `keys` of them.
+    pub fn with_capacity(keys: usize) -> Self {
+        let slots = vec![0; (2 * (keys + BLOCK_ROWS)).next_power_of_two()];
+        Self { direct: None, slots, ..Self::new() }
+    }
+
     pub fn len(&self) -> usize {
         self.count
+    }
+
+    /// Returns whether the keys are hashed, as opposed to being found by position.
+    pub fn is_hashed(&self) -> bool {
+        self.direct.is_none()
     }
 
     pub fn bytes(&self) -> usize {

@@ -74,10 +74,6 @@ impl HashJoin {
         Self { sides: [second, first], kind: self.kind.swapped(), projection: kept, ..self.clone() }
     }
 
-    fn keeps_unmatched(&self, side: usize) -> bool {
-        [EquiJoinKind::Full, [EquiJoinKind::Left, EquiJoinKind::Right][side]].contains(&self.kind)
-    }
-
     pub(super) fn build(&self, batches: Vec<RecordBatch>, env: &RunContext) -> Result<JoinTable> {
         self.meter.timed(|| {
             let JoinInputLayout { schema, keys } = &self.sides[0];
@@ -119,7 +115,7 @@ impl HashJoin {
             let columns =
                 (0..schema.width()).map(column).collect::<pigbook_data::Result<Vec<_>>>()?;
             let widest_row = size::max_row_bytes(columns.iter().map(Column::array));
-            let flags = if self.keeps_unmatched(0) { groups.len() } else { 0 };
+            let flags = if self.kind.keeps_unmatched(0) { groups.len() } else { 0 };
             let matched = (0..flags).map(|_| AtomicBool::new(false)).collect();
             Ok(JoinTable { groups, starts, rows, columns, widest_row, matched })
         })
@@ -134,7 +130,7 @@ impl HashJoin {
         out: &mut BatchEmitter,
     ) -> Result<()> {
         let (JoinInputLayout { schema, keys }, keeps_unmatched) =
-            (&self.sides[1], self.keeps_unmatched(1));
+            (&self.sides[1], self.kind.keeps_unmatched(1));
         if table.rows.is_empty() && !keeps_unmatched {
             return Ok(());
         }
@@ -207,7 +203,7 @@ impl HashJoin {
     ) -> Result<RecordBatch> {
         self.meter.timed(|| {
             let (rows, width) = (built.len(), table.columns.len());
-            let is_padded = self.keeps_unmatched(1) && built.contains(&NO_GROUP);
+            let is_padded = self.kind.keeps_unmatched(1) && built.contains(&NO_GROUP);
             let built = match is_padded {
                 true => {
                     let nulls = NullBuffer::from_iter(built.iter().map(|&row| row != NO_GROUP));

@@ -1,4 +1,4 @@
-//! Key expressions that make DataFusion's sorts, joins and repartitioning use Pig's order and
+//! Key expressions that make DataFusion's sorts and repartitioning use Pig's order and
 //! equality.
 
 use std::fmt;
@@ -48,10 +48,10 @@ pub(super) fn hashes(
     schema: &Schema,
     keys: &[usize],
     seed: u64,
-) -> Result<Vec<u64>> {
+) -> pigbook_data::Result<Vec<u64>> {
     let mut hashes = vec![0; batch.num_rows()];
     let state = QualityRandomState::with_seed(seed);
-    create_hashes(equality_arrays(batch, schema, keys), &state, &mut hashes)?;
+    create_hashes(equality_arrays(batch, schema, keys), &state, &mut hashes).map_err(Error::bug)?;
     Ok(hashes)
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::key::hashes;
 use super::{BatchEmitter, OperatorTask, PhysicalOperator, each_partition};
 use crate::error::Result;
-use crate::eval::EncodedKeys;
+use crate::eval::{EncodedKeys, RangeBounds};
 
 /// The size limit of one partition's sample. On reaching it, every second key is dropped.
 const MAX_SAMPLES: usize = 512;
@@ -90,17 +90,13 @@ impl PhysicalOperator for RangePartitioner {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
         let read = |batches| async { Ok(TryStreamExt::try_collect::<Vec<_>>(batches).await?) };
         let samples = each_partition(&task.inputs[1], &task.context, read).await?.concat();
-        let mut sample: Vec<&[u8]> =
-            samples.iter().flat_map(|it| it.column(0).as_binary::<i64>()).flatten().collect();
-        sample.sort_unstable();
-        let bounds: Vec<&[u8]> = (1..self.partitions)
-            .filter_map(|at| sample.get(at * sample.len() / self.partitions).copied())
-            .collect();
+        let sample = samples.iter().flat_map(|it| it.column(0).as_binary::<i64>()).flatten();
+        let bounds = RangeBounds::new(sample.collect(), self.partitions);
         let addresses = shuffle_keys(self.partitions)?;
         let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             let keys = self.keys.of(&batch)?;
-            let address = |row| addresses[bounds.partition_point(|it| *it <= keys.bytes(row))];
+            let address = |row| addresses[bounds.range_of(keys.bytes(row))];
             out.send(with_shuffle_keys(&batch, (0..batch.num_rows()).map(address))?).await;
         }
         Ok(())

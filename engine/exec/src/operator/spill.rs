@@ -3,8 +3,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, UInt32Array};
-use arrow::compute;
+use arrow::array::RecordBatch;
 use datafusion_execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
 use datafusion_execution::{SendableRecordBatchStream, TaskContext};
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
@@ -12,7 +11,9 @@ use futures::{Stream, TryStreamExt};
 use pigbook_data::{Schema, layout};
 
 use super::key::hashes;
+use super::scatter::{next_chunk, scatter};
 use super::spillable_buffer::{read_spill, reserve, spill_manager};
+use crate::ExecError;
 use crate::error::Result;
 
 /// The most times that rows are split recursively. A bucket that is still too large then has a
@@ -21,8 +22,6 @@ pub(super) const MAX_SPILL_DEPTH: u64 = 3;
 /// The most spill files that one input may have open, over all threads. A process is usually
 /// limited to 1,024 open files.
 const MAX_OPEN_FILES: usize = 128;
-/// The bytes that are partitioned at a time. Less would write tiny batches to the files.
-const CHUNK_BYTES: usize = 4 << 20;
 
 /// The memory reservation of one hash table or sort buffer.
 pub(super) struct TableReservation {
@@ -45,6 +44,10 @@ impl TableReservation {
         }
         self.reservation.try_resize(bytes).is_ok()
     }
+
+    pub fn shrink(&self, bytes: usize) {
+        self.reservation.shrink(bytes);
+    }
 }
 
 /// Returns the most spill files that one task may open for one input.
@@ -60,8 +63,8 @@ pub(super) struct SpillBucket {
 
 /// Splits rows into spill files by a hash of their keys, preserving their order. For a given
 /// `depth`, equal keys always get the same bucket index.
-pub(super) async fn split(
-    batches: impl Stream<Item = datafusion_common::Result<RecordBatch>>,
+pub(super) async fn split<E: Into<ExecError>>(
+    batches: impl Stream<Item = Result<RecordBatch, E>>,
     schema: &Schema,
     keys: &[usize],
     depth: u64,
@@ -71,24 +74,16 @@ pub(super) async fn split(
     let spills = spill_manager(layout::batch_schema(schema), context);
     let file = |_| Ok((spills.create_in_progress_file("splitting by key")?, 0));
     let mut files = (0..count).map(file).collect::<Result<Vec<_>>>()?;
-    let mut batches = std::pin::pin!(batches);
-    loop {
-        let (mut chunk, mut bytes) = (Vec::new(), 0);
-        while bytes < CHUNK_BYTES
-            && let Some(batch) = batches.try_next().await?
-        {
-            bytes += get_record_batch_memory_size(&batch);
-            chunk.push(batch);
-        }
-        let chunk = compute::concat_batches(spills.schema(), &chunk)?;
-        let buckets = rows_by_hash(&chunk, schema, keys, depth, count)?;
-        for ((file, bytes), rows) in files.iter_mut().zip(buckets).filter(|it| !it.1.is_empty()) {
-            let batch = compute::take_record_batch(&chunk, &UInt32Array::from(rows))?;
+    let mut batches = std::pin::pin!(batches.err_into());
+    let buckets_of = |batch: &RecordBatch| {
+        let hashes = hashes(batch, schema, keys, depth + 1)?;
+        Ok(hashes.into_iter().map(|hash| hash as usize % count).collect())
+    };
+    while let chunk @ [_, ..] = &next_chunk(&mut batches).await?[..] {
+        let parts = files.iter_mut().zip(scatter(chunk, schema, count, buckets_of)?);
+        for ((file, bytes), batch) in parts.filter(|(_, batch)| batch.num_rows() > 0) {
             *bytes += get_record_batch_memory_size(&batch);
             file.append_batch(&batch)?;
-        }
-        if bytes < CHUNK_BYTES {
-            break;
         }
         // Yield, so that the task can be cancelled.
         tokio::task::yield_now().await;
@@ -97,18 +92,4 @@ pub(super) async fn split(
         Ok(SpillBucket { batches: read_spill(&spills, file.finish()?)?, bytes })
     });
     finished.collect()
-}
-
-fn rows_by_hash(
-    batch: &RecordBatch,
-    schema: &Schema,
-    keys: &[usize],
-    depth: u64,
-    buckets: usize,
-) -> Result<Vec<Vec<u32>>> {
-    let mut rows = vec![Vec::new(); buckets];
-    for (row, hash) in (0..).zip(hashes(batch, schema, keys, depth + 1)?) {
-        rows[hash as usize % buckets].push(row);
-    }
-    Ok(rows)
 }

@@ -1,5 +1,6 @@
 //! Plans GROUP and COGROUP, aggregation without bags, and DISTINCT.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pigbook_data::{Schema, Type};
@@ -30,43 +31,7 @@ impl PhysicalPlanner<'_> {
     ) -> Result<PlanBuilder> {
         const PARTIAL_BAG_SELECTIVITY: f64 = 0.05;
         let GroupKeyColumns { inputs: parts, whole } = GroupKeyColumns::new(keys);
-        let order = self.cogroup_order(relation);
-        let mut planned: Vec<Option<PlannedGroupInput>> =
-            relation.inputs.iter().map(|_| None).collect();
-        for (at, shares) in order {
-            let builder = self.builder(&relation.inputs[at])?;
-            let bag = relation.schema.column(at + 1);
-            let items = bag.schema().cloned().unwrap_or_else(|| builder.schema.clone());
-            let (size, is_counted) =
-                (builder.size, items.columns().iter().all(|ty| *ty == Type::Null));
-            let (mut plan, schema, key) = if is_counted {
-                self.counted_by_key(builder, &parts[at], meter)
-            } else {
-                let (builder, key) = builder.with_keys(&items.columns(), &parts[at], meter);
-                let (plan, schema) = self.numbered(builder);
-                (plan, schema, key)
-            };
-            if !shares.is_empty() {
-                plan = materialize(plan, &schema);
-            }
-            // The last column of a COGROUP's key tells which input has a null, and is never equal.
-            for (part, &column) in key[..key.len() - 1].iter().enumerate() {
-                let keys = JoinKeys::new(plan.clone(), column);
-                for &(other, share) in &shares {
-                    self.place_join_filter(
-                        (&relation.inputs[other], &parts[other][part]),
-                        &keys,
-                        share,
-                        true,
-                    );
-                }
-                for node in self.inner_inputs.get(relation).iter().flat_map(|it| &it.nodes) {
-                    self.join_filters.add_beneath(node, &keys);
-                }
-            }
-            planned[at] = Some((plan, size, CoGroupInputLayout { schema, key, items }));
-        }
-        let planned = Vec::from_iter(planned.into_iter().flatten());
+        let planned = self.group_inputs(relation, &parts, meter)?;
         let size = planned.iter().fold(SizeEstimate::default(), |size, input| size.plus(input.1));
         // Pieces of one input's bags need no exchange, so each partition makes its own.
         let is_local = in_pieces && planned.len() == 1;
@@ -102,6 +67,46 @@ impl PhysicalPlanner<'_> {
         }
         Ok(PlanBuilder::of_plan(plan, schema, size)
             .step(RowOp::Project([vec![whole], bags].concat()), meter))
+    }
+
+    /// Plans the inputs of a GROUP, given the parts of each one's key. The keys of one input of a
+    /// COGROUP may filter the others.
+    fn group_inputs(
+        &mut self,
+        relation: &Relation,
+        keys: &[Vec<Expr>],
+        meter: &Arc<OperatorMetrics>,
+    ) -> Result<Vec<PlannedGroupInput>> {
+        let mut planned = BTreeMap::new();
+        for (at, shares) in self.cogroup_order(relation) {
+            let builder = self.builder(&relation.inputs[at])?;
+            let bag = relation.schema.column(at + 1);
+            let items = bag.schema().cloned().unwrap_or_else(|| builder.schema.clone());
+            let size = builder.size;
+            let (mut plan, schema, key) = if CoGroupInputLayout::is_counted(&items) {
+                self.counted_by_key(builder, &keys[at], meter)
+            } else {
+                let (builder, key) = builder.with_keys(&items.columns(), &keys[at], meter);
+                let (plan, schema) = self.numbered(builder);
+                (plan, schema, key)
+            };
+            if !shares.is_empty() {
+                plan = materialize(plan, &schema);
+                // The key's last column tells which input has a null, and is never equal.
+                for (part, &column) in key[..key.len() - 1].iter().enumerate() {
+                    let source = JoinKeys::new(plan.clone(), column);
+                    for &(other, share) in &shares {
+                        let target = (&relation.inputs[other], &keys[other][part]);
+                        self.place_join_filter(target, &source, share, true);
+                    }
+                    for node in self.inner_inputs.get(relation).iter().flat_map(|it| &it.nodes) {
+                        self.join_filters.add_beneath(node, &source);
+                    }
+                }
+            }
+            planned.insert(at, (plan, size, CoGroupInputLayout { schema, key, items }));
+        }
+        Ok(planned.into_values().collect())
     }
 
     /// Plans an input of which only the bags' sizes are read, as keys with counts that add up to them.

@@ -96,7 +96,8 @@ impl PhysicalPlanner<'_> {
         Ok(builder.step(step, meter))
     }
 
-    /// Plans both inputs. If they are large, the keys of the smaller one filter the other.
+    /// Plans both inputs. If they are large, the keys of the one that is computed first filter the
+    /// other.
     fn sides(
         &mut self,
         relation: &Relation,
@@ -104,18 +105,16 @@ impl PhysicalPlanner<'_> {
         kind: EquiJoinKind,
         meter: &Arc<OperatorMetrics>,
     ) -> Result<[PlannedJoinSide; 2]> {
-        let estimates = (!keys[0].is_empty()).then(|| self.estimate_inputs(relation)).flatten();
+        let estimates = self.estimate_inputs(relation);
         let bytes =
             |estimates: &[RowEstimate], at: usize| estimates[at].bytes(&relation.inputs[at].schema);
         let first = estimates.as_deref().map_or(0, first_input);
         let second = 1 - first;
         let mut planned = self.side(relation, first, keys[first], meter)?;
-        let keeps_unmatched =
-            [EquiJoinKind::Full, [EquiJoinKind::Left, EquiJoinKind::Right][second]].contains(&kind);
         let mut share = 1.0;
         if let Some(estimates) = &estimates
             && self.may_filter_joins()
-            && !keeps_unmatched
+            && !kind.keeps_unmatched(second)
             && self.fits_in_memory(bytes(estimates, first) * TABLE_OVERHEAD)
         {
             planned.plan = materialize(planned.plan, &planned.schema);
@@ -173,7 +172,7 @@ impl PhysicalPlanner<'_> {
         } else if is_small
             // With a broadcast side, no single task knows which of its rows are unmatched, so that
             // side cannot be outer.
-            && matches!(join.kind, EquiJoinKind::Inner | EquiJoinKind::Right)
+            && !join.kind.keeps_unmatched(0)
             && self.parallel(&label).is_none()
         {
             let tasks = operator::partitions(&large.plan);
@@ -224,7 +223,8 @@ impl PhysicalPlanner<'_> {
         meter: &Arc<OperatorMetrics>,
     ) -> Result<PlanBuilder> {
         const BYTES_PER_ROW: f64 = 50.0;
-        let [left, right] = self.sides(relation, [&[], &[]], EquiJoinKind::Full, meter)?;
+        let (left, right) =
+            (self.side(relation, 0, &[], meter)?, self.side(relation, 1, &[], meter)?);
         let (width, swapped) =
             (relation.inputs[0].schema.width(), left.size.output_bytes < right.size.output_bytes);
         let starts = if swapped { [right.schema.width(), 0] } else { [0, left.schema.width()] };

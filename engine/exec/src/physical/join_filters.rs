@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pigbook_data::{Type, key};
-use pigbook_plan::{EquiJoinKind, Expr, ExprKind, Relation, RelationOp, RowOp};
+use pigbook_plan::{EquiJoinKind, Expr, ExprKind, Relation, RelationOp, RowOp, can_filter_by_key};
 
 use super::PhysicalPlanner;
 use super::builder::PlanBuilder;
@@ -149,14 +149,8 @@ fn keys_of_inputs(node: &Relation, key: &Expr) -> Vec<(usize, Expr)> {
         RelationOp::Distinct if key.reads_only(is_plain) => each_input(),
         RelationOp::Group { keys, in_pieces: false } if key.reads_only(|at| at == 0) => {
             let on_input = |(input, own): (usize, &Expr)| {
-                let parts = if let ExprKind::Tuple = own.kind {
-                    &own.operands[..]
-                } else {
-                    std::slice::from_ref(own)
-                };
                 let key = key.substitute(&|_| own.clone());
-                (parts.iter().all(|it| key::is_plain(&it.ty)) && is_cheap(&key))
-                    .then_some((input, key))
+                (can_filter_by_key(own) && is_cheap(&key)).then_some((input, key))
             };
             keys.iter().enumerate().map(on_input).collect::<Option<_>>().unwrap_or_default()
         }

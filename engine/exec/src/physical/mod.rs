@@ -15,6 +15,6 @@ mod scan_condition;
 mod stream;
 mod tree;
 
-pub(crate) use planner::{PhysicalPlanner, ReplanHints, materialize};
+pub(crate) use planner::{COMPRESSION_RATIO, PhysicalPlanner, ReplanHints, materialize};
 pub(crate) use stream::nodes_by_split;
 pub(crate) use tree::tree;

@@ -27,7 +27,7 @@ use crate::{EngineOptions, ExecError};
 /// The largest result of a GROUP, DISTINCT or JOIN that is sorted by key. Pig sorts all of them.
 pub(super) const MAX_SORTED_BYTES: usize = 4 << 20;
 /// The assumed compression ratio of a file that cannot be split.
-pub(super) const COMPRESSION_RATIO: f64 = 4.0;
+pub(crate) const COMPRESSION_RATIO: f64 = 4.0;
 /// A UNION input is merged into one partition if it has this many times more partitions than its
 /// size needs.
 const MAX_UNION_PARTITION_FACTOR: usize = 8;

@@ -249,7 +249,7 @@ fn implied(condition: &Expr, columns: &Range<usize>) -> Option<Expr> {
 
 /// Returns whether a filter on a group's key can be applied to the input rows instead. Rows with
 /// equal keys must then all pass or all fail, which is not so for the decimals 1.0 and 1.00.
-fn can_filter_by_key(key: &Expr) -> bool {
+pub fn can_filter_by_key(key: &Expr) -> bool {
     match key.kind {
         ExprKind::Tuple => key.operands.iter().all(can_filter_by_key),
         _ => key.is_deterministic() && pigbook_data::key::is_plain(&key.ty),

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use pigbook_data::Type;
 use pigbook_functions::aggregate::AggregateKind;
 use pigbook_udf::BagInterface;
 
@@ -18,6 +19,8 @@ use crate::{
 /// The most inputs of one aggregation. Each has a column for every other's aggregates, so the cost
 /// is quadratic.
 const MAX_INPUTS: usize = 64;
+/// The most aggregates that a nested DISTINCT computes too. Each adds a column to its many rows.
+const MAX_AGGREGATES_IN_DISTINCT: usize = 4;
 
 pub(super) fn fuse_groups(
     roots: &[Relation],
@@ -49,6 +52,7 @@ fn fuse(projection: &Relation, skewed: &HashSet<StatementRef>) -> Option<Relatio
     if (!filters.is_empty() || fusion.calls_distinct) && fusion.can_fail {
         return None;
     }
+    fusion.aggregate_in_distinct();
     let filter = |relation: Relation, (condition, old): (Expr, &Relation)| {
         relation.filter(condition, &old.label).equivalent_to(old)
     };
@@ -72,6 +76,8 @@ pub(super) struct AggregationBuilder<'a> {
     is_skewed: bool,
     is_cogroup: bool,
     calls_distinct: bool,
+    /// A branch that is a DISTINCT of all the first input's rows, with the columns that it compares.
+    whole_distinct: Option<(usize, Vec<Expr>)>,
     /// Whether computing the aggregates can raise an error.
     pub can_fail: bool,
 }
@@ -115,6 +121,7 @@ impl<'a> AggregationBuilder<'a> {
             is_skewed,
             is_cogroup: inputs.len() > 1,
             calls_distinct: false,
+            whole_distinct: None,
             can_fail: false,
         }
     }
@@ -257,11 +264,14 @@ impl<'a> AggregationBuilder<'a> {
         let AggregationInput { relation, keys, has_keys_elsewhere } =
             &mut self.branches[items.input];
         *has_keys_elsewhere |= items.conditions.is_empty();
+        let is_whole = items.input == 0 && items.conditions.is_empty();
         let filter = |rows: Relation, test| rows.filter(test, self.label);
         let kept = items.conditions.into_iter().fold(relation.clone(), filter);
-        let pairs = kept.project(keys.iter().cloned().chain(items.columns).collect(), self.label);
+        let compared = [keys.clone(), items.columns].concat();
+        let pairs = kept.project(compared.clone(), self.label);
         let columns = Expr::columns(&pairs.schema).split_off(keys.len());
         let branch = self.add_branch(pairs.then(RelationOp::Distinct, self.label));
+        self.whole_distinct = self.whole_distinct.take().or(is_whole.then_some((branch, compared)));
         // A nested DISTINCT sorts its tuples.
         let ascending = |value: &Expr| SortExpr { value: value.clone(), descending: false };
         let order = columns.iter().map(ascending).collect();
@@ -269,6 +279,35 @@ impl<'a> AggregationBuilder<'a> {
             order,
             ..BagAsFilterSortProject::new(branch, columns)
         })
+    }
+
+    /// Computes the aggregates of a GROUP's input for each tuple of its nested DISTINCT, and then
+    /// combines those results, so that the input is read only once. That changes the order in which
+    /// values are combined, so it is not done for a sum of fractions.
+    fn aggregate_in_distinct(&mut self) {
+        let Some((branch, mut columns)) = self.whole_distinct.take() else { return };
+        let combined = |call: &AggregateCall| match (call.fold, &call.value.ty) {
+            (AggregateKind::Count, _) | (_, Type::Int | Type::Long | Type::Chararray) => {
+                call.fold.of_results()
+            }
+            _ => None,
+        };
+        let own = Vec::from_iter(self.measures.iter_mut().filter(|it| it.branch == 0));
+        let Some(outer) = Option::<Vec<_>>::from_iter(own.iter().map(|it| combined(it))) else {
+            return;
+        };
+        // In a COGROUP, a key with no rows in this input has a count of zero, but a sum of null.
+        if self.is_cogroup || !(1..=MAX_AGGREGATES_IN_DISTINCT).contains(&own.len()) {
+            return;
+        }
+        let (keys, folds) = (columns.len(), own.iter().map(|it| it.fold).collect());
+        columns.extend(own.iter().map(|it| it.value.clone()));
+        let rows = self.branches[0].relation.project(columns, self.label);
+        let relation = rows.then(RelationOp::Aggregate { keys, folds }, self.label);
+        for ((call, fold), at) in own.into_iter().zip(outer).zip(keys..) {
+            *call = AggregateCall { branch, fold, value: Expr::column(&relation.schema, at) };
+        }
+        self.branches[branch].relation = relation;
     }
 
     /// Returns a branch's key and `values`, or `None` if there is no room for another input.

@@ -13,26 +13,30 @@ mod rule;
 mod skew;
 mod unions;
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 pub use empty_bags::{InnerInputs, inner_inputs};
+pub use filters::can_filter_by_key;
 pub use rule::OptimiserRule;
 
 use crate::rewrite::{rebuilt, rewrite};
-use crate::{Expr, Relation, RelationOp, StatementRef, consumer_counts, inputs_first};
+use crate::{BoundLoad, Expr, Relation, RelationOp, StatementRef, consumer_counts, inputs_first};
 
 /// Optimises the plans of `roots` together, since they may share nodes. Each root keeps its schema.
-/// `skewed` holds the GROUP statements that are known to have a bag too large for memory.
+/// `skewed` holds the GROUP statements that are known to have a bag too large for memory, and
+/// `is_scanned_once` tells whether the readers of a LOAD must share its rows.
 pub fn optimise(
     roots: &[Relation],
     skewed: &HashSet<StatementRef>,
     disabled: &[OptimiserRule],
+    is_scanned_once: &dyn Fn(&BoundLoad) -> bool,
 ) -> Vec<Relation> {
     use OptimiserRule::*;
     let apply = |rule, roots: Vec<Relation>| match rule {
         _ if disabled.contains(&rule) => roots,
         MergeUnions => unions::flatten(&roots),
-        UnshareScans => unshare_scans(&roots),
+        UnshareScans => unshare_scans(&roots, is_scanned_once),
         SplitFilter | PushUpFilter => filters::push_down(&roots, !disabled.contains(&SplitFilter)),
         FuseAggregates => fuse::fuse_groups(&roots, skewed, !disabled.contains(&MergeForEach)),
         FlattenByJoins => flatten::flatten_by_joins(&roots, skewed),
@@ -61,11 +65,20 @@ pub fn optimise(
 
 /// Gives each reader of a shared LOAD its own copy. Scanning the file again for only the fields and
 /// rows that one reader needs is cheaper than buffering what all of them need.
-fn unshare_scans(roots: &[Relation]) -> Vec<Relation> {
-    let consumers = consumer_counts(roots);
+fn unshare_scans(
+    roots: &[Relation],
+    is_scanned_once: &dyn Fn(&BoundLoad) -> bool,
+) -> Vec<Relation> {
+    let (consumers, answers) = (consumer_counts(roots), RefCell::new(HashMap::new()));
+    let may_copy = |node: &Relation| match &node.op {
+        RelationOp::Load(load) if !node.op.is_external_load() => {
+            !*answers.borrow_mut().entry(node.clone()).or_insert_with(|| is_scanned_once(load))
+        }
+        _ => false,
+    };
     let private = |old: &Relation, new: Relation| match consumers[old] {
         1 => new,
-        _ => copy_of_scan(&new).unwrap_or(new),
+        _ => copy_of_scan(&new, may_copy).unwrap_or(new),
     };
     let new_roots = rewrite(roots, |old, op, inputs| {
         let inputs = old.inputs.iter().zip(inputs).map(|(old, new)| private(old, new));
@@ -75,8 +88,8 @@ fn unshare_scans(roots: &[Relation]) -> Vec<Relation> {
 }
 
 /// Copies a LOAD and the row operations after it. Returns `None` unless they are few and
-/// deterministic, and the loader is built in.
-fn copy_of_scan(relation: &Relation) -> Option<Relation> {
+/// deterministic, and `may_copy` accepts the LOAD.
+fn copy_of_scan(relation: &Relation, may_copy: impl Fn(&Relation) -> bool) -> Option<Relation> {
     const MAX_ROW_OPS: usize = 16;
     let mut chain = vec![relation];
     while let RelationOp::Row(step) = &chain.last()?.op {
@@ -85,8 +98,7 @@ fn copy_of_scan(relation: &Relation) -> Option<Relation> {
         }
         chain.push(&chain.last()?.inputs[0]);
     }
-    let is_cheap = |op: &RelationOp| matches!(op, RelationOp::Load(_)) && !op.is_external_load();
-    let load = chain.pop().filter(|load| is_cheap(&load.op))?;
+    let load = chain.pop().filter(|load| may_copy(load))?;
     let copy = |node: &Relation, inputs| node.with_inputs(inputs).equivalent_to(node);
     Some(chain.iter().rev().fold(copy(load, Vec::new()), |input, step| copy(step, vec![input])))
 }

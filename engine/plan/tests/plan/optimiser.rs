@@ -41,7 +41,7 @@ fn bind(script: &str) -> (Vec<Relation>, HashSet<pigbook_plan::StatementRef>) {
 
 fn before_and_after(script: &str) -> String {
     let (roots, skewed) = bind(script);
-    let optimised = optimise(&roots, &skewed, &[]);
+    let optimised = optimise(&roots, &skewed, &[], &|_| false);
     let lines: Vec<&str> = script.trim().lines().map(str::trim).collect();
     format!("{}\n\nbound:\n{}\noptimised:\n{}", lines.join("\n"), tree(&roots), tree(&optimised))
 }
@@ -152,7 +152,8 @@ fn each_rule_can_be_disabled_and_with_all_disabled_the_plan_is_unchanged() {
             // It changes only the physical plan.
             JoinFilters => continue,
         });
-        let without = |disabled: &[OptimiserRule]| tree(&optimise(&roots, &skewed, disabled));
+        let without =
+            |disabled: &[OptimiserRule]| tree(&optimise(&roots, &skewed, disabled, &|_| false));
         assert_ne!(without(&[rule]), without(&[]), "{rule:?}");
         assert_eq!(without(&OptimiserRule::ALL), tree(&roots), "{rule:?}");
     }
@@ -163,7 +164,7 @@ fn a_map_that_is_only_looked_up_is_loaded_as_text() {
     let loaded_type = |items: &str| {
         let script = format!("out = FOREACH (LOAD 'plain' AS (tags:map[])) GENERATE {items};");
         let (roots, skewed) = bind(&script);
-        optimise(&roots, &skewed, &[])[0].inputs[0].schema.column(0)
+        optimise(&roots, &skewed, &[], &|_| false)[0].inputs[0].schema.column(0)
     };
     assert_eq!(loaded_type("tags#'colour'"), Type::Raw);
     assert!(matches!(loaded_type("tags#'colour', SIZE(tags)"), Type::Map(_)));

@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::sorter::{InMemoryBatchSorter, SortBuffer};
 use crate::error::Result;
-use crate::eval::SortEntry;
 use crate::operator::key::ordering;
 use crate::operator::spill::{TableReservation, max_files};
 use crate::operator::spillable_buffer::{read_spill, reserve, spill_manager};
@@ -60,9 +59,7 @@ impl ExternalSortExec {
                     None => has_ended = true,
                 }
             }
-            let entries =
-                buffer.rows().map(|(key, batch, row)| SortEntry::new(key, batch, row)).collect();
-            let sorted = stream::iter(self.sorter.sorted(&buffer, entries, batch_rows, &task.env)?);
+            let sorted = stream::iter(self.sorter.sorted(&buffer, batch_rows, &task.env)?);
             runs.push(self.write_run(sorted, &task).await?);
             drop(buffer);
             if runs.len() == max_files(&task.context) {

@@ -1,5 +1,6 @@
-//! ORDER for rows that fit in memory. Each partition sorts one range of the keys, so no merge is
-//! needed and later operators still run on every core.
+//! ORDER for rows that fit in memory. The rows are divided into ranges of keys that fit in the
+//! CPU's cache, and each partition sorts its share of the ranges in turn. So no merge is needed, and
+//! later operators still run on every core.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,20 +8,29 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use datafusion_execution::SendableRecordBatchStream;
 use datafusion_execution::memory_pool::MemoryReservation;
+use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use futures::TryStreamExt;
 use parking_lot::Mutex;
-use pigbook_data::Error;
+use pigbook_data::{Column, Error, Result as DataResult, RunContext};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
 
-use super::sorter::{InMemoryBatchSorter, SortBuffer};
+use super::sorter::{InMemoryBatchSorter, SortBuffer, sort_bytes};
 use crate::error::Result;
-use crate::eval::SortEntry;
+use crate::eval::{EncodedKeys, RangeBounds};
+use crate::operator::gather::BatchedColumn;
 use crate::operator::materialize::SharedOnceFuture;
+use crate::operator::scatter::{CHUNK_BYTES, scatter};
 use crate::operator::spillable_buffer::reserve;
 use crate::operator::{BatchEmitter, OperatorTask, PhysicalOperator, each_partition};
 
-const SAMPLES_PER_PARTITION: usize = 512;
+const RANGE_BYTES: usize = 4 << 20;
+const MAX_RANGES: usize = 1024;
+const SAMPLES_PER_RANGE: usize = 64;
+/// At most one of this many rows is sampled, since the sample is a copy.
+const MIN_SAMPLE_STEP: usize = 4;
+/// The size of a range's batches. With many ranges, this takes a larger chunk of the input.
+const MIN_BATCH_BYTES: usize = 32 << 10;
 
 /// An in-memory sort whose output partitions are consecutive ranges of the keys. It cannot spill.
 #[derive(Serialize, Deserialize)]
@@ -28,91 +38,141 @@ pub(crate) struct InMemorySortExec {
     pub sorter: InMemoryBatchSorter,
     pub partitions: usize,
     #[serde(skip)]
-    pub partitioned: SharedOnceFuture<RangePartitionedRows>,
+    pub partitioned: SharedOnceFuture<(Mutex<Vec<KeyRange>>, Arc<MemoryReservation>)>,
 }
 
-/// The buffered input, and its sort entries, indexed first by the task that built them and then by
-/// output partition.
-type RangePartitionedRows = (Arc<SortBuffer>, Mutex<Vec<Vec<Vec<SortEntry>>>>);
+/// The rows of one range of the keys, in their original order.
+#[derive(Clone, Default)]
+pub(crate) struct KeyRange {
+    batches: Vec<RecordBatch>,
+    /// The further memory that it takes to sort them.
+    sort_bytes: usize,
+}
 
 impl PhysicalOperator for InMemorySortExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
-        let (buffer, by_task) =
-            &*self.partitioned.get(self.clone().partition_by_range(task.clone())).await?;
-        let own = Vec::from_iter(
-            by_task.lock().iter_mut().map(|it| std::mem::take(&mut it[task.partition])),
-        );
-        let entries = own.concat();
-        drop(own);
-        for batch in self.sorter.sorted(buffer, entries, task.batch_rows(), &task.env)? {
-            out.send(batch?).await;
+        let (ranges, _) = &*self.partitioned.get(self.clone().read_ranges(task.clone())).await?;
+        let share = ranges.lock().len() / self.partitions;
+        for at in share * task.partition..share * (task.partition + 1) {
+            let (range, mut buffer) =
+                (std::mem::take(&mut ranges.lock()[at]), SortBuffer::default());
+            for batch in range.batches {
+                task.env.check_interrupt()?;
+                self.sorter.add(&mut buffer, batch)?;
+            }
+            for batch in self.sorter.sorted(&buffer, task.batch_rows(), &task.env)? {
+                out.send(batch?).await;
+            }
         }
         Ok(())
     }
 }
 
 impl InMemorySortExec {
-    async fn partition_by_range(
+    /// Reads the whole input, and returns the same number of ranges for each partition. It reserves
+    /// all the memory that the sort needs, so that it cannot fail once some rows are out.
+    async fn read_ranges(
         self: Arc<Self>,
         task: OperatorTask,
-    ) -> Result<RangePartitionedRows> {
-        let mut buffer = SortBuffer::default();
-        let read = |batches| self.clone().buffer(batches, reserve(&task.context, false));
-        for part in each_partition(&task.inputs[0], &task.context, read).await? {
-            buffer.batches.extend(part.batches);
-            buffer.keys.extend(part.keys);
-            buffer._reservations.extend(part._reservations);
-        }
-        let (bounds, buffer) = (Arc::new(self.bounds(&buffer)), Arc::new(buffer));
+    ) -> Result<(Mutex<Vec<KeyRange>>, Arc<MemoryReservation>)> {
+        let reservation = Arc::new(reserve(&task.context, false));
+        let read = |batches| buffer(batches, reservation.clone());
+        let parts = each_partition(&task.inputs[0], &task.context, read).await?;
+        let batches = Vec::from_iter(parts.into_iter().flatten());
+        let share = (reservation.size() / RANGE_BYTES).min(MAX_RANGES).div_ceil(self.partitions);
+        let count = share.max(1) * self.partitions;
+        let bounds = Arc::new(self.bounds(&batches, count)?);
+        let (each, mut batches) = (batches.len().div_ceil(self.partitions), batches.into_iter());
         let mut tasks = JoinSet::new();
-        for first in 0..self.partitions {
-            let (buffer, bounds, partitions) = (buffer.clone(), bounds.clone(), self.partitions);
-            tasks.spawn(async move {
-                // With room for a range's share and a little more, few of them are copied to grow.
-                let rows = buffer.batches.iter().map(RecordBatch::num_rows).sum::<usize>()
-                    / partitions.pow(2);
-                let mut entries =
-                    Vec::from_iter((0..partitions).map(|_| Vec::with_capacity(rows + rows / 8)));
-                for (batch, keys) in buffer.keys.iter().enumerate().skip(first).step_by(partitions)
-                {
-                    for row in 0..buffer.batches[batch].num_rows() {
-                        let key = keys.bytes(row);
-                        entries[bounds.partition_point(|bound| bound[..] <= *key)]
-                            .push(SortEntry::new(key, batch, row));
-                    }
-                }
-                entries
-            });
+        for at in 0..self.partitions {
+            let own = Vec::from_iter(batches.by_ref().take(each));
+            let (sort, bounds, env) = (self.clone(), bounds.clone(), task.env.clone());
+            tasks.spawn(async move { (at, sort.divide(own, &bounds, count, &env)) });
         }
-        let mut by_task = Vec::new();
-        while let Some(entries) = tasks.join_next().await {
-            by_task.push(entries.map_err(Error::bug)?);
+        let mut divided = Vec::new();
+        while let Some(joined) = tasks.join_next().await {
+            divided.push(joined.map_err(Error::bug)?);
         }
-        Ok((buffer, by_task.into()))
+        divided.sort_by_key(|(at, _)| *at);
+        let mut ranges = vec![KeyRange::default(); count];
+        for (_, later) in divided {
+            for (range, later) in ranges.iter_mut().zip(later?) {
+                range.batches.extend(later.batches);
+                range.sort_bytes += later.sort_bytes;
+            }
+        }
+        let shares = ranges.chunks(count / self.partitions);
+        let largest = shares.filter_map(|share| share.iter().map(|it| it.sort_bytes).max());
+        reservation.try_grow(largest.sum())?;
+        Ok((ranges.into(), reservation))
     }
 
-    async fn buffer(
-        self: Arc<Self>,
-        mut input: SendableRecordBatchStream,
-        reservation: MemoryReservation,
-    ) -> Result<SortBuffer> {
-        let mut buffer = SortBuffer::default();
-        while let Some(batch) = input.try_next().await? {
-            reservation.try_grow(self.sorter.add(&mut buffer, batch)?)?;
+    /// Divides batches among `count` ranges, and frees them as it goes.
+    fn divide(
+        &self,
+        batches: Vec<RecordBatch>,
+        bounds: &RangeBounds,
+        count: usize,
+        env: &RunContext,
+    ) -> Result<Vec<KeyRange>> {
+        let (mut ranges, mut batches) = (vec![KeyRange::default(); count], batches.into_iter());
+        while batches.len() > 0 {
+            env.check_interrupt()?;
+            let (mut chunk, mut bytes) = (Vec::new(), 0);
+            while bytes < CHUNK_BYTES.max(count * MIN_BATCH_BYTES)
+                && let Some(batch) = batches.next()
+            {
+                bytes += get_record_batch_memory_size(&batch);
+                chunk.push(batch);
+            }
+            let ranges_of = |batch: &RecordBatch| {
+                let keys = self.sorter.keys_of(batch)?;
+                let range = |row| {
+                    let (key, at) = (keys.bytes(row), bounds.range_of(keys.bytes(row)));
+                    ranges[at].sort_bytes += sort_bytes(key);
+                    at
+                };
+                Ok((0..batch.num_rows()).map(range).collect())
+            };
+            let scattered = || scatter(&chunk, &self.sorter.input, count, ranges_of);
+            let parts = self.sorter.meter.timed(scattered)?;
+            ranges.iter_mut().zip(parts).for_each(|(range, part)| range.batches.push(part));
         }
-        Ok(SortBuffer { _reservations: vec![reservation], ..buffer })
+        Ok(ranges)
     }
 
-    /// Returns the smallest key of each partition after the first, estimated from an even sample.
-    fn bounds(&self, buffer: &SortBuffer) -> Vec<Vec<u8>> {
-        let rows: usize = buffer.batches.iter().map(RecordBatch::num_rows).sum();
-        let step = (rows / SAMPLES_PER_PARTITION / self.partitions).max(1);
-        let mut sample: Vec<&[u8]> = buffer.rows().step_by(step).map(|(key, ..)| key).collect();
-        sample.sort_unstable();
-        (1..self.partitions)
-            .filter_map(|at| Some(sample.get(at * sample.len() / self.partitions)?.to_vec()))
-            .collect()
+    /// Estimates the bounds of `count` equal ranges from evenly spaced rows.
+    fn bounds(&self, batches: &[RecordBatch], count: usize) -> DataResult<RangeBounds> {
+        let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
+        let step = (rows / SAMPLES_PER_RANGE / count).max(MIN_SAMPLE_STEP);
+        let positions = batches
+            .iter()
+            .enumerate()
+            .flat_map(|(at, batch)| (0..batch.num_rows()).map(move |row| (at, row)));
+        let picks = Vec::from_iter(positions.step_by(step));
+        let sampled = |&(at, descending): &(usize, bool)| {
+            let ty = self.sorter.input.column(at);
+            let values = BatchedColumn::of(batches, at, ty.clone()).gather(&picks)?;
+            Ok((Column::new(ty, values), descending))
+        };
+        let columns = self.sorter.keys.iter().map(sampled).collect::<DataResult<Vec<_>>>()?;
+        let keys = EncodedKeys::new(columns.iter().map(|(column, it)| (column, *it)))?;
+        Ok(RangeBounds::new((0..picks.len()).map(|row| keys.bytes(row)).collect(), count))
     }
+}
+
+async fn buffer(
+    mut input: SendableRecordBatchStream,
+    reservation: Arc<MemoryReservation>,
+) -> Result<Vec<RecordBatch>> {
+    let mut batches = Vec::new();
+    while let Some(batch) = input.try_next().await? {
+        if batch.num_rows() > 0 {
+            reservation.try_grow(get_record_batch_memory_size(&batch))?;
+            batches.push(batch);
+        }
+    }
+    Ok(batches)
 }
 
 impl fmt::Display for InMemorySortExec {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
 use pigbook_data::{Column, RunContext, Schema, layout};
 use serde::{Deserialize, Serialize};
@@ -13,8 +12,10 @@ use crate::eval::{EncodedKeys, SortEntry, sort_entries};
 use crate::metrics::OperatorMetrics;
 use crate::operator::gather::BatchedColumn;
 
-/// The overhead per row. Its [`SortEntry`] is stored twice: once as read, and once for sorting.
-const BYTES_PER_ROW: usize = 2 * size_of::<SortEntry>();
+/// Returns the memory that it takes to sort a row: its key, the key's offset, and its entry.
+pub(super) fn sort_bytes(key: &[u8]) -> usize {
+    key.len() + size_of::<usize>() + size_of::<SortEntry>()
+}
 
 /// Sorts buffered batches by key columns.
 #[derive(Serialize, Deserialize)]
@@ -30,32 +31,27 @@ pub(crate) struct InMemoryBatchSorter {
 /// Buffered input batches in their original order, each with its encoded sort keys.
 #[derive(Default)]
 pub(crate) struct SortBuffer {
-    pub(super) batches: Vec<RecordBatch>,
-    pub(super) keys: Vec<EncodedKeys>,
-    pub(super) _reservations: Vec<MemoryReservation>,
-}
-
-impl SortBuffer {
-    /// Iterates over each row's encoded key, batch index and row index.
-    pub(super) fn rows(&self) -> impl Iterator<Item = (&[u8], usize, usize)> {
-        self.keys.iter().zip(&self.batches).enumerate().flat_map(|(at, (keys, batch))| {
-            (0..batch.num_rows()).map(move |row| (keys.bytes(row), at, row))
-        })
-    }
+    batches: Vec<RecordBatch>,
+    keys: Vec<EncodedKeys>,
 }
 
 impl InMemoryBatchSorter {
     pub(super) fn sorted(
         &self,
         buffer: &SortBuffer,
-        mut entries: Vec<SortEntry>,
         batch_rows: usize,
         env: &RunContext,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        self.meter.timed(|| sort_entries(&mut entries, &buffer.keys, env))?;
-        let column = |(at, ty)| {
-            BatchedColumn::new(ty, buffer.batches.iter().map(|batch| &**batch.column(at)).collect())
-        };
+        let mut entries =
+            Vec::with_capacity(buffer.batches.iter().map(RecordBatch::num_rows).sum());
+        self.meter.timed(|| {
+            for (at, (keys, batch)) in buffer.keys.iter().zip(&buffer.batches).enumerate() {
+                let entry = |row| SortEntry::new(keys.bytes(row), at, row);
+                entries.extend((0..batch.num_rows()).map(entry));
+            }
+            sort_entries(&mut entries, &buffer.keys, env)
+        })?;
+        let column = |(at, ty)| BatchedColumn::of(&buffer.batches, at, ty);
         let columns: Vec<_> = self.output.columns().into_iter().enumerate().map(column).collect();
         Ok((0..entries.len()).step_by(batch_rows).map(move |start| {
             let picks: Vec<_> =
@@ -72,13 +68,16 @@ impl InMemoryBatchSorter {
         if batch.num_rows() == 0 {
             return Ok(0);
         }
-        let columns = Column::from_batch(&self.input, &batch);
-        let keys = self.keys.iter().map(|&(at, descending)| (&columns[at], descending));
-        let keys = self.meter.timed(|| EncodedKeys::new(keys))?;
-        let bytes =
-            get_record_batch_memory_size(&batch) + keys.size() + batch.num_rows() * BYTES_PER_ROW;
+        let keys = self.meter.timed(|| self.keys_of(&batch))?;
+        let entries = batch.num_rows() * size_of::<SortEntry>();
+        let bytes = get_record_batch_memory_size(&batch) + keys.size() + entries;
         buffer.keys.push(keys);
         buffer.batches.push(batch);
         Ok(bytes)
+    }
+
+    pub(super) fn keys_of(&self, batch: &RecordBatch) -> pigbook_data::Result<EncodedKeys> {
+        let columns = Column::from_batch(&self.input, batch);
+        EncodedKeys::new(self.keys.iter().map(|&(at, descending)| (&columns[at], descending)))
     }
 }
