@@ -29,7 +29,7 @@ def test_an_executor_killed_mid_shuffle_costs_no_row_and_doubles_none(
     driver = start(f"{script} STORE r INTO 'there';", *cluster.flags, SPLITS)
     victim = cluster.executors[0]
     # Kill the executor after it has written shuffle output, but before the next stage ends.
-    until(lambda: any(path.name.endswith(".index") for path in victim.work_files()))
+    until(lambda: any(path.name.endswith(".arrow") for path in victim.work_files()))
     time.sleep(0.05)
     victim.kill()
     assert not (folder / "there").exists()

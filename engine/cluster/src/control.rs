@@ -24,8 +24,9 @@ use serde_bytes::ByteBuf;
 use tokio::sync::mpsc::{self, Receiver, UnboundedSender};
 use tokio::sync::watch;
 
-use crate::job::{JobSpec, StageSpec, TaskId};
+use crate::job::{JobSpec, TaskSlot};
 use crate::protocol::{ControlRequest, ControlResponse};
+use crate::task_queue::TaskQueue;
 
 /// How long a query waits for an executor to register before it fails.
 const EXECUTOR_TIMEOUT: Duration = Duration::from_secs(10);
@@ -87,8 +88,9 @@ pub(crate) struct ControlService {
 struct RegisteredQuery {
     config: ByteBuf,
     driver: ResponseSender,
-    /// The stages of the latest job, by their ids.
-    stages: HashMap<usize, StageSpec>,
+    /// The number of jobs so far, and the tasks of the latest.
+    job_number: usize,
+    tasks: TaskQueue,
     /// The ids of the query's jobs that have ended. Reports from their tasks are refused.
     ended_jobs: HashSet<String>,
 }
@@ -120,8 +122,10 @@ impl ControlService {
             ControlRequest::GetConfig { query } => self.with_query(&query, |query| {
                 Some(once(ControlResponse::Config(query.config.clone())))
             }),
-            ControlRequest::GetStage { query, stage } => self.with_query(&query, |query| {
-                Some(once(ControlResponse::Stage(query.stages.get(&stage)?.clone())))
+            ControlRequest::GetTask { slot, executor } => self.with_query(&slot.query, |query| {
+                (slot.job_number == query.job_number).then_some(())?;
+                let (stage, partition) = query.tasks.assign(slot.index, &executor)?;
+                Some(once(ControlResponse::Task(stage, partition)))
             }),
             ControlRequest::Report(status) => {
                 self.with_query(&status.task.query.clone(), |query| {
@@ -147,8 +151,9 @@ impl ControlService {
         let (driver, responses) =
             response_channel(ControlResponse::Opened(self.executors.capacity().await?));
         tracing::info!(query = %query, "a driver has opened a query");
-        let (stages, ended_jobs) = Default::default();
-        let entry = RegisteredQuery { config, driver: driver.clone(), stages, ended_jobs };
+        let (job_number, tasks, ended_jobs) = Default::default();
+        let entry =
+            RegisteredQuery { config, driver: driver.clone(), job_number, tasks, ended_jobs };
         self.queries.lock().insert(query.clone(), entry);
         tokio::spawn(async move {
             driver.closed().await;
@@ -187,11 +192,11 @@ impl ControlService {
         compress: bool,
     ) -> Result<ControlResponse> {
         const STATUSES: usize = 4096;
-        let plan = TaskId::plan(&query, &job)?;
-        let driver = self.with_query(&query, |query| {
-            query.stages = job.into_iter().map(|(stage, _)| (stage.id, stage)).collect();
-            Some(query.driver.clone())
+        let (driver, number, slots) = self.with_query(&query, |query| {
+            (query.job_number, query.tasks) = (query.job_number + 1, TaskQueue::new(job));
+            Some((query.driver.clone(), query.job_number, query.tasks.slots()))
         })?;
+        let plan = TaskSlot::plan(&query, number, slots)?;
         let config = default_config_producer()
             .with_target_partitions(1)
             .set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1)

@@ -90,7 +90,7 @@ impl SchedulerConnection {
         let outcome = loop {
             let TaskStatus { task, state, report, .. } =
                 match responses.next().await.map_err(pigbook_data::Error::from)? {
-                    ControlResponse::Reported(status) if status.job == ours => status,
+                    ControlResponse::Reported(status) if status.job == ours => *status,
                     ControlResponse::Ended { job, outcome } if job == ours => break outcome,
                     // Ignore late reports from an earlier job that failed.
                     _ => continue,

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use pigbook_data::Schema;
 use pigbook_exec::ExecError;
 use pigbook_exec::remote::{Determinism, InputDistribution, QueryStage};
 
@@ -22,6 +23,8 @@ pub(crate) struct StageGraph {
 struct StageState {
     stage: Arc<QueryStage>,
     shuffle_partitions: Option<usize>,
+    /// See [`StageSpec::schema`].
+    schema: Schema,
     /// The ids of the stages that read this one.
     readers: Vec<usize>,
     /// The output of each task, if it has finished and is not known to be lost.
@@ -43,7 +46,10 @@ impl StageGraph {
                     let is_shuffled = *distribution == InputDistribution::Shuffled;
                     (input, Some(stage.id), is_shuffled.then_some(stage.partitions))
                 }));
+                let mut columns = stage.schema.columns();
+                columns.pop_if(|_| shuffle_partitions.is_some());
                 StageState {
+                    schema: Schema::of_types(columns),
                     stage: stage.clone(),
                     shuffle_partitions,
                     readers: Vec::new(),
@@ -65,7 +71,7 @@ impl StageGraph {
         }
         let mut job = Vec::new();
         for id in runnable {
-            let StageState { stage, shuffle_partitions, outputs, was_submitted, .. } =
+            let StageState { stage, shuffle_partitions, schema, outputs, was_submitted, .. } =
                 &self.stages[&id];
             if *was_submitted && stage.determinism == Determinism::HasSideEffects {
                 return Err(executor_has_gone());
@@ -73,7 +79,7 @@ impl StageGraph {
             let spec = StageSpec {
                 id,
                 plan: stage.plan.clone(),
-                schema: stage.schema.clone(),
+                schema: schema.clone(),
                 shuffle_partitions: *shuffle_partitions,
                 inputs: stage.inputs.iter().map(|(_, input)| self.results(input.id)).collect(),
             };
@@ -122,8 +128,8 @@ impl StageGraph {
     }
 
     fn results(&self, id: usize) -> StageResults {
-        let StageState { stage, shuffle_partitions, outputs, .. } = &self.stages[&id];
-        let (schema, is_shuffled) = (stage.schema.clone(), shuffle_partitions.is_some());
+        let StageState { shuffle_partitions, schema, outputs, .. } = &self.stages[&id];
+        let (schema, is_shuffled) = (schema.clone(), shuffle_partitions.is_some());
         StageResults { schema, is_shuffled, tasks: outputs.iter().flatten().cloned().collect() }
     }
 

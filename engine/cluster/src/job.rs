@@ -1,7 +1,7 @@
 //! A job: tasks that can all run now, because their inputs are complete.
 //!
-//! Ballista only hands a job's tasks to the executors. Its plan has one partition for each task,
-//! with one row that names the task, and the executor asks the control service for the stage.
+//! Ballista only gives each task a free thread. Its plan has one partition for each task, with one
+//! row that is a [`TaskSlot`], and the executor asks the control service what to run in it.
 
 use std::sync::Arc;
 
@@ -26,6 +26,7 @@ pub(crate) type JobSpec = Vec<(StageSpec, Vec<usize>)>;
 pub(crate) struct StageSpec {
     pub id: usize,
     pub plan: ByteBuf,
+    /// The columns that are written, which leave out the one that holds a shuffle's partitions.
     pub schema: Schema,
     /// The number of partitions among which each task divides its rows, if the output is shuffled.
     pub shuffle_partitions: Option<usize>,
@@ -40,32 +41,37 @@ pub(crate) struct TaskId {
     pub partition: usize,
 }
 
-impl TaskId {
-    /// Returns Ballista's plan for a job.
-    pub fn plan(query: &str, job: &JobSpec) -> Result<BallistaPlanRef> {
+/// The place of one task in a job of a query.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct TaskSlot {
+    pub query: String,
+    /// How many jobs the query had submitted with this one.
+    pub job_number: usize,
+    pub index: usize,
+}
+
+impl TaskSlot {
+    /// Returns Ballista's plan for a job of `tasks` tasks.
+    pub fn plan(query: &str, job_number: usize, tasks: usize) -> Result<BallistaPlanRef> {
         let batch = |rows: &[Vec<u8>]| {
             let column = Arc::new(BinaryArray::from_iter_values(rows));
             RecordBatch::try_from_iter([("task", column as _)])
         };
-        let mut tasks = Vec::new();
-        for (stage, partitions) in job {
-            for &partition in partitions {
-                let id = Self { query: query.to_owned(), stage: stage.id, partition };
-                tasks.push(vec![batch(&[encode(&id)?])?]);
-            }
-        }
-        let plan = MemorySourceConfig::try_new_exec(&tasks, batch(&[])?.schema(), None);
+        let slot = |index| Self { query: query.to_owned(), job_number, index };
+        let partition = |index| Ok(vec![batch(&[encode(&slot(index))?])?]);
+        let partitions = (0..tasks).map(partition).collect::<Result<Vec<_>>>()?;
+        let plan = MemorySourceConfig::try_new_exec(&partitions, batch(&[])?.schema(), None);
         Ok(plan.map_err(Error::bug)?)
     }
 
-    /// Reads a task's id from the part of [`Self::plan`] that Ballista has given to the task, below
+    /// Reads a task's slot from the part of [`Self::plan`] that Ballista has given to the task, below
     /// its own writer.
     pub async fn of(writer: &BallistaPlanRef, context: Arc<TaskContext>) -> Result<Self> {
         let foreign = || Error::new("this executor runs only Pigbook's own jobs");
         let [input] = writer.children()[..] else { return Err(foreign()) };
         let batches = collect(input.clone(), context).await.map_err(Error::bug)?;
         let [batch] = &batches[..] else { return Err(foreign()) };
-        let ids = batch.columns().first().and_then(|column| column.as_binary_opt::<i32>());
-        decode(ids.and_then(|ids| ids.iter().next()?).ok_or_else(foreign)?)
+        let slots = batch.columns().first().and_then(|column| column.as_binary_opt::<i32>());
+        decode(slots.and_then(|slots| slots.iter().next()?).ok_or_else(foreign)?)
     }
 }

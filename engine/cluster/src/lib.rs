@@ -1,4 +1,4 @@
-//! Cluster mode, on Apache DataFusion Ballista, which schedules the tasks and shuffles their rows.
+//! Cluster mode, on Apache DataFusion Ballista, which schedules the tasks and serves their outputs.
 //!
 //! The driver decides which tasks can run (`graph`), and submits them as a job (`job`). A small gRPC
 //! service on the scheduler's port (`control`) carries what Ballista does not: stages, users' files,
@@ -16,6 +16,7 @@ mod protocol;
 mod results;
 mod scheduler;
 mod task;
+mod task_queue;
 mod tls;
 mod token;
 mod writer;

@@ -12,7 +12,7 @@ use tonic::transport::Channel;
 use tonic::{Code, Request, Status};
 use tonic_prost::ProstCodec;
 
-use crate::job::{JobSpec, StageSpec, TaskId};
+use crate::job::{JobSpec, StageSpec, TaskId, TaskSlot};
 use crate::network::{self, MAX_MESSAGE_BYTES};
 use crate::results::TaskOutput;
 use crate::tls::HandshakeFailure;
@@ -35,11 +35,11 @@ pub(crate) enum ControlRequest {
     Register { executor: String, capacity: ClusterCapacity },
     /// Fetches a query's encoded `QueryConfig` for an executor.
     GetConfig { query: String },
-    /// Fetches a stage of the query's latest job for an executor.
-    GetStage { query: String, stage: usize },
+    /// Asks what the executor at this address is to run in a slot that Ballista has given it.
+    GetTask { slot: TaskSlot, executor: String },
     /// Forwards a task's report to its driver. It is refused once the job has ended, which makes
     /// the task stop.
-    Report(TaskStatus),
+    Report(Box<TaskStatus>),
 }
 
 /// What a task tells its driver.
@@ -68,7 +68,7 @@ pub(crate) enum ControlResponse {
     Submitted {
         job: String,
     },
-    Reported(TaskStatus),
+    Reported(Box<TaskStatus>),
     Ended {
         job: String,
         outcome: Result<()>,
@@ -80,7 +80,8 @@ pub(crate) enum ControlResponse {
         query: String,
     },
     Config(ByteBuf),
-    Stage(StageSpec),
+    /// A stage, and the partition of it to compute.
+    Task(StageSpec, usize),
     ReportAccepted,
     Refused(Error),
 }

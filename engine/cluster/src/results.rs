@@ -1,27 +1,24 @@
 //! Reads a finished stage's output from the executors, partition by partition.
 //!
 //! Ballista's own reader loads each remote block into memory whole, over a new connection with no
-//! TLS. So this module streams the blocks itself, and uses that reader only for local files.
+//! TLS. So this module streams the blocks itself.
 
 use std::collections::HashMap;
 use std::fmt;
+use std::fs::File;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use arrow::ipc::reader::StreamReader;
 use arrow::util::bit_util::get_bit;
 use arrow_flight::flight_service_client::FlightServiceClient;
 use ballista_core::client::BlockDataStream;
 use ballista_core::error::BallistaError;
-use ballista_core::execution_plans::ShuffleReaderExec;
 use ballista_core::serde::protobuf;
-use ballista_core::serde::scheduler::{
-    Action, ExecutorMetadata, PartitionId, PartitionLocation, ShuffleFileKind,
-};
+use ballista_core::serde::scheduler::{Action, ShuffleFileKind, ShuffleLayout};
 use datafusion::common::{DataFusionError, Result as FusionResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::Partitioning;
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::stream::BoxStream;
@@ -37,6 +34,7 @@ use tonic::transport::Channel;
 
 use crate::network::{self, MAX_MESSAGE_BYTES, MAX_UNREAD_RESPONSES};
 use crate::token::ClusterToken;
+use crate::writer::block_path;
 
 type BatchStream = BoxStream<'static, FusionResult<RecordBatch>>;
 
@@ -47,7 +45,6 @@ pub(crate) struct TaskOutput {
     pub executor: String,
     /// The folder in the executor's work folder. No other run of any task has the same name.
     pub folder: String,
-    pub file_id: Option<u64>,
     pub rows: u64,
     pub bytes: u64,
     /// A bitmap of the blocks that have rows: one for each partition of a shuffle, or else just one.
@@ -66,42 +63,21 @@ impl StageResults {
     /// Returns a plan that reads the rows that were shuffled to `partition`. If they were not
     /// shuffled, it reads them all, with a partition for each task.
     pub fn open(&self, partition: usize, fetcher: &PartitionFetcher) -> Result<StageOutput> {
-        let index = if self.is_shuffled { partition } else { 0 };
-        let blocks = |tasks: &[TaskOutput]| {
-            let filled = tasks.iter().filter(|task| get_bit(&task.has_rows, index));
-            filled.map(|task| self.location(task, index)).collect::<Result<_>>()
-        };
+        let block = if self.is_shuffled { partition } else { 0 };
         let schema = layout::batch_schema(&self.schema);
-        let stream = |tasks| -> Result<Arc<dyn PartitionStream>> {
+        let stream = |tasks: &[TaskOutput]| -> Arc<dyn PartitionStream> {
+            let tasks =
+                tasks.iter().filter(|task| get_bit(&task.has_rows, block)).cloned().collect();
             let (schema, fetcher) = (schema.clone(), fetcher.clone());
-            Ok(Arc::new(RemotePartition { schema, blocks: blocks(tasks)?, fetcher }))
+            Arc::new(RemotePartition { schema, tasks, block, fetcher })
         };
         let together = if self.is_shuffled { self.tasks.len().max(1) } else { 1 };
-        let partitions = self.tasks.chunks(together).map(stream).collect::<Result<_>>()?;
+        let partitions = self.tasks.chunks(together).map(stream).collect();
         let plan = StreamingTableExec::try_new(schema, partitions, None, [], false, None);
         Ok(StageOutput {
             plan: Arc::new(plan.map_err(Error::bug)?),
             rows: Some(self.tasks.iter().map(|task| task.rows).sum()),
             bytes: self.tasks.iter().map(|task| task.bytes as usize).sum(),
-        })
-    }
-
-    fn location(&self, task: &TaskOutput, block: usize) -> Result<PartitionLocation> {
-        let (host, port) = network::host_and_port(&task.executor)?;
-        Ok(PartitionLocation {
-            map_partition_id: 0,
-            partition_id: PartitionId::new(&task.folder.as_str().into(), 0, block),
-            executor_meta: ExecutorMetadata {
-                id: task.executor.clone(),
-                host: host.to_owned(),
-                port,
-                grpc_port: port,
-                specification: Default::default(),
-                os_info: Default::default(),
-            },
-            partition_stats: Default::default(),
-            file_id: task.file_id,
-            is_sort_shuffle: self.is_shuffled,
         })
     }
 }
@@ -130,60 +106,61 @@ impl PartitionFetcher {
     }
 }
 
-/// One partition of a stage's output. Each of its blocks was written by one task.
+/// One partition of a stage's output: the same block of each of some tasks.
 struct RemotePartition {
     schema: SchemaRef,
-    blocks: Vec<PartitionLocation>,
+    tasks: Vec<TaskOutput>,
+    block: usize,
     fetcher: PartitionFetcher,
 }
 
 impl RemotePartition {
-    fn batches(&self, context: Arc<TaskContext>) -> FusionResult<BatchStream> {
-        let folder = self.fetcher.work_folder.as_ref();
-        let (local, mut remote): (Vec<_>, Vec<_>) = self.blocks.iter().cloned().partition(|it| {
-            folder.is_some_and(|folder| it.path(folder).is_ok_and(|path| path.exists()))
-        });
-        // Each partition starts with another block, so that they do not all ask one executor.
-        let first = remote.first().map_or(0, |it| it.partition_id.partition_id % remote.len());
+    fn batches(&self) -> std::result::Result<BatchStream, ExecError> {
+        let (mut local, mut remote) = (Vec::new(), Vec::new());
+        for task in &self.tasks {
+            let folder = self.fetcher.work_folder.as_ref();
+            match folder.map(|folder| block_path(folder, task, self.block)).transpose()? {
+                Some(path) if path.exists() => local.push(path),
+                _ => remote.push(task.clone()),
+            }
+        }
+        // Each partition starts with another task, so that they do not all ask one executor.
+        let first = self.block % remote.len().max(1);
         remote.rotate_left(first);
         let (mut channels, mut fetches) = (HashMap::new(), Vec::new());
-        for block in remote {
-            let address = block.executor_meta.id.clone();
+        for task in remote {
+            let address = task.executor.clone();
             if !channels.contains_key(&address) {
                 let _on_network = self.fetcher.network.enter();
-                let channel = network::channel(&address, &self.fetcher.token);
-                channels.insert(address.clone(), channel.map_err(ExecError::from)?);
+                channels.insert(address.clone(), network::channel(&address, &self.fetcher.token)?);
             }
-            let blocks = fetch(channels[&address].clone(), address.clone(), block);
+            let batches = fetch(channels[&address].clone(), task, self.block);
             let unreachable = self.fetcher.unreachable.clone();
             let record = move |_: &DataFusionError| drop(unreachable.set(address.clone()));
             let record_later = record.clone();
-            fetches.push(blocks.inspect_err(record).map_ok(|it| it.inspect_err(record_later)));
+            fetches.push(batches.inspect_err(record).map_ok(|it| it.inspect_err(record_later)));
         }
         let fetched = stream::iter(fetches).buffered(MAX_UNREAD_RESPONSES).try_flatten();
-        let (Some(folder), Some(block)) = (folder, local.first()) else {
-            return Ok(fetched.boxed());
+        let read = |path| -> FusionResult<_> {
+            let reader = StreamReader::try_new_buffered(File::open(path)?, None)?;
+            Ok(stream::iter(reader).err_into())
         };
-        let (stage, one) = (block.partition_id.stage_id, Partitioning::UnknownPartitioning(1));
-        let reader = ShuffleReaderExec::try_new(stage, vec![local], self.schema.clone(), one)?;
-        Ok(reader.with_work_dir(folder.clone()).execute(0, context)?.chain(fetched).boxed())
+        Ok(stream::iter(local).map(read).try_flatten().chain(fetched).boxed())
     }
 }
 
 /// Asks an executor for the bytes of one block, and decodes them as they arrive.
-async fn fetch(
-    channel: Channel,
-    address: String,
-    block: PartitionLocation,
-) -> FusionResult<BatchStream> {
+async fn fetch(channel: Channel, task: TaskOutput, block: usize) -> FusionResult<BatchStream> {
+    let TaskOutput { executor: address, folder, .. } = task;
+    let (host, port) = network::host_and_port(&address).map_err(ExecError::from)?;
     let action = Action::FetchPartition {
-        layout: block.layout(),
-        job_id: block.partition_id.job_id,
-        stage_id: block.partition_id.stage_id,
-        partition_id: block.partition_id.partition_id,
-        host: block.executor_meta.host,
-        port: block.executor_meta.port,
-        file_id: block.file_id,
+        layout: ShuffleLayout::Passthrough,
+        job_id: folder.as_str().into(),
+        stage_id: 0,
+        partition_id: block,
+        host: host.to_owned(),
+        port,
+        file_id: None,
         file_kind: ShuffleFileKind::Data,
         byte_ranges: Vec::new(),
     };
@@ -204,14 +181,14 @@ impl PartitionStream for RemotePartition {
         &self.schema
     }
 
-    fn execute(&self, context: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let batches = stream::iter([self.batches(context)]).try_flatten();
+    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let batches = stream::iter([self.batches().map_err(DataFusionError::from)]).try_flatten();
         Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), batches))
     }
 }
 
 impl fmt::Debug for RemotePartition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.blocks.fmt(f)
+        write!(f, "block {} of {} tasks", self.block, self.tasks.len())
     }
 }

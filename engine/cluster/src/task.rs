@@ -23,7 +23,7 @@ use tokio::time::timeout;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use crate::job::{BallistaPlanRef, TaskId};
+use crate::job::{BallistaPlanRef, StageSpec, TaskId, TaskSlot};
 use crate::protocol::{
     ControlClient, ControlRequest, ControlResponse, TaskState, TaskStatus, unexpected,
 };
@@ -134,7 +134,7 @@ impl ExecutionEngine for PigExecutionEngine {
 struct ExecutorTask {
     executor: Arc<ExecutorState>,
     job: JobId,
-    /// Ballista's plan, which only names the task.
+    /// Ballista's plan, which only holds the task's slot.
     plan: BallistaPlanRef,
 }
 
@@ -147,9 +147,9 @@ impl QueryStageExecutor for ExecutorTask {
         _: usize,
         context: Arc<TaskContext>,
     ) -> FusionResult<Vec<ShuffleWritePartition>> {
-        let id = TaskId::of(&self.plan, context.clone()).await.map_err(ExecError::from)?;
+        let (id, spec) = self.assignment(context.clone()).await?;
         let fetcher = self.executor.fetcher.for_task();
-        let (outcome, report) = match self.start(&id, fetcher.clone(), &context).await {
+        let (outcome, report) = match self.start(&id, spec, fetcher.clone(), &context).await {
             Ok((running, mut handle)) => {
                 let outcome = self.wait_for_completion(&id, running, &mut handle).await;
                 let report = handle.final_report(outcome.as_ref().err().cloned());
@@ -179,34 +179,45 @@ impl QueryStageExecutor for ExecutorTask {
 type AbortOnDrop<T> = JoinSet<Result<T>>;
 
 impl ExecutorTask {
+    /// Asks the scheduler which task this is.
+    async fn assignment(&self, context: Arc<TaskContext>) -> Result<(TaskId, StageSpec)> {
+        let slot = TaskSlot::of(&self.plan, context).await?;
+        let (query, executor) = (slot.query.clone(), self.executor.address.clone());
+        match self.executor.client.request_one(&ControlRequest::GetTask { slot, executor }).await? {
+            ControlResponse::Task(spec, partition) => {
+                Ok((TaskId { query, stage: spec.id, partition }, spec))
+            }
+            _ => Err(unexpected().into()),
+        }
+    }
+
     async fn start(
         &self,
         TaskId { query, stage, partition }: &TaskId,
+        spec: StageSpec,
         fetcher: PartitionFetcher,
         given: &Arc<TaskContext>,
     ) -> Result<(AbortOnDrop<TaskOutput>, TaskHandle)> {
         let (executor, stage, partition) = (&self.executor, *stage, *partition);
         let resources = executor.queries.lock().entry(query.clone()).or_default().clone();
         let query_context = executor.query_context(query, &resources).await?;
-        let request = ControlRequest::GetStage { query: query.clone(), stage };
-        let ControlResponse::Stage(spec) = executor.client.request_one(&request).await? else {
-            return Err(unexpected().into());
-        };
         let config = given.session_config().clone().with_batch_size(query_context.batch_rows);
         let (runtime, shuffle) = (executor.engine.runtime()?.handle(), spec.shuffle_partitions);
+        let schema = spec.schema.clone();
         // Build the plan on the engine's threads, since only their stacks suffice for a deep plan.
         let prepare = move || {
             let inputs = spec.inputs.iter().map(|input| input.open(partition, &fetcher));
             let inputs = inputs.collect::<pigbook_data::Result<Vec<_>>>()?;
-            query_context.create_task((stage, partition), (&spec.plan, &spec.schema), &inputs)
+            query_context.create_task((stage, partition), &spec.plan, &inputs)
         };
         let (plan, handle) = runtime.spawn_blocking(prepare).await.map_err(Error::bug)??;
         let context = executor.engine.task_context(config, handle.env())?;
         let (address, folder) = (executor.address.clone(), executor.new_folder(&resources));
         let output = TaskOutput { executor: address, folder, ..TaskOutput::default() };
-        let writing = writer::write(plan, shuffle, (executor.folder().to_owned(), output), context);
+        let work_folder = executor.folder().to_owned();
         let work = async move {
-            let written = writing.await;
+            let (batches, place) = (plan.execute(0, context.clone())?, (&*work_folder, output));
+            let written = writer::write(batches, (&schema, shuffle), place, &context).await;
             drop(resources);
             written
         };
@@ -248,7 +259,7 @@ impl ExecutorTask {
     async fn send_report(&self, id: &TaskId, state: TaskState, report: TaskReport) -> Result<()> {
         let status =
             TaskStatus { job: self.job.as_str().to_owned(), task: id.clone(), state, report };
-        self.executor.client.request_one(&ControlRequest::Report(status)).await?;
+        self.executor.client.request_one(&ControlRequest::Report(Box::new(status))).await?;
         Ok(())
     }
 }

@@ -1,5 +1,3 @@
-use pigbook_data::Schema;
-
 use super::*;
 
 /// Returns a chain of stages with two tasks each, whose ids count from zero.

@@ -22,6 +22,11 @@ fn write_shortest(number: impl ryu::Float, wide: f64, digits: usize, out: &mut V
     if !(1e-3..1e7).contains(&wide.abs()) {
         return false;
     }
+    if wide == f64::from(wide as i32) {
+        out.extend_from_slice(itoa::Buffer::new().format(wide as i32).as_bytes());
+        out.extend_from_slice(b".0");
+        return true;
+    }
     let mut buffer = ryu::Buffer::new();
     let text = buffer.format_finite(number);
     let short = text.len() <= digits + 1;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use datafusion_common::DataFusionError;
 use futures::TryStreamExt;
-use pigbook_data::layout;
 use serde::{Deserialize, Serialize};
 
 use super::{BatchEmitter, OperatorTask, PhysicalOperator, partitions};
@@ -16,7 +15,7 @@ use crate::error::Result;
 /// How rows pass from one stage to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ExchangeKind {
-    /// Each task reads the rows partitioned to it, in any order, without the shuffle key column.
+    /// Each task reads the rows partitioned to it, in any order.
     Shuffle,
     /// Each task can read any partition of the input.
     Broadcast,
@@ -45,14 +44,12 @@ impl PhysicalOperator for ExchangeExec {
             }
             _ => own..own + 1,
         };
-        let shuffle_keys = usize::from(self.kind == ExchangeKind::Shuffle);
         let loss = |error: DataFusionError| ExecError::lost_result(error.find_root().message());
         for partition in wanted {
             let mut batches = task.inputs[0].execute(partition, task.context.clone())?;
             while let Some(batch) = batches.try_next().await.map_err(loss)? {
                 task.env.check_interrupt()?;
-                let arrays = batch.columns()[..batch.num_columns() - shuffle_keys].to_vec();
-                out.send(layout::batch(arrays, batch.num_rows())?).await;
+                out.send(batch).await;
             }
         }
         Ok(())

@@ -60,6 +60,7 @@ pub(crate) use partitions::{
 pub(crate) use pipeline::{Pipeline, PipelineStep};
 pub(crate) use rank::{RankCountExec, RankExec, RankOffsetExec};
 pub(crate) use scan::{ScanConfig, ScanExec};
+pub use scatter::{next_chunk, scatter};
 pub(crate) use small_result::CoalesceSmallResultExec;
 pub(crate) use sort::{ExternalSortExec, InMemoryBatchSorter, InMemorySortExec};
 pub(crate) use store::StoreExec;

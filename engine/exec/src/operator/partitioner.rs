@@ -1,14 +1,12 @@
-//! Partitioners for a cluster's shuffle. Each appends a shuffle key column, which Ballista hashes
-//! to choose the row's partition.
+//! Partitioners for a cluster's shuffle. Each appends a column with the index of the row's partition.
 
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Int32Array, LargeBinaryArray, RecordBatch};
-use datafusion_common::hash_utils::create_hashes;
-use datafusion_physical_plan::repartition::REPARTITION_RANDOM_STATE;
+use arrow::array::{AsArray, Int32Array, LargeBinaryArray, RecordBatch, UInt32Array};
+use arrow::compute::take_record_batch;
 use futures::TryStreamExt;
-use pigbook_data::{Column, Error, Schema, layout};
+use pigbook_data::{Column, Schema, layout};
 use serde::{Deserialize, Serialize};
 
 use super::key::hashes;
@@ -19,11 +17,12 @@ use crate::eval::{EncodedKeys, RangeBounds};
 /// The size limit of one partition's sample. On reaching it, every second key is dropped.
 const MAX_SAMPLES: usize = 512;
 
-/// Appends a hash of the key columns, so that rows with equal keys go to the same partition.
+/// Chooses each row's partition by a hash of its key, so that rows with equal keys stay together.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct HashPartitioner {
     pub schema: Schema,
     pub keys: Vec<usize>,
+    pub partitions: usize,
 }
 
 impl PhysicalOperator for HashPartitioner {
@@ -31,7 +30,8 @@ impl PhysicalOperator for HashPartitioner {
         let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             let hashes = hashes(&batch, &self.schema, &self.keys, 0)?;
-            out.send(with_shuffle_keys(&batch, hashes.into_iter().map(|hash| hash as i32))?).await;
+            let partitions = hashes.into_iter().map(|hash| hash as usize % self.partitions);
+            out.send(with_partitions(&batch, partitions)?).await;
         }
         Ok(())
     }
@@ -61,16 +61,16 @@ impl PhysicalOperator for SampleKeysExec {
         let mut batches = task.read(0)?;
         let (mut sample, mut step, mut position) = (Vec::new(), 1, 0);
         while let Some(batch) = batches.try_next().await? {
-            let keys = self.0.of(&batch)?;
-            for row in 0..batch.num_rows() {
-                if position % step == 0 {
-                    sample.push(keys.bytes(row).to_vec());
-                }
-                if sample.len() == MAX_SAMPLES {
-                    (sample, step) = (sample.into_iter().step_by(2).collect(), step * 2);
-                }
-                position += 1;
+            let rows = batch.num_rows();
+            // Halving the sample keeps the rows whose position is a multiple of the doubled step.
+            while sample.len() + rows / step >= MAX_SAMPLES {
+                (sample, step) = (sample.into_iter().step_by(2).collect(), step * 2);
             }
+            let picks = (usize::next_multiple_of(position, step) - position..rows).step_by(step);
+            let picks = UInt32Array::from_iter_values(picks.map(|row| row as u32));
+            let keys = self.0.of(&take_record_batch(&batch, &picks)?)?;
+            sample.extend((0..picks.len()).map(|row| keys.bytes(row).to_vec()));
+            position += rows;
         }
         let keys = Arc::new(LargeBinaryArray::from_iter_values(&sample));
         out.send(layout::batch(vec![keys], sample.len())?).await;
@@ -78,7 +78,7 @@ impl PhysicalOperator for SampleKeysExec {
     }
 }
 
-/// Appends a shuffle key that sends each range of sort keys to its own partition. The second input
+/// Sends each range of sort keys to its own partition. The second input
 /// is a [`SampleKeysExec`] over the first.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RangePartitioner {
@@ -92,37 +92,22 @@ impl PhysicalOperator for RangePartitioner {
         let samples = each_partition(&task.inputs[1], &task.context, read).await?.concat();
         let sample = samples.iter().flat_map(|it| it.column(0).as_binary::<i64>()).flatten();
         let bounds = RangeBounds::new(sample.collect(), self.partitions);
-        let addresses = shuffle_keys(self.partitions)?;
         let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             let keys = self.keys.of(&batch)?;
-            let address = |row| addresses[bounds.range_of(keys.bytes(row))];
-            out.send(with_shuffle_keys(&batch, (0..batch.num_rows()).map(address))?).await;
+            let partitions = (0..batch.num_rows()).map(|row| bounds.range_of(keys.bytes(row)));
+            out.send(with_partitions(&batch, partitions)?).await;
         }
         Ok(())
     }
 }
 
-/// Returns, for each partition, an integer that Ballista's hash shuffle sends to it. This emulates
-/// range partitioning, which Ballista does not offer for a submitted physical plan.
-fn shuffle_keys(partitions: usize) -> Result<Vec<i32>> {
-    const TRIES_PER_PARTITION: usize = 64;
-    let mut hashes = vec![0; partitions * TRIES_PER_PARTITION];
-    let numbers: ArrayRef = Arc::new(Int32Array::from_iter_values(0..hashes.len() as i32));
-    create_hashes([numbers], REPARTITION_RANDOM_STATE.random_state(), &mut hashes)?;
-    let mut found = vec![None; partitions];
-    for (number, hash) in (0..).zip(hashes) {
-        found[(hash % partitions as u64) as usize] = Some(number);
-    }
-    Ok(Option::from_iter(found).ok_or_else(|| Error::bug("a partition has no address"))?)
-}
-
-fn with_shuffle_keys(
+fn with_partitions(
     batch: &RecordBatch,
-    addresses: impl Iterator<Item = i32>,
+    partitions: impl Iterator<Item = usize>,
 ) -> Result<RecordBatch> {
     let mut arrays = batch.columns().to_vec();
-    arrays.push(Arc::new(Int32Array::from_iter_values(addresses)));
+    arrays.push(Arc::new(Int32Array::from_iter_values(partitions.map(|at| at as i32))));
     Ok(layout::batch(arrays, batch.num_rows())?)
 }
 

@@ -42,18 +42,19 @@ pub(super) async fn partition<'a>(
     let (mut sampled_keys, mut sampled_rows) = (HashSet::new(), 0);
     let mut unread = Vec::new();
     while sampled_rows <= MAX_ROWS_PER_KEY * sampled_keys.len() && unread.is_empty() {
-        let chunk = next_chunk(&mut batches).await?;
+        let chunk = next_chunk(&mut batches, BUCKETS).await?;
         if chunk.is_empty() {
             let streams = buckets.into_iter().map(|bucket| releasing(bucket, &reservation));
             return Ok((streams.collect(), sampled_keys.len()));
         }
         let buckets_of = |batch: &RecordBatch| {
             let bucket = |hash: u64| {
-                if hash as usize % BUCKETS == 0 {
+                let bucket = hash as usize % BUCKETS;
+                if bucket == 0 {
                     sampled_keys.insert(hash);
                     sampled_rows += 1;
                 }
-                hash as usize % BUCKETS
+                bucket
             };
             Ok(hashes(batch, schema, keys, SEED)?.into_iter().map(bucket).collect())
         };

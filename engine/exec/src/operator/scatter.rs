@@ -8,26 +8,39 @@ use pigbook_data::{Schema, layout};
 use super::gather::BatchedColumn;
 use crate::error::Result;
 
-/// The bytes that are divided at a time. They fit in the CPU's cache.
-pub(super) const CHUNK_BYTES: usize = 4 << 20;
+/// The usual size of a chunk, which fits in the CPU's cache.
+const CHUNK_BYTES: usize = 4 << 20;
+/// With many buckets a chunk is larger, up to a limit, so that each gets this much.
+const BYTES_PER_BUCKET: usize = 32 << 10;
+const MAX_CHUNK_BYTES: usize = 32 << 20;
 
-/// Reads the next [`CHUNK_BYTES`] of batches. The chunk is empty only at the end of the input.
-pub(super) async fn next_chunk(
+/// Returns the memory of a batch and of its rows' positions. So a chunk of the narrowest rows is
+/// bounded too.
+pub(super) fn weight(batch: &RecordBatch) -> usize {
+    get_record_batch_memory_size(batch) + batch.num_rows() * size_of::<(usize, usize)>()
+}
+
+/// Reads the next batches to divide among `buckets`. There are none only at the end of the input.
+pub async fn next_chunk(
     batches: &mut (impl Stream<Item = Result<RecordBatch>> + Unpin),
+    buckets: usize,
 ) -> Result<Vec<RecordBatch>> {
+    let wanted = (buckets * BYTES_PER_BUCKET).clamp(CHUNK_BYTES, MAX_CHUNK_BYTES);
     let (mut chunk, mut bytes) = (Vec::new(), 0);
-    while bytes < CHUNK_BYTES
+    while bytes < wanted
         && let Some(batch) = batches.try_next().await?
     {
-        bytes += get_record_batch_memory_size(&batch);
-        chunk.push(batch);
+        if batch.num_rows() > 0 {
+            bytes += weight(&batch);
+            chunk.push(batch);
+        }
     }
     Ok(chunk)
 }
 
 /// Returns a batch for each of the buckets, with its rows in their original order. `buckets_of`
 /// gives the bucket of each row of a batch.
-pub(super) fn scatter(
+pub fn scatter(
     chunk: &[RecordBatch],
     schema: &Schema,
     buckets: usize,

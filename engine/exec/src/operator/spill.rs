@@ -79,7 +79,7 @@ pub(super) async fn split<E: Into<ExecError>>(
         let hashes = hashes(batch, schema, keys, depth + 1)?;
         Ok(hashes.into_iter().map(|hash| hash as usize % count).collect())
     };
-    while let chunk @ [_, ..] = &next_chunk(&mut batches).await?[..] {
+    while let chunk @ [_, ..] = &next_chunk(&mut batches, count).await?[..] {
         let parts = files.iter_mut().zip(scatter(chunk, schema, count, buckets_of)?);
         for ((file, bytes), batch) in parts.filter(|(_, batch)| batch.num_rows() > 0) {
             *bytes += get_record_batch_memory_size(&batch);

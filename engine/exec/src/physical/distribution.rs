@@ -59,7 +59,8 @@ impl PhysicalPlanner<'_> {
             return Ok(self.concatenated(plan, schema));
         }
         if self.cluster.is_some() {
-            let partitioner = HashPartitioner { schema: schema.clone(), keys: keys.to_vec() };
+            let partitioner =
+                HashPartitioner { schema: schema.clone(), keys: keys.to_vec(), partitions };
             return Ok(self.shuffled(partitioner, vec![plan], schema, partitions));
         }
         let keys = keys.iter().map(|&at| equality_key(schema, at)).collect();

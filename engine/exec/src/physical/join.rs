@@ -115,7 +115,7 @@ impl PhysicalPlanner<'_> {
         if let Some(estimates) = &estimates
             && self.may_filter_joins()
             && !kind.keeps_unmatched(second)
-            && self.fits_in_memory(bytes(estimates, first) * TABLE_OVERHEAD)
+            && self.fits_in_memory(bytes(estimates, first))
         {
             planned.plan = materialize(planned.plan, &planned.schema);
             share = matching_share(&estimates[first], &estimates[second]);

@@ -73,7 +73,8 @@ pub enum Determinism {
 /// How the tasks of a stage read the output of an input stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum InputDistribution {
-    /// The rows are partitioned by the last column's hash, and each task reads its own partition.
+    /// The input's last column is each row's partition. Each task reads its own rows, without that
+    /// column.
     Shuffled,
     /// Every task can read every partition.
     Broadcast,

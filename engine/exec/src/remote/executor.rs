@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use datafusion_physical_plan::ExecutionPlan;
 use parking_lot::Mutex;
-use pigbook_data::{RunContext, Schema};
+use pigbook_data::RunContext;
 use pigbook_udf::{LocalizedArtifacts, TaskWorkers};
 
 use super::driver::QueryConfig;
@@ -41,7 +41,7 @@ impl ExecutorQueryContext {
     pub fn create_task(
         self: &Arc<Self>,
         task: (usize, usize),
-        (plan, schema): (&[u8], &Schema),
+        plan: &[u8],
         inputs: &[StageOutput],
     ) -> Result<(Arc<dyn ExecutionPlan>, TaskHandle)> {
         let RunContext { zone, started, strict, extensions, .. } = self.env.clone();
@@ -59,10 +59,10 @@ impl ExecutorQueryContext {
         let (artifacts, meters) = (&self.artifacts, Vec::new());
         let mut resources = PlanDecodeContext { inputs, artifacts, workers: &workers, meters };
         let plan = PlanNode::decode(plan)?.into_plan(&mut resources)?;
-        let own = SelectPartitionExec { partition: None };
+        let (own, schema) = (SelectPartitionExec { partition: None }, operator::schema(&plan)?);
         let meters = resources.meters;
         let handle = TaskHandle { query: self.clone(), task, env, workers: Some(workers), meters };
-        Ok((operator::node(own, vec![plan], schema, 1), handle))
+        Ok((operator::node(own, vec![plan], &schema, 1), handle))
     }
 }
 

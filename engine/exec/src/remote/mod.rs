@@ -19,3 +19,5 @@ pub use codec::{decode, encode};
 pub(crate) use driver::DistributedQuery;
 pub use executor::{ExecutorQueryContext, TaskHandle};
 pub use status::TaskReport;
+
+pub use crate::operator::{next_chunk, scatter};

@@ -9,7 +9,7 @@ use arrow::array::RecordBatch;
 use datafusion_execution::SendableRecordBatchStream;
 use datafusion_execution::memory_pool::MemoryReservation;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
-use futures::TryStreamExt;
+use futures::{TryStreamExt, stream};
 use parking_lot::Mutex;
 use pigbook_data::{Column, Error, Result as DataResult, RunContext};
 use serde::{Deserialize, Serialize};
@@ -20,17 +20,15 @@ use crate::error::Result;
 use crate::eval::{EncodedKeys, RangeBounds};
 use crate::operator::gather::BatchedColumn;
 use crate::operator::materialize::SharedOnceFuture;
-use crate::operator::scatter::{CHUNK_BYTES, scatter};
+use crate::operator::scatter::{next_chunk, scatter, weight};
 use crate::operator::spillable_buffer::reserve;
 use crate::operator::{BatchEmitter, OperatorTask, PhysicalOperator, each_partition};
 
-const RANGE_BYTES: usize = 4 << 20;
+const RANGE_BYTES: usize = 5 << 20;
 const MAX_RANGES: usize = 1024;
 const SAMPLES_PER_RANGE: usize = 64;
 /// At most one of this many rows is sampled, since the sample is a copy.
 const MIN_SAMPLE_STEP: usize = 4;
-/// The size of a range's batches. With many ranges, this takes a larger chunk of the input.
-const MIN_BATCH_BYTES: usize = 32 << 10;
 
 /// An in-memory sort whose output partitions are consecutive ranges of the keys. It cannot spill.
 #[derive(Serialize, Deserialize)]
@@ -79,7 +77,8 @@ impl InMemorySortExec {
         let read = |batches| buffer(batches, reservation.clone());
         let parts = each_partition(&task.inputs[0], &task.context, read).await?;
         let batches = Vec::from_iter(parts.into_iter().flatten());
-        let share = (reservation.size() / RANGE_BYTES).min(MAX_RANGES).div_ceil(self.partitions);
+        let bytes: usize = batches.iter().map(weight).sum();
+        let share = (bytes / RANGE_BYTES).min(MAX_RANGES).div_ceil(self.partitions);
         let count = share.max(1) * self.partitions;
         let bounds = Arc::new(self.bounds(&batches, count)?);
         let (each, mut batches) = (batches.len().div_ceil(self.partitions), batches.into_iter());
@@ -87,7 +86,7 @@ impl InMemorySortExec {
         for at in 0..self.partitions {
             let own = Vec::from_iter(batches.by_ref().take(each));
             let (sort, bounds, env) = (self.clone(), bounds.clone(), task.env.clone());
-            tasks.spawn(async move { (at, sort.divide(own, &bounds, count, &env)) });
+            tasks.spawn(async move { (at, sort.divide(own, &bounds, count, &env).await) });
         }
         let mut divided = Vec::new();
         while let Some(joined) = tasks.join_next().await {
@@ -108,23 +107,17 @@ impl InMemorySortExec {
     }
 
     /// Divides batches among `count` ranges, and frees them as it goes.
-    fn divide(
+    async fn divide(
         &self,
         batches: Vec<RecordBatch>,
         bounds: &RangeBounds,
         count: usize,
         env: &RunContext,
     ) -> Result<Vec<KeyRange>> {
-        let (mut ranges, mut batches) = (vec![KeyRange::default(); count], batches.into_iter());
-        while batches.len() > 0 {
+        let mut ranges = vec![KeyRange::default(); count];
+        let mut batches = stream::iter(batches.into_iter().map(Ok));
+        while let chunk @ [_, ..] = &next_chunk(&mut batches, count).await?[..] {
             env.check_interrupt()?;
-            let (mut chunk, mut bytes) = (Vec::new(), 0);
-            while bytes < CHUNK_BYTES.max(count * MIN_BATCH_BYTES)
-                && let Some(batch) = batches.next()
-            {
-                bytes += get_record_batch_memory_size(&batch);
-                chunk.push(batch);
-            }
             let ranges_of = |batch: &RecordBatch| {
                 let keys = self.sorter.keys_of(batch)?;
                 let range = |row| {
@@ -134,7 +127,7 @@ impl InMemorySortExec {
                 };
                 Ok((0..batch.num_rows()).map(range).collect())
             };
-            let scattered = || scatter(&chunk, &self.sorter.input, count, ranges_of);
+            let scattered = || scatter(chunk, &self.sorter.input, count, ranges_of);
             let parts = self.sorter.meter.timed(scattered)?;
             ranges.iter_mut().zip(parts).for_each(|(range, part)| range.batches.push(part));
         }
