@@ -100,9 +100,11 @@ def test_a_scan_is_not_repeated_on_the_executor_that_is_left(
 @pytest.fixture
 def busy(endless, start, new_cluster):
     """Returns a one-thread cluster, and a driver whose STORE would keep it busy for days."""
-    cluster = new_cluster().add_executors(1, threads=1)
+    cluster = new_cluster().add_executors(1, "-d", "DEBUG", threads=1)
     driver = start(endless.replace("DUMP none", "STORE none INTO 'out'"), *cluster.flags)
-    until(cluster.executors[0].work_files)
+    # The first two stages read the inputs that the third one crosses.
+    cluster.executors[0].wait_for_log("stage=3.*starting the task")
+    assert cluster.executors[0].work_files()
     return cluster, driver
 
 

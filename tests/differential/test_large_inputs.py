@@ -33,6 +33,10 @@ QUERIES = {
         "ORDER t BY page DESC, kind",
         "FROM t ORDER BY page DESC NULLS LAST, kind NULLS FIRST, id",
     ),
+    "large-limit": (
+        "LIMIT (ORDER t BY name, id) 100000",
+        "FROM t ORDER BY name, id LIMIT 100000",
+    ),
     "dense-rank": (
         "FOREACH (RANK t BY page DENSE) GENERATE $0, id",
         "SELECT dense_rank() OVER (ORDER BY page NULLS FIRST), id FROM t",
@@ -71,7 +75,7 @@ def test_many_keys_give_duckdbs_rows(pigbook, table, tmp_path, query, settings):
     (file, connection), (statement, sql) = table, QUERIES[query]
     script = f"t = LOAD '{file}' AS {SCHEMA}; r = {statement}; STORE r INTO 'out';"
     ours, _ = run(pigbook, tmp_path, script, *SETTINGS[settings])
-    arranged = list if statement.startswith("ORDER") else sorted
+    arranged = list if "ORDER t" in statement else sorted
     assert arranged(ours) == arranged(lines_of(connection.execute(sql)))
 
 

@@ -23,6 +23,7 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
+use parking_lot::Mutex;
 use pigbook_data::{Error, Result, Schema, layout};
 use pigbook_exec::ExecError;
 use pigbook_exec::remote::StageOutput;
@@ -90,6 +91,8 @@ pub(crate) struct PartitionFetcher {
     pub work_folder: Option<String>,
     /// The runtime that drives the connections. A task's thread can be too busy to answer pings.
     network: Handle,
+    /// The connection to each executor, by its address. A handshake costs more than a small block.
+    channels: Arc<Mutex<HashMap<String, Channel>>>,
     /// The address of the first executor from which a block could not be read.
     pub unreachable: Arc<OnceLock<String>>,
 }
@@ -97,12 +100,13 @@ pub(crate) struct PartitionFetcher {
 impl PartitionFetcher {
     /// Creates a fetcher whose connections run on the current Tokio runtime.
     pub fn new(token: ClusterToken, work_folder: Option<String>) -> Self {
-        Self { token, work_folder, network: Handle::current(), unreachable: Arc::default() }
+        let (channels, unreachable) = Default::default();
+        Self { token, work_folder, network: Handle::current(), channels, unreachable }
     }
 
-    /// Returns a copy that records its own failures.
+    /// Returns a copy that has its own connections, and records its own failures.
     pub fn for_task(&self) -> Self {
-        Self { unreachable: Arc::default(), ..self.clone() }
+        Self { channels: Arc::default(), unreachable: Arc::default(), ..self.clone() }
     }
 }
 
@@ -127,7 +131,7 @@ impl RemotePartition {
         // Each partition starts with another task, so that they do not all ask one executor.
         let first = self.block % remote.len().max(1);
         remote.rotate_left(first);
-        let (mut channels, mut fetches) = (HashMap::new(), Vec::new());
+        let (mut channels, mut fetches) = (self.fetcher.channels.lock(), Vec::new());
         for task in remote {
             let address = task.executor.clone();
             if !channels.contains_key(&address) {

@@ -28,7 +28,8 @@ pub(crate) fn shows_input_order(node: &Relation, is_ordered: bool) -> bool {
     }
 }
 
-fn has_one_form(ty: &pigbook_data::Type) -> bool {
+/// Returns whether equal values of this type also look the same.
+pub(crate) fn has_one_form(ty: &pigbook_data::Type) -> bool {
     use pigbook_data::Type::*;
     match ty {
         Tuple(fields) if fields.element().is_none() => fields.columns().iter().all(has_one_form),

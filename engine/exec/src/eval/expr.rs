@@ -8,6 +8,7 @@ use arrow::array::{
 use arrow::compute;
 use pigbook_data::cast::{self, CastFailures};
 use pigbook_data::{Column, Error, RunContext, Type, Value, Warning, canonical, text};
+use pigbook_functions::aggregate::AggregateKind;
 use pigbook_plan::{Expr, ExprKind};
 
 use super::operands::OperandEvaluator;
@@ -42,6 +43,12 @@ fn compute(expr: &Expr, batch: &Arc<LazyBatch>, env: &RunContext) -> Result<Colu
         }
         ExprKind::Arithmetic(operator) => {
             arithmetic::apply(*operator, &operand(0)?, &operand(1)?, env)?
+        }
+        // The sum and the count are of the same bag. It is evaluated once, so that it warns once.
+        ExprKind::Mean if matches!(expr.operands[1].kind, ExprKind::Fold(AggregateKind::Count)) => {
+            let values = evaluate(&expr.operands[1].operands[0], batch, env)?;
+            let sum = cast::cast(&bag::fold(AggregateKind::Sum, &values)?, ty, "the sum", env)?;
+            arithmetic::mean(&sum, &bag::fold(AggregateKind::Count, &values)?)?
         }
         ExprKind::Mean => arithmetic::mean(&operand(0)?, &operand(1)?)?,
         ExprKind::Negate => arithmetic::negate(&operand(0)?)?,

@@ -19,6 +19,8 @@ pub(crate) struct CrossJoinExec;
 
 impl PhysicalOperator for CrossJoinExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
+        // This computes the second input even if the first is empty, so that its errors show.
+        task.inputs[1].execute(0, task.context.clone())?.try_next().await?;
         let mut lefts = task.read(0)?;
         while let Some(left) = lefts.try_next().await? {
             for partition in 0..partitions(&task.inputs[1]) {

@@ -27,7 +27,7 @@ impl<'a> BatchedColumn<'a> {
             Type::Long => numbers::<Int64Type>(batches),
             Type::Double => numbers::<Float64Type>(batches),
             Type::Chararray | Type::Raw => texts(ty == Type::Raw, batches),
-            _ => Box::new(move |picks| Ok(Column::interleave(&ty, &batches, picks)?.into_array())),
+            _ => others(ty, batches),
         })
     }
 
@@ -68,6 +68,18 @@ fn texts<'a>(is_raw: bool, batches: Vec<&'a dyn Array>) -> Box<Gather<'a>> {
         let offsets = OffsetBuffer::new(offsets.into());
         let all = LargeBinaryArray::new(offsets, Buffer::from_vec(bytes), nulls(picks));
         Ok(if is_raw { Arc::new(all) } else { Arc::new(LargeStringArray::try_from_binary(all)?) })
+    })
+}
+
+/// Calls Arrow's `interleave`, but gives it only the batches that it needs if those are the fewer.
+fn others<'a>(ty: Type, batches: Vec<&'a dyn Array>) -> Box<Gather<'a>> {
+    Box::new(move |picks| {
+        if ty == Type::Null || batches.len() <= picks.len() {
+            return Ok(Column::interleave(&ty, &batches, picks)?.into_array());
+        }
+        let sources = Vec::from_iter(picks.iter().map(|&(batch, _)| batches[batch]));
+        let picks = Vec::from_iter(picks.iter().map(|&(_, row)| row).enumerate());
+        Ok(Column::interleave(&ty, &sources, &picks)?.into_array())
     })
 }
 

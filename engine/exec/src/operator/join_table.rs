@@ -121,7 +121,8 @@ impl HashJoin {
         })
     }
 
-    /// Joins a stream to the table, keeping its order.
+    /// Joins a stream to the table, keeping its order. It is read even if the table is empty, so that
+    /// its errors and warnings do not depend on which side is the smaller.
     pub(super) async fn probe(
         &self,
         table: &JoinTable,
@@ -131,9 +132,6 @@ impl HashJoin {
     ) -> Result<()> {
         let (JoinInputLayout { schema, keys }, keeps_unmatched) =
             (&self.sides[1], self.kind.keeps_unmatched(1));
-        if table.rows.is_empty() && !keeps_unmatched {
-            return Ok(());
-        }
         while let Some(batch) = batches.try_next().await? {
             let groups = self.meter.timed(|| {
                 let keys = equality_arrays(&batch, schema, keys);

@@ -75,17 +75,15 @@ impl PhysicalOperator for RankCountExec {
 }
 
 /// Makes ranks global, by adding the counts of all earlier partitions. The second input is a
-/// [`RankCountExec`] over the first.
+/// [`RankCountExec`] over the first, as one partition.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RankOffsetExec;
 
 impl PhysicalOperator for RankOffsetExec {
     async fn run(self: Arc<Self>, task: OperatorTask, mut out: BatchEmitter) -> Result<()> {
-        let mut before = 0;
-        for partition in 0..task.partition {
-            let mut counts = task.inputs[1].execute(partition, task.context.clone())?;
-            before += counts.try_next().await?.map_or(0, |batch| ranks(&batch).value(0));
-        }
+        let counts: Vec<_> = task.inputs[1].execute(0, task.context.clone())?.try_collect().await?;
+        let before: i64 =
+            counts.iter().flat_map(|it| ranks(it).values()).take(task.partition).sum();
         let mut batches = task.read(0)?;
         while let Some(batch) = batches.try_next().await? {
             let mut arrays = batch.columns().to_vec();

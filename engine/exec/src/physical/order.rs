@@ -16,7 +16,7 @@ use crate::operator::{
 };
 
 /// The largest LIMIT that is planned as a top-k. A top-k cannot spill, so a larger LIMIT uses a
-/// full sort.
+/// full sort, as does a run that has already run out of memory.
 const MAX_TOP_K: usize = 100_000;
 /// The approximate ratio of a sort's memory to the size of its rows as text.
 const SORT_OVERHEAD: f64 = 3.0;
@@ -162,8 +162,11 @@ impl PhysicalPlanner<'_> {
         let input = &relation.inputs[0];
         let builder = match self.operation(input) {
             RelationOp::Order(keys)
-                if self.consumers[input] == 1 && (1..=MAX_TOP_K).contains(&limit) =>
+                if self.consumers[input] == 1
+                    && (1..=MAX_TOP_K).contains(&limit)
+                    && !self.hints.must_spill =>
             {
+                self.info.has_unspillable_operator = true;
                 let method = format!("keeps only the top {limit} rows, with no full sort");
                 self.info.methods.push((input.clone(), method));
                 let meter = self.meter(input);
@@ -200,7 +203,7 @@ impl PhysicalPlanner<'_> {
         if partitions > 1 {
             let (ranked, count) = (self.shared(plan, &schema), Schema::of_types([Type::Long]));
             let counts = operator::unary(RankCountExec { dense }, ranked.clone(), &count);
-            let inputs = vec![ranked, self.broadcast(counts, &count)];
+            let inputs = vec![ranked, self.broadcast(self.concatenated(counts, &count), &count)];
             plan = operator::node(RankOffsetExec, inputs, &schema, partitions);
         }
         let step = projection(&schema, &schema, |at| at);

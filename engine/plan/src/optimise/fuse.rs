@@ -12,6 +12,7 @@ use super::groups::{
     BagAsFilterSortProject, GroupProjectPattern, as_count, without_inner_projections,
 };
 use super::{accumulate, order_statistics, rebuilt, rewrite};
+use crate::order::has_one_form;
 use crate::{
     BagOp, Expr, ExprKind, GroupKeyColumns, Relation, RelationOp, RowOp, SortExpr, StatementRef,
 };
@@ -285,7 +286,8 @@ impl<'a> AggregationBuilder<'a> {
     /// combines those results, so that the input is read only once. That changes the order in which
     /// values are combined, so it is not done for a sum of fractions.
     fn aggregate_in_distinct(&mut self) {
-        let Some((branch, mut columns)) = self.whole_distinct.take() else { return };
+        let distinct = self.whole_distinct.take().filter(|_| self.keys_have_one_form());
+        let Some((branch, mut columns)) = distinct else { return };
         let combined = |call: &AggregateCall| match (call.fold, &call.value.ty) {
             (AggregateKind::Count, _) | (_, Type::Int | Type::Long | Type::Chararray) => {
                 call.fold.of_results()
@@ -324,6 +326,12 @@ impl<'a> AggregationBuilder<'a> {
         self.branches.len() - 1
     }
 
+    /// If equal keys can look different, as 1.0 and 1.00 do, a group shows the key of its first row.
+    /// Only the input itself has that order.
+    fn keys_have_one_form(&self) -> bool {
+        self.branches[0].keys.iter().all(|key| has_one_form(&key.ty))
+    }
+
     pub fn key_count(&self) -> usize {
         self.branches[0].keys.len()
     }
@@ -351,7 +359,8 @@ impl<'a> AggregationBuilder<'a> {
 
     pub fn aggregation(&self) -> Relation {
         let is_needed = |(at, branch): &(usize, &AggregationInput)| {
-            !branch.has_keys_elsewhere || self.measures.iter().any(|it| it.branch == *at)
+            !(branch.has_keys_elsewhere && self.keys_have_one_form())
+                || self.measures.iter().any(|it| it.branch == *at)
         };
         let feed = |(at, branch): (usize, &AggregationInput)| {
             let value = |measure: &AggregateCall| match measure.branch == at {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use pigbook_data::{Schema, Type};
+use pigbook_functions::aggregate::AggregateKind;
 
 use super::required_fields::RequiredFields;
 use super::rewrite;
@@ -30,18 +31,11 @@ fn on_inputs(node: &Relation, demand: &RequiredFields) -> Vec<RequiredFields> {
     let mut requirements = match &node.op {
         RelationOp::Load(_) | RelationOp::Values(_) => return Vec::new(),
         RelationOp::Row(step) => return vec![demand.on_input(step, &node.inputs[0].schema)],
-        RelationOp::Aggregate { .. } | RelationOp::Distinct | RelationOp::Stream(_) => {
-            return vec![RequiredFields::All];
-        }
+        RelationOp::Distinct | RelationOp::Stream(_) => return vec![RequiredFields::All],
+        RelationOp::Aggregate { keys, .. } => return vec![demand.whole_columns(*keys, widths[0])],
         // All inputs of a UNION must have the same layout, so a column is either dropped or kept
         // whole.
-        RelationOp::Union => {
-            let whole = |at| match demand.part(at) {
-                RequiredFields::Nothing => RequiredFields::Nothing,
-                _ => RequiredFields::All,
-            };
-            return vec![RequiredFields::Parts((0..widths[0]).map(whole).collect()); widths.len()];
-        }
+        RelationOp::Union => return vec![demand.whole_columns(0, widths[0]); widths.len()],
         RelationOp::Group { .. } => {
             (0..widths.len()).map(|at| demand.part(at + 1).parts(0, widths[at])).collect()
         }
@@ -68,6 +62,12 @@ fn narrow(
     let op = match &op {
         RelationOp::Load(_) => return narrow_load(old, demand),
         RelationOp::Values(_) => return old.clone(),
+        RelationOp::Aggregate { keys, folds }
+            if (*keys..old.schema.width())
+                .any(|at| *demand.part(at) == RequiredFields::Nothing) =>
+        {
+            return narrow_aggregate(old, (*keys, folds), &inputs[0], demand);
+        }
         RelationOp::Row(step) => RelationOp::Row(demand.narrow_step(step, &inputs[0].schema)),
         _ => op.map(|input, key| RequiredFields::All.narrow(key, &inputs[input].schema)),
     };
@@ -93,6 +93,29 @@ fn narrow(
         _ => {}
     }
     node.with_schema(demand.pruned_schema(columns))
+}
+
+/// Leaves out the aggregates that nothing reads. Pig often does too, so a script may rely on it
+/// to pass over values that they cannot read.
+fn narrow_aggregate(
+    old: &Relation,
+    (keys, folds): (usize, &[AggregateKind]),
+    input: &Relation,
+    demand: &RequiredFields,
+) -> Relation {
+    let columns = 0..old.schema.width();
+    let is_read = |&at: &usize| at < keys || *demand.part(at) != RequiredFields::Nothing;
+    let kept = Vec::from_iter(columns.clone().filter(is_read));
+    let values = kept.iter().map(|&at| Expr::column(&input.schema, at)).collect();
+    let folds = kept[keys..].iter().map(|at| folds[at - keys]).collect();
+    let node =
+        input.project(values, &old.label).then(RelationOp::Aggregate { keys, folds }, &old.label);
+    let restore = |at| {
+        kept.binary_search(&at)
+            .map_or(Expr::null(Type::Null), |nth| Expr::column(&node.schema, nth))
+    };
+    let restored = columns.map(restore).collect();
+    node.equivalent_to(old).project(restored, &old.label)
 }
 
 fn narrow_load(load: &Relation, demand: &RequiredFields) -> Relation {

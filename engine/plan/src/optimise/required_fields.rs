@@ -42,6 +42,15 @@ impl RequiredFields {
         }
     }
 
+    /// Returns the requirement of all of each of `width` columns that is read at all, or is among the
+    /// first `always`.
+    pub fn whole_columns(&self, always: usize, width: usize) -> Self {
+        let is_read = |at| at < always || *self.part(at) != Self::Nothing;
+        Self::Parts(
+            (0..width).map(|at| if is_read(at) { Self::All } else { Self::Nothing }).collect(),
+        )
+    }
+
     pub fn add(&mut self, other: &Self) {
         match (&mut *self, other) {
             (_, Self::Nothing) | (Self::Lookups, Self::Lookups) => {}
