@@ -29,7 +29,8 @@ def cluster(stack: ExitStack, engine: Path, executors: int) -> list[str]:
     address = serve(stack, [engine, "scheduler", "--listen", "127.0.0.1:0"], "listening")
     for _ in range(executors):
         serve(stack, [engine, "executor", "--scheduler", address, "-Dpigbook.threads=1"], "joined")
-    return ["-x", "cluster", f"-Dpigbook.scheduler={address}"]
+    # The join's small input is then one partition, however many executors there are.
+    return ["-x", "cluster", f"-Dpigbook.scheduler={address}", "-Dpigbook.split.bytes=64m"]
 
 
 def seconds(command: list[str | Path], configurations: list[list[str]], runs: int) -> list[float]:

@@ -6,10 +6,11 @@ With --tpch, it instead times TPC-H at scale factors 10 and 1, with 2 GB of memo
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from measure import measure, timed
+from measure import Answer, Measurement, measure, timed
 from tables import WORKLOADS, folder_for
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,16 +40,24 @@ def scale_tpch(engine: Path, suite: str, runs: int) -> None:
     """Prints each query's time at scale factor 10, its ratio to that at 1, and its peak memory."""
     flags = ["-Dpigbook.memory=2g", f"-Dpig.import.search.path={WORKLOADS / suite}"]
 
-    def at_scale(script: Path, factor: int) -> tuple[float, int]:
-        data = f"in={folder_for(factor * 5_000_000, {'tpch'})}"
-        result = measure(lambda out: [engine, *flags, "-p", data, "-p", f"out={out}", script], runs)
-        return result.seconds, result.megabytes
+    small, large = (folder_for(rows, {"tpch"}) for rows in (5_000_000, 50_000_000))
+
+    def ours(script: Path, data: Path) -> Measurement:
+        command: list[str | Path] = [engine, *flags, "-p", f"in={data}"]
+        return measure(lambda out: [*command, "-p", f"out={out}", script], runs)
+
+    def duckdb_answer(script: Path) -> Answer:
+        peer: list[str | Path] = [sys.executable, ROOT / "benches/peers.py", "duckdb-parquet"]
+        return measure(lambda out: [*peer, script.with_suffix(".sql"), large, out], 1).answer
 
     ratios = []
     for script in sorted((WORKLOADS / "tpch").glob("*.pig")):
-        (large, megabytes), (small, _) = at_scale(script, 10), at_scale(script, 1)
-        ratios.append(large / small)
-        print(f"  {script.stem}: {large:.2f} s, {ratios[-1]:.1f}×, {megabytes} MB", flush=True)
+        result = ours(script, large)
+        ratios.append(result.seconds / ours(script, small).seconds)
+        if not result.answer.matches(duckdb_answer(script), in_order=False):
+            sys.exit(f"{script.stem}: the answer differs from DuckDB's")
+        figures = f"{result.seconds:.2f} s, {ratios[-1]:.1f}×, {result.megabytes} MB"
+        print(f"  {script.stem}: {figures}", flush=True)
     print(f"{suite}: {geometric_mean(ratios):.1f}× (worst {max(ratios):.1f}×)")
 
 
