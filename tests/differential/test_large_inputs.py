@@ -1,4 +1,4 @@
-"""Compares with DuckDB the algorithms that start only once an input has outgrown the CPU's cache."""
+"""Compares with DuckDB the algorithms that start only when an input outgrows the CPU's cache."""
 
 import gzip
 import subprocess
@@ -10,7 +10,7 @@ ROWS = 240_000
 # `cycle` seems unique at first and then repeats. `page` has a long common prefix and a hot value.
 TABLE = f"""SELECT i AS id, 'user-' || hash(i) % 200000 AS name, 'k' || i % 70000 AS cycle,
         nullif(hash(i, 1) % 7, 0)::INT AS kind,
-        nullif('https://example.org/pages/' || greatest(hash(i, 2) % 90000, 30000), 
+        nullif('https://example.org/pages/' || greatest(hash(i, 2) % 90000, 30000),
             'https://example.org/pages/30001') AS page
     FROM range({ROWS}) t(i)"""
 SCHEMA = "(id:long, name:chararray, cycle:chararray, kind:int, page:chararray)"
