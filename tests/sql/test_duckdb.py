@@ -14,11 +14,14 @@ STOPS = {
     "pigstorage/invalid-utf8-survives-as-bytearray-and-is-replaced-as-chararray": "valid UTF-8",
     "pigstorage/compressed-input-is-chosen-by-each-files-extension": "valid UTF-8",
 }
+# These fail in Pig, but DuckDB never computes the bad value. The manual lists that too.
+RUNS_ON = ["join/join-with-an-empty-input-still-fails-on-the-other"]
 
 
 def test_no_conformance_case_is_wrong_and_most_are_translated(pigbook, tmp_path):
     verdicts = judge(conformance(), pigbook, DuckDb(), tmp_path)
-    assert [it for it in verdicts if it.kind in ("wrong", "runs on")] == []
+    assert [it for it in verdicts if it.kind == "wrong"] == []
+    assert [it.name for it in verdicts if it.kind == "runs on"] == RUNS_ON
     stops = {it.name: it.detail for it in verdicts if it.kind == "stops"}
     assert stops.keys() == STOPS.keys()
     assert all(STOPS[name] in error for name, error in stops.items())
