@@ -77,7 +77,7 @@ impl StageResults {
         let plan = StreamingTableExec::try_new(schema, partitions, None, [], false, None);
         Ok(StageOutput {
             plan: Arc::new(plan.map_err(Error::bug)?),
-            rows: Some(self.tasks.iter().map(|task| task.rows).sum()),
+            rows: self.tasks.iter().map(|task| task.rows).sum(),
             bytes: self.tasks.iter().map(|task| task.bytes as usize).sum(),
         })
     }

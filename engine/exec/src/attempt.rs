@@ -87,7 +87,7 @@ impl RunAttempt<'_> {
         let Some(query) = &mut self.query else { return Ok((plan, None)) };
         let meters = self.planner.info.meters.iter().map(|(_, meter)| meter.clone());
         let sent = query.submit(&plan, meters.collect())?;
-        self.wait(sent).map(|output| (output.plan, output.rows))
+        self.wait(sent).map(|output| (output.plan, Some(output.rows)))
     }
 
     /// Computes each relation that an expression uses as a scalar, and gives the planner its value.

@@ -383,7 +383,7 @@ impl Expr {
         self.any(&mut |part| matches!(&part.kind, ExprKind::Call(f) if f.counts_calls()))
     }
 
-    pub(crate) fn calls_udf(&self) -> bool {
+    pub fn calls_udf(&self) -> bool {
         self.any(&mut |part| matches!(part.kind, ExprKind::UserCall(_)))
     }
 

@@ -1,9 +1,9 @@
 //! Sorts rows by keys that are encoded as bytes whose order is Pig's order.
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::SortOptions;
 use arrow::row::{Row, RowConverter, Rows, SortField};
-use pigbook_data::{Column, Result, RunContext, key};
+use pigbook_data::{Column, Result, RunContext, Schema, key};
 
 /// The keys of a batch in Arrow's row format, so that comparing bytes compares keys as Pig does.
 pub(crate) struct EncodedKeys(Rows);
@@ -19,6 +19,12 @@ impl EncodedKeys {
         let (fields, arrays): (Vec<SortField>, Vec<ArrayRef>) =
             keys.into_iter().map(encode).unzip();
         Ok(Self(RowConverter::new(fields)?.convert_columns(&arrays)?))
+    }
+
+    /// Encodes the columns of a batch at the given indexes, each paired as in [`Self::new`].
+    pub fn of_batch(batch: &RecordBatch, schema: &Schema, keys: &[(usize, bool)]) -> Result<Self> {
+        let columns = Column::from_batch(schema, batch);
+        Self::new(keys.iter().map(|&(at, descending)| (&columns[at], descending)))
     }
 
     pub fn ascending(keys: &[Column]) -> Result<Self> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{AsArray, Int32Array, LargeBinaryArray, RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use futures::TryStreamExt;
-use pigbook_data::{Column, Schema, layout};
+use pigbook_data::{Schema, layout};
 use serde::{Deserialize, Serialize};
 
 use super::key::hashes;
@@ -47,8 +47,7 @@ pub(crate) struct SortColumns {
 
 impl SortColumns {
     fn of(&self, batch: &RecordBatch) -> Result<EncodedKeys> {
-        let columns = Column::from_batch(&self.schema, batch);
-        Ok(EncodedKeys::new(self.keys.iter().map(|&(at, descending)| (&columns[at], descending)))?)
+        Ok(EncodedKeys::of_batch(batch, &self.schema, &self.keys)?)
     }
 }
 

@@ -83,6 +83,6 @@ pub enum InputDistribution {
 /// A finished stage's output: a plan that reads it, and its size.
 pub struct StageOutput {
     pub plan: Arc<dyn ExecutionPlan>,
-    pub rows: Option<u64>,
+    pub rows: u64,
     pub bytes: usize,
 }

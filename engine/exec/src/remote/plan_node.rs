@@ -112,7 +112,7 @@ impl OperatorNode {
     fn determinism(&self) -> Determinism {
         let is_built_in = |pipeline: &Pipeline| {
             let mut exprs = pipeline.steps.iter().flat_map(|it| it.step.expressions());
-            !exprs.any(|expr| expr.any(&mut |part| matches!(part.kind, ExprKind::UserCall(_))))
+            !exprs.any(Expr::calls_udf)
         };
         let is_deterministic = match self {
             Self::ExternalStoreExec(_) => return Determinism::HasSideEffects,

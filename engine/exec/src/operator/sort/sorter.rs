@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use datafusion_physical_plan::spill::get_record_batch_memory_size;
-use pigbook_data::{Column, RunContext, Schema, layout};
+use pigbook_data::{RunContext, Schema, layout};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -77,7 +77,6 @@ impl InMemoryBatchSorter {
     }
 
     pub(super) fn keys_of(&self, batch: &RecordBatch) -> pigbook_data::Result<EncodedKeys> {
-        let columns = Column::from_batch(&self.input, batch);
-        EncodedKeys::new(self.keys.iter().map(|&(at, descending)| (&columns[at], descending)))
+        EncodedKeys::of_batch(batch, &self.input, &self.keys)
     }
 }
